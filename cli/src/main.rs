@@ -1,0 +1,5 @@
+//! The `pinproof` command.
+
+#![forbid(unsafe_code)]
+
+fn main() {}

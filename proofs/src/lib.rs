@@ -1,0 +1,1 @@
+//! Checks virtual threads, scenarios and lock designs under loom and shuttle.
