@@ -1,0 +1,142 @@
+//! One way to fail, with the schedule that leads there.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Step, Stuck, Verdict, cause_of, is_default};
+
+/// A counterexample.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Which violation it is.
+    pub verdict: Verdict,
+    /// Why, for a deadlock or a livelock.
+    pub cause: Option<Cause>,
+    /// Every thread of the program, in the order of declaration, whether or not it takes a step.
+    pub threads: Vec<Thread>,
+    /// The objects that hold a number, as they start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub objects: Vec<Object>,
+    /// The steps from the start.
+    pub trace: Vec<Step>,
+    /// The steps from this index to the end lead back to where they began, and repeat for ever.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lap: Option<usize>,
+    /// For a hang: every started thread that has not ended, daemons included.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stuck: Vec<Stuck>,
+    /// For any other violation: what is wrong with the last step.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault: Option<Fault>,
+}
+
+impl Finding {
+    /// A deadlock; or a livelock, if some thread that is not a daemon waits for
+    /// [`Wait::Nothing`](super::Wait::Nothing).
+    pub fn hang(threads: Vec<Thread>, trace: Vec<Step>, stuck: Vec<Stuck>) -> Self {
+        let is_daemon = |name: &str| threads.iter().any(|it| it.daemon && it.name == name);
+        let spins = |it: &Stuck| it.wait == super::Wait::Nothing && !is_daemon(&it.thread);
+        Self {
+            verdict: match stuck.iter().any(spins) {
+                true => Verdict::Livelock,
+                false => Verdict::Deadlock,
+            },
+            cause: Some(cause_of(&stuck)),
+            threads,
+            objects: Vec::new(),
+            trace,
+            lap: None,
+            stuck,
+            fault: None,
+        }
+    }
+
+    /// A schedule whose last step has a `fault`.
+    pub fn failure(threads: Vec<Thread>, trace: Vec<Step>, fault: Fault) -> Self {
+        Self {
+            verdict: fault.verdict(),
+            cause: None,
+            threads,
+            objects: Vec::new(),
+            trace,
+            lap: None,
+            stuck: Vec::new(),
+            fault: Some(fault),
+        }
+    }
+}
+
+/// A thread of the program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Thread {
+    /// Unique in its program. Threads of one array differ only in a last `[index]`.
+    pub name: String,
+    /// Whether it needs a carrier.
+    pub kind: ThreadKind,
+    /// It need not end.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub daemon: bool,
+}
+
+/// Whether a thread needs a carrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ThreadKind {
+    /// It runs only while it is mounted.
+    Virtual,
+    /// It has an OS thread of its own.
+    Platform,
+}
+
+/// An int, a semaphore, a latch or a queue.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    /// Its name.
+    pub name: String,
+    /// Its value, permits, count or items before the first step.
+    pub initial: i64,
+}
+
+/// What is wrong with the last step of a trace.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Fault {
+    /// It is inside `object`, and so is the thread `other`.
+    TwoInside { object: String, other: String },
+    /// It releases, waits on or signals `object` without holding it.
+    NotOwner { object: String },
+    /// It holds the monitor `object`, but entered it on another carrier, which is the owner.
+    WrongCarrier { object: String },
+    /// It starts the thread `object` a second time.
+    SecondStart { object: String },
+    /// It divides by zero.
+    DivisionByZero,
+    /// It uses an `index` that the array `object` of this `length` lacks.
+    IndexOutOfBounds {
+        object: String,
+        index: i64,
+        length: usize,
+    },
+    /// Its `assert` is false.
+    AssertionFailed,
+    /// Rust code panicked.
+    Panic { message: String },
+    /// Its access to `object` is not ordered after an earlier one.
+    DataRace { object: String },
+}
+
+impl Fault {
+    /// The verdict that it earns.
+    pub const fn verdict(&self) -> Verdict {
+        match self {
+            Self::TwoInside { .. } => Verdict::ExclusionBroken,
+            Self::NotOwner { .. }
+            | Self::WrongCarrier { .. }
+            | Self::SecondStart { .. }
+            | Self::DivisionByZero
+            | Self::IndexOutOfBounds { .. } => Verdict::Misuse,
+            Self::AssertionFailed | Self::Panic { .. } => Verdict::AssertionFailed,
+            Self::DataRace { .. } => Verdict::DataRace,
+        }
+    }
+}

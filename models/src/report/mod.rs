@@ -1,0 +1,24 @@
+//! What a check found, and every way to show it.
+//!
+//! Engines give facts and never prose: a [`CheckResult`] with its [`Finding`]s, each a list of
+//! [`Step`]s. The renderers derive the rest by folding over the steps.
+//!
+//! These types, as JSON, are the saved format. Later releases must read it, so a field or a
+//! variant may be added (a field with a default), but none renamed or removed.
+
+mod finding;
+mod result;
+mod step;
+mod stuck;
+mod vocabulary;
+
+pub use finding::{Fault, Finding, Object, Thread, ThreadKind};
+pub use result::{CheckResult, Coverage, FORMAT_VERSION, Limit, Report, Source};
+pub use step::{Action, CarrierEffect, MemoryOrder, Outcome, PinReason, Place, Reading, Step};
+pub use stuck::{Stuck, Wait, cause_of, ring_in};
+pub use vocabulary::{Assumption, Cause, Engine, Profile, UnknownWord, Verdict};
+
+/// Keeps a field that has its default value out of the JSON.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,145 @@
+//! The result of one check, and the report that holds several.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Assumption, Cause, Engine, Finding, Profile, Verdict, is_default};
+
+/// The `version` of the JSON that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The results for one program, with all that is needed to show them and to replay them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The version of the format.
+    pub version: u32,
+    /// The scenario that was checked. Rust code has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scenario: Option<Source>,
+    /// One for each profile and size.
+    pub results: Vec<CheckResult>,
+}
+
+impl Report {
+    /// A report in the current format.
+    pub fn new(scenario: Option<Source>, results: Vec<CheckResult>) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            scenario,
+            results,
+        }
+    }
+}
+
+/// A file that steps point into.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// Its path, as the user gave it.
+    pub name: String,
+    /// All of its text.
+    pub text: String,
+}
+
+/// What one engine found under one profile, at one size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckResult {
+    /// The rules that it ran under.
+    pub profile: Profile,
+    /// The number of carriers asked for.
+    pub carriers: usize,
+    /// The constants that were overridden.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub set: BTreeMap<String, i32>,
+    /// Timed waits never expired.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub no_timeouts: bool,
+    /// What searched.
+    pub engine: Engine,
+    /// That of the first finding, if there is one.
+    pub verdict: Verdict,
+    /// That of the first finding, if it has one.
+    pub cause: Option<Cause>,
+    /// What the search covered.
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    /// What a `safe` rests on.
+    pub assumes: Vec<Assumption>,
+    /// The counterexamples, in the order of their verdicts and causes.
+    pub findings: Vec<Finding>,
+}
+
+impl CheckResult {
+    /// Orders the findings and draws the verdict. With no finding that is `inconclusive` if the
+    /// coverage names a limit, `safe` if the `states` engine was complete, and else `passed`.
+    pub fn new(
+        profile: Profile,
+        carriers: usize,
+        engine: Engine,
+        coverage: Coverage,
+        mut findings: Vec<Finding>,
+    ) -> Self {
+        findings.sort_by_key(|finding| (finding.verdict, finding.cause));
+        let verdict = match (findings.first(), engine) {
+            (Some(first), _) => first.verdict,
+            _ if coverage.limit.is_some() => Verdict::Inconclusive,
+            (None, Engine::States) if coverage.complete => Verdict::Safe,
+            (None, Engine::States) => Verdict::Inconclusive,
+            (None, Engine::Loom | Engine::Shuttle) => Verdict::Passed,
+        };
+        Self {
+            profile,
+            carriers,
+            set: BTreeMap::new(),
+            no_timeouts: false,
+            engine,
+            verdict,
+            cause: findings.first().and_then(|first| first.cause),
+            coverage,
+            assumes: Vec::new(),
+            findings,
+        }
+    }
+}
+
+/// How much a search saw.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    /// It saw every state or, under loom, every execution within the preemption bound.
+    pub complete: bool,
+    /// How many states, loom executions or shuttle schedules.
+    pub explored: u64,
+    /// The most preemptions in one loom execution. None means that there was no bound.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub preemption_bound: Option<usize>,
+    /// How many of the schedules did not end, and were cut off.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cut_off: u64,
+    /// What cut the search short.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub limit: Option<Limit>,
+    /// An engine that this limit would not stop.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub try_instead: Option<Engine>,
+}
+
+/// What cut a search short.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Limit {
+    /// The time allowed ran out.
+    Time,
+    /// It would have needed more than `bytes` of memory.
+    Memory { bytes: u64 },
+    /// The user stopped it.
+    Interrupted,
+    /// It reached its budget of states, executions or schedules.
+    Budget,
+    /// A schedule took more than `max` steps.
+    Steps { max: u64 },
+    /// The program `needs` more threads than the engine's `max`.
+    Threads { needs: usize, max: usize },
+    /// On `line`, the value, permits or holds of `object` left the range that the checker stores.
+    Range { object: String, line: u32 },
+}
