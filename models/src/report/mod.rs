@@ -7,13 +7,23 @@
 //! variant may be added (a field with a default), but none renamed or removed.
 
 mod finding;
+pub mod html;
+pub mod perfetto;
+mod remedy;
 mod result;
+mod saved;
+mod selection;
 mod step;
+mod story;
 mod stuck;
+mod summary;
+pub mod text;
 mod vocabulary;
 
 pub use finding::{Fault, Finding, Object, Thread, ThreadKind};
+pub use remedy::{Change, Load, Remedy};
 pub use result::{CheckResult, Coverage, FORMAT_VERSION, Limit, Report, Source};
+pub use saved::ReadError;
 pub use step::{Action, CarrierEffect, MemoryOrder, Outcome, PinReason, Place, Reading, Step};
 pub use stuck::{Stuck, Wait, cause_of, ring_in};
 pub use vocabulary::{Assumption, Cause, Engine, Profile, UnknownWord, Verdict};

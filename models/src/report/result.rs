@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assumption, Cause, Engine, Finding, Profile, Verdict, is_default};
+use super::{Assumption, Cause, Engine, Finding, Profile, Remedy, Verdict, is_default};
 
 /// The `version` of the JSON that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -17,6 +17,12 @@ pub struct Report {
     /// The scenario that was checked. Rust code has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub scenario: Option<Source>,
+    /// The Rust files that steps point into.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sources: Vec<Source>,
+    /// The names that were swept: `carriers`, or constants.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sweep: Vec<String>,
     /// One for each profile and size.
     pub results: Vec<CheckResult>,
 }
@@ -27,6 +33,8 @@ impl Report {
         Self {
             version: FORMAT_VERSION,
             scenario,
+            sources: Vec::new(),
+            sweep: Vec::new(),
             results,
         }
     }
@@ -65,6 +73,15 @@ pub struct CheckResult {
     pub coverage: Coverage,
     /// What a `safe` rests on.
     pub assumes: Vec<Assumption>,
+    /// The verdict that the scenario's `expect` line asks for, if that applies.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expected: Option<Verdict>,
+    /// Nothing was searched: the findings are saved ones, taken again step for step.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replayed: bool,
+    /// The changes that were tried against a hang by pinning.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub remedies: Vec<Remedy>,
     /// The counterexamples, in the order of their verdicts and causes.
     pub findings: Vec<Finding>,
 }
@@ -97,6 +114,9 @@ impl CheckResult {
             cause: findings.first().and_then(|first| first.cause),
             coverage,
             assumes: Vec::new(),
+            expected: None,
+            replayed: false,
+            remedies: Vec::new(),
             findings,
         }
     }

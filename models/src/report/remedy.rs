@@ -1,0 +1,50 @@
+//! A change that might cure a hang, and what a check of it found.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Assumption, Cause, Limit, Profile, Verdict, is_default};
+
+/// One change to a scenario that hangs, checked by the `states` engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Remedy {
+    /// What was changed.
+    #[serde(flatten)]
+    pub change: Change,
+    /// The verdict on the changed scenario.
+    pub verdict: Verdict,
+    /// Its cause, if it still hangs.
+    pub cause: Option<Cause>,
+    /// How many states the check saw.
+    pub explored: u64,
+    /// What cut the check short.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub limit: Option<Limit>,
+    /// What a `safe` rests on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assumes: Vec<Assumption>,
+    /// More threads that were found to use up the added carriers too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub relapse: Option<Load>,
+}
+
+/// A known way to cure a hang by pinning.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each variant describes its field")]
+pub enum Change {
+    /// Each of these `monitors` becomes a `ReentrantLock`, with a condition for `wait`.
+    Locks { monitors: Vec<String> },
+    /// The same threads get this many `carriers`.
+    Carriers { carriers: usize },
+    /// It runs under another `profile`.
+    Profile { profile: Profile },
+}
+
+/// A number of threads of one declaration.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Load {
+    /// The declaration's name.
+    pub thread: String,
+    /// How many.
+    pub count: usize,
+}

@@ -1,0 +1,114 @@
+//! Shows once what happens several times in a row: a loop, or threads of one array doing the same.
+
+use std::{collections::HashMap, ops::Range};
+
+use itertools::Itertools;
+
+use super::{Line, Seat, Story, phrase};
+use crate::report::Place;
+
+/// The longest run of steps that is looked for again.
+const LONGEST_PERIOD: usize = 64;
+
+/// Consecutive steps, shown as one round of `rows`.
+pub struct Block<'a> {
+    pub steps: Range<usize>,
+    pub rows: Vec<Row<'a>>,
+    /// How many rounds there are, unless the rows say so themselves, as "4 × request" does.
+    pub rounds: Option<usize>,
+}
+
+/// One step, or the same step of every round.
+pub struct Row<'a> {
+    pub who: String,
+    pub sentence: String,
+    pub place: Option<&'a Place>,
+    pub seats: Vec<Option<Seat<'a>>>,
+}
+
+impl<'a> Story<'a> {
+    /// The whole trace. No block reaches across the start of the lap, or hides a fault.
+    pub fn folded(&self) -> Vec<Block<'a>> {
+        let mut kinds = HashMap::new();
+        let kind_of = |line: &Line<'a>| {
+            let Line { step, sentence, .. } = line;
+            let key = (
+                phrase::family(&step.thread),
+                &step.place,
+                phrase::skeleton(sentence),
+            );
+            let next = kinds.len();
+            *kinds.entry(key).or_insert(next)
+        };
+        let kinds: Vec<usize> = self.lines.iter().map(kind_of).collect();
+        let last = kinds
+            .len()
+            .saturating_sub(usize::from(self.finding.fault.is_some()));
+        let lap = self.finding.lap.unwrap_or(0).min(last);
+
+        let mut blocks = Vec::new();
+        let mut at = 0;
+        for end in [lap, last, kinds.len()] {
+            while at < end {
+                let (period, rounds) = best_repeat(&kinds[at..end], &self.lines[at..end]);
+                blocks.push(self.block(at..at + period * rounds, period));
+                at += period * rounds;
+            }
+        }
+        blocks
+    }
+
+    pub fn fails_in(&self, block: &Block) -> bool {
+        self.finding.fault.is_some() && block.steps.end == self.lines.len()
+    }
+
+    fn block(&self, steps: Range<usize>, period: usize) -> Block<'a> {
+        let lines = &self.lines[steps.clone()];
+        let copies = |offset: usize| lines[offset..].iter().step_by(period);
+        let one_round_each =
+            (0..period).all(|at| copies(at).map(|it| &it.step.thread).all_unique());
+        let row = |offset: usize| {
+            let first = &lines[offset];
+            let mut seats = first.seats.clone();
+            // Each thread is drawn as its own step leaves it.
+            for copy in copies(offset) {
+                for (seat, theirs) in seats.iter_mut().zip(&copy.seats) {
+                    if theirs.is_some_and(|it| it.thread == copy.step.thread) {
+                        *seat = *theirs;
+                    }
+                }
+            }
+            Row {
+                who: phrase::threads(copies(offset).map(|it| &*it.step.thread)),
+                sentence: first.in_context(&phrase::merge(copies(offset).map(|it| &*it.sentence))),
+                place: first.step.place.as_ref(),
+                seats,
+            }
+        };
+        Block {
+            rows: (0..period).map(row).collect(),
+            rounds: (!one_round_each).then_some(lines.len() / period),
+            steps,
+        }
+    }
+}
+
+/// The period and the number of rounds that save most rows at the start of `kinds`.
+fn best_repeat(kinds: &[usize], lines: &[Line]) -> (usize, usize) {
+    let mut best = (1, 1);
+    for period in 1..=LONGEST_PERIOD.min(kinds.len() / 2) {
+        let matching = kinds
+            .iter()
+            .zip(&kinds[period..])
+            .take_while(|(a, b)| a == b);
+        let rounds = 1 + matching.count() / period;
+        let saved = period * (rounds - 1);
+        // Two threads are easier to follow one by one.
+        let is_loop =
+            || (0..period).all(|at| lines[at].step.thread == lines[at + period].step.thread);
+        if saved > (best.0 * (best.1 - 1)).max(1) && (rounds > 2 || is_loop()) {
+            best = (period, rounds);
+        }
+    }
+    best
+}

@@ -1,0 +1,128 @@
+//! Everything that the renderers say about a finding, derived once from its steps.
+
+mod dump;
+mod ending;
+mod fold;
+mod graph;
+mod headline;
+mod narrate;
+pub mod phrase;
+mod status;
+mod timeline;
+mod world;
+
+use std::collections::BTreeSet;
+
+pub use fold::Block;
+pub use status::Phase;
+pub use timeline::Lane;
+use world::World;
+
+use super::{Action, CheckResult, Finding, Step, Verdict};
+
+/// A finding, told.
+pub struct Story<'a> {
+    pub result: &'a CheckResult,
+    pub finding: &'a Finding,
+    /// The carriers worth a column, in order.
+    pub carriers: Vec<usize>,
+    /// One for each step.
+    pub lines: Vec<Line<'a>>,
+    end: World<'a>,
+}
+
+/// One step, told.
+pub struct Line<'a> {
+    pub step: &'a Step,
+    pub sentence: String,
+    /// The thread before it could have gone on: this one runs beside it and gets there first.
+    pub overtakes: bool,
+    /// Who is on each of the story's carriers afterwards.
+    pub seats: Vec<Option<Seat<'a>>>,
+}
+
+/// A mounted thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat<'a> {
+    pub thread: &'a str,
+    pub phase: Phase,
+}
+
+/// Up to this many carriers are shown even if no thread ever mounts on them.
+const IDLE_CARRIERS_SHOWN: usize = 4;
+
+impl<'a> Story<'a> {
+    pub fn new(result: &'a CheckResult, finding: &'a Finding) -> Self {
+        let mut carriers: BTreeSet<_> = (0..result.carriers.min(IDLE_CARRIERS_SHOWN)).collect();
+        carriers.extend(finding.trace.iter().filter_map(|step| match step.action {
+            Action::Mount { carrier } => Some(carrier),
+            _ => None,
+        }));
+        let end = World::new(finding);
+        let carriers = carriers.into_iter().collect();
+        let mut story = Self {
+            result,
+            finding,
+            carriers,
+            lines: Vec::new(),
+            end,
+        };
+        for index in 0..finding.trace.len() {
+            story.tell(index);
+        }
+        story
+    }
+
+    fn tell(&mut self, index: usize) {
+        let step = &self.finding.trace[index];
+        let overtakes = self.lines.last().is_some_and(|line| {
+            let previous = &line.step.thread;
+            *previous != step.thread && self.end.thread(previous).phase() == Phase::Running
+        });
+        let mut sentence = match &self.finding.fault {
+            Some(fault) if index + 1 == self.finding.trace.len() => {
+                narrate::failure(step, fault, &self.end)
+            }
+            _ => narrate::deed(step, &self.end),
+        };
+        advance(&mut self.end, self.finding, index);
+        if let Some(effect) = narrate::effect(step, &self.end) {
+            sentence += &format!("; {effect}");
+        }
+        let mut seats = vec![None; self.carriers.len()];
+        for (&thread, state) in &self.end.threads {
+            if let Some(column) = state
+                .carrier
+                .and_then(|it| self.carriers.binary_search(&it).ok())
+            {
+                seats[column] = Some(Seat {
+                    thread,
+                    phase: state.phase(),
+                });
+            }
+        }
+        self.lines.push(Line {
+            step,
+            sentence,
+            overtakes,
+            seats,
+        });
+    }
+}
+
+impl Line<'_> {
+    /// The sentence, with the reason for a switch that the line before does not give.
+    pub fn in_context(&self, sentence: &str) -> String {
+        match self.overtakes {
+            true => format!("meanwhile {sentence}"),
+            false => sentence.to_owned(),
+        }
+    }
+}
+
+/// Takes the step at `index`, unless it is the one that Java refuses.
+fn advance<'a>(world: &mut World<'a>, finding: &'a Finding, index: usize) {
+    if finding.verdict != Verdict::Misuse || index + 1 < finding.trace.len() {
+        world.apply(&finding.trace[index]);
+    }
+}

@@ -1,0 +1,113 @@
+//! A lane for each carrier, thread and object: what it does from which step to which.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{Phase, Story, advance, world::World};
+
+/// Moment 0 is the start, and moment `n` follows step `n`.
+#[derive(Debug, Serialize)]
+pub struct Timeline {
+    pub carriers: Vec<Lane>,
+    /// Only the threads that take a step or are stuck.
+    pub threads: Vec<Lane>,
+    pub objects: Vec<Lane>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Lane {
+    pub name: String,
+    /// Each lasts until the next begins, and the first begins at moment 0.
+    pub spans: Vec<Span>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Span {
+    pub from: usize,
+    /// That of the thread; none for an idle carrier or an object.
+    pub phase: Option<Phase>,
+    pub label: String,
+}
+
+impl Lane {
+    fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            spans: Vec::new(),
+        }
+    }
+
+    fn record(&mut self, from: usize, phase: Option<Phase>, label: String) {
+        if self
+            .spans
+            .last()
+            .is_none_or(|last| (last.phase, &last.label) != (phase, &label))
+        {
+            self.spans.push(Span { from, phase, label });
+        }
+    }
+}
+
+impl<'a> Story<'a> {
+    pub fn timeline(&self) -> Timeline {
+        let is_stuck = |name: &str| self.finding.stuck.iter().any(|it| it.thread == name);
+        let takes_part = self
+            .end
+            .threads
+            .iter()
+            .filter(|(name, it)| it.has_run || is_stuck(name));
+        let mut threads: Vec<_> = takes_part.map(|(&name, _)| Lane::new(name)).collect();
+
+        // An object is a lock if anyone ever holds it.
+        let mut is_lock: IndexMap<&str, bool> =
+            self.end.objects.keys().map(|&it| (it, false)).collect();
+        self.for_each_moment(|_, world| {
+            for (name, object) in &world.objects {
+                is_lock[name] |= !object.holders.is_empty();
+            }
+        });
+        let mut objects: Vec<_> = is_lock.keys().map(|&name| Lane::new(name)).collect();
+
+        self.for_each_moment(|moment, world| {
+            for lane in &mut threads {
+                let thread = world.thread(&lane.name);
+                lane.record(moment, Some(thread.phase()), thread.status());
+            }
+            for (lane, (name, &is_lock)) in objects.iter_mut().zip(&is_lock) {
+                let object = world.objects.get(name).cloned().unwrap_or_default();
+                lane.record(moment, None, object.status(is_lock, world));
+            }
+        });
+        let carriers = (0..self.carriers.len()).map(|column| self.carrier_lane(column));
+        Timeline {
+            carriers: carriers.collect(),
+            threads,
+            objects,
+        }
+    }
+
+    fn carrier_lane(&self, column: usize) -> Lane {
+        let mut lane = Lane::new(format!("carrier {}", self.carriers[column]));
+        let seats = [None]
+            .into_iter()
+            .chain(self.lines.iter().map(|line| line.seats[column]));
+        for (moment, seat) in seats.enumerate() {
+            let label = seat.map_or("idle".into(), |seat| match seat.phase {
+                Phase::Pinned => format!("pinned by {}", seat.thread),
+                Phase::Spare => format!("held by {}", seat.thread),
+                _ => seat.thread.to_owned(),
+            });
+            lane.record(moment, seat.map(|it| it.phase), label);
+        }
+        lane
+    }
+
+    fn for_each_moment(&self, mut visit: impl FnMut(usize, &World<'a>)) {
+        let mut world = World::new(self.finding);
+        visit(0, &world);
+        for index in 0..self.lines.len() {
+            advance(&mut world, self.finding, index);
+            visit(index + 1, &world);
+        }
+    }
+}

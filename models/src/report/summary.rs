@@ -1,0 +1,209 @@
+//! A result in words: its verdict, what that covers, and its remedies.
+
+use itertools::Itertools;
+
+use super::{
+    Assumption, Cause, Change, CheckResult, Engine, Limit, Profile, Remedy, Verdict,
+    story::phrase::{count, list},
+};
+
+/// "deadlock (lock-cycle)"
+pub fn label(verdict: Verdict, cause: Option<Cause>) -> String {
+    match cause {
+        Some(cause) => format!("{verdict} ({cause})"),
+        None => verdict.to_string(),
+    }
+}
+
+impl CheckResult {
+    /// The size that was checked: "2 carriers, N = 3".
+    pub fn size_in_words(&self) -> String {
+        let set = self
+            .set
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"));
+        let timeouts = self.no_timeouts.then(|| "no timeouts".to_owned());
+        [count(self.carriers, "carrier")]
+            .into_iter()
+            .chain(set)
+            .chain(timeouts)
+            .join(", ")
+    }
+
+    /// Exactly what the verdict covers: "every schedule, 1,204 states".
+    pub fn coverage_in_words(&self) -> String {
+        let coverage = &self.coverage;
+        let seen = count(coverage.explored, self.engine.unit());
+        let bound = coverage.preemption_bound.map(|it| count(it, "preemption"));
+        let mut words = match (self.engine, coverage.complete, bound) {
+            _ if self.replayed => format!("replayed on {}", self.engine.witness()),
+            (Engine::States, true, _) => format!("every schedule, {seen}"),
+            (Engine::Loom, true, None) => format!("all that loom tells apart, {seen}"),
+            (Engine::Loom, true, Some(bound)) => format!("all with up to {bound}, {seen}"),
+            _ if self.verdict.is_violation() => format!("found in {seen}"),
+            (Engine::Loom, false, Some(bound)) => {
+                format!("{seen}, some of those with up to {bound}")
+            }
+            (Engine::Shuttle, ..) => format!("a random sample, {seen}"),
+            _ => seen,
+        };
+        if coverage.cut_off > 0 {
+            words += &format!(
+                "; {} cut off unfinished",
+                count(coverage.cut_off, "schedule")
+            );
+        }
+        if let Some(limit) = &coverage.limit {
+            words += &format!("; {}", limit.in_words());
+        }
+        if let Some(engine) = coverage.try_instead {
+            words += &format!("; try --engine {engine}");
+        }
+        words
+    }
+
+    /// What the verdict covers, and then its caveats.
+    pub(super) fn notes(&self) -> Vec<String> {
+        [self.coverage_in_words()]
+            .into_iter()
+            .chain(self.caveats())
+            .collect()
+    }
+
+    /// What else the reader of the verdict must know.
+    pub(super) fn caveats(&self) -> impl Iterator<Item = String> {
+        let expected = self
+            .expected
+            .map(|expected| match self.verdict.meets(expected) {
+                true => "as expected".to_owned(),
+                false => format!("NOT AS EXPECTED: the scenario expects {expected}"),
+            });
+        self.assumes
+            .iter()
+            .map(|it| it.in_words().to_owned())
+            .chain(expected)
+    }
+}
+
+impl Engine {
+    /// What it counts.
+    pub const fn unit(self) -> &'static str {
+        match self {
+            Self::States => "state",
+            Self::Loom => "execution",
+            Self::Shuttle => "schedule",
+        }
+    }
+
+    const fn witness(self) -> &'static str {
+        match self {
+            Self::States => "the model",
+            Self::Loom | Self::Shuttle => "the runtime",
+        }
+    }
+}
+
+impl Profile {
+    /// What it stands for.
+    pub const fn in_words(self) -> &'static str {
+        match self {
+            Self::Jdk21 => "JDK 21",
+            Self::Jdk25 => "JDK 24 or 25",
+            Self::Naive => "no real JDK",
+        }
+    }
+}
+
+impl Verdict {
+    /// What a verdict that has no trace does and does not say.
+    pub(super) const fn meaning(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Safe => {
+                "safe: at this size, no schedule hangs, throws, fails an assertion or breaks exclusion."
+            }
+            Self::Passed => {
+                "passed: none of the schedules tried fails. That is evidence, and not proof."
+            }
+            Self::Inconclusive => {
+                "inconclusive: nothing was found before a limit cut the search short. It may still fail."
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Assumption {
+    const fn in_words(self) -> &'static str {
+        match self {
+            Self::Timeouts => "assumes timeouts: it hangs if timed waits never expire",
+            Self::ShortWaits => {
+                "assumes short-waits: it needs a spare carrier, which retires after 30 s of quiet"
+            }
+        }
+    }
+}
+
+impl Limit {
+    fn in_words(&self) -> String {
+        match self {
+            Self::Time => "stopped at the time limit".into(),
+            Self::Memory { bytes } => format!("stopped at the memory limit of {} MiB", bytes >> 20),
+            Self::Interrupted => "interrupted".into(),
+            Self::Budget => "stopped at its budget".into(),
+            Self::Steps { max } => format!("a schedule took more than {}", count(*max, "step")),
+            Self::Threads { needs, max } => {
+                format!(
+                    "it needs {}, and the engine allows {max}",
+                    count(*needs, "thread")
+                )
+            }
+            Self::Range { object, line } => {
+                format!("on line {line}, {object} leaves the range that the checker stores")
+            }
+        }
+    }
+}
+
+impl Remedy {
+    /// The change, as advice.
+    pub(super) fn advice(&self) -> String {
+        match &self.change {
+            Change::Locks { monitors } if monitors.len() == 1 => {
+                format!("make {} a ReentrantLock", list(monitors))
+            }
+            Change::Locks { monitors } => format!("make {} ReentrantLocks", list(monitors)),
+            Change::Carriers { carriers } => format!("use {}", count(*carriers, "carrier")),
+            Change::Profile { profile } => format!("move to {}", profile.in_words()),
+        }
+    }
+
+    /// The verdict on it in a word or two, and the rest of what the check found.
+    pub(super) fn outcome(&self) -> (&'static str, String) {
+        let states = count(self.explored, "state");
+        let assumes = self
+            .assumes
+            .iter()
+            .map(|it| format!("; assumes {it}"))
+            .join("");
+        let relapse = self
+            .relapse
+            .as_ref()
+            .map(|it| format!("{} × {}", it.count, it.thread));
+        match (self.verdict, relapse) {
+            (verdict, _) if verdict.is_violation() => ("no fix", label(verdict, self.cause)),
+            (Verdict::Safe, Some(load)) => (
+                "safe",
+                format!("but only moves the threshold: {load} hang again{assumes}"),
+            ),
+            (Verdict::Safe, None) => ("safe", format!("every schedule, {states}{assumes}")),
+            (_, Some(load)) => (
+                "unknown",
+                format!("at best moves the threshold: {load} hang again"),
+            ),
+            (_, None) => (
+                "unknown",
+                format!("no failure in {states}, but the check was cut short"),
+            ),
+        }
+    }
+}

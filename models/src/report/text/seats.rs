@@ -1,0 +1,152 @@
+//! The columns that show who is on each carrier.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use textwrap::core::display_width;
+
+use super::sheet::{BAD, BOLD, DIM, PLAIN, Sheet, UNSURE, pad};
+use crate::report::story::{Phase, Seat, Story, phrase::family};
+
+pub struct Seating<'a> {
+    story: &'a Story<'a>,
+    /// A short name for each thread that mounts: `r0` for `request[0]`.
+    tags: HashMap<&'a str, String>,
+    /// That of one carrier's column. None if they would not all fit, and are only counted.
+    column_width: Option<usize>,
+}
+
+impl<'a> Seating<'a> {
+    pub fn new(story: &'a Story<'a>, line_width: usize) -> Self {
+        let threads = seats_of(story)
+            .map(|seat| seat.thread)
+            .unique()
+            .collect_vec();
+        let tag = |thread: &str, letters: usize| {
+            let index = thread[family(thread).len()..].trim_matches(['[', ']']);
+            family(thread)
+                .chars()
+                .take(letters)
+                .chain(index.chars())
+                .collect::<String>()
+        };
+        // A name is told apart by its first letters or else by its last: worker1, worker2.
+        let shortest_tag = |thread: &'a str| {
+            let ends = |it: &str| {
+                let last = family(it).chars().last().unwrap_or_default();
+                format!("{}{last}{}", &tag(family(it), 1), tag(it, 0))
+            };
+            let ways: [&dyn Fn(&str) -> String; 4] =
+                [&|it| tag(it, 1), &|it| tag(it, 2), &|it| tag(it, 3), &ends];
+            let others = || {
+                threads
+                    .iter()
+                    .filter(|&&other| family(other) != family(thread))
+            };
+            let tells_apart = |way: &&&dyn Fn(&str) -> String| {
+                others().all(|other| {
+                    way(family(other)) != way(family(thread)) && way(other) != way(thread)
+                })
+            };
+            (
+                thread,
+                ways.iter()
+                    .find(tells_apart)
+                    .map_or(thread.to_owned(), |way| way(thread)),
+            )
+        };
+        let tags: HashMap<_, _> = threads.iter().copied().map(shortest_tag).collect();
+        let width = tags
+            .values()
+            .map(|tag| display_width(tag))
+            .max()
+            .unwrap_or(1)
+            + "[]".len();
+        let column_width = (width * story.carriers.len() <= line_width / 4).then_some(width);
+        Self {
+            story,
+            tags,
+            column_width,
+        }
+    }
+
+    pub fn title(&self) -> &'static str {
+        if self.story.carriers.len() == 1 {
+            "carrier"
+        } else {
+            "carriers"
+        }
+    }
+
+    pub fn numbers(&self, sheet: &Sheet) -> String {
+        let Some(width) = self.column_width else {
+            return String::new();
+        };
+        let number = |carrier| {
+            pad(
+                &format!(" {}", sheet.paint(BOLD, &format!("{carrier}"))),
+                width,
+                false,
+            )
+        };
+        self.story.carriers.iter().map(number).join("")
+    }
+
+    pub fn row(&self, sheet: &Sheet, seats: &[Option<Seat>]) -> String {
+        let Some(width) = self.column_width else {
+            let taken = seats.iter().flatten();
+            return match taken
+                .clone()
+                .filter(|seat| seat.phase == Phase::Pinned)
+                .count()
+            {
+                0 => format!("{} busy", taken.count()),
+                pinned => sheet.paint(BAD, &format!("{pinned} pinned")),
+            };
+        };
+        let cell = |seat: &Option<Seat>| match seat {
+            None => format!(" {}", sheet.paint(DIM, "·")),
+            Some(seat) if seat.phase == Phase::Pinned => sheet.paint(BAD, &self.mark(*seat)),
+            Some(seat) if seat.phase == Phase::Spare => sheet.paint(UNSURE, &self.mark(*seat)),
+            Some(seat) => format!(" {}", sheet.paint(PLAIN, &self.mark(*seat))),
+        };
+        seats
+            .iter()
+            .map(|seat| pad(&cell(seat), width, false))
+            .join("")
+    }
+
+    /// One example of each mark that the table has.
+    pub fn legend(&self) -> Option<String> {
+        self.column_width?;
+        let examples = seats_of(self.story)
+            .unique_by(|seat| seat.phase)
+            .map(|seat| {
+                let (mark, thread) = (self.mark(seat), seat.thread);
+                match seat.phase {
+                    Phase::Pinned => format!("{mark} is {thread}, blocked and pinning its carrier"),
+                    Phase::Spare => {
+                        format!("{mark} is {thread}, blocked on a carrier that may get a spare")
+                    }
+                    _ => format!("{mark} is {thread}, running"),
+                }
+            });
+        Some(examples.collect_vec().join("; ")).filter(|legend| !legend.is_empty())
+    }
+
+    fn mark(&self, seat: Seat) -> String {
+        let tag = &self.tags[seat.thread];
+        match seat.phase {
+            Phase::Pinned => format!("[{tag}]"),
+            Phase::Spare => format!("({tag})"),
+            _ => tag.clone(),
+        }
+    }
+}
+
+fn seats_of<'a>(story: &'a Story) -> impl Iterator<Item = Seat<'a>> {
+    story
+        .lines
+        .iter()
+        .flat_map(|line| line.seats.iter().flatten().copied())
+}
