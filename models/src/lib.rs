@@ -2,4 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+pub mod catalogue;
+pub mod language;
+pub mod program;
 pub mod report;
+
+pub use language::{Error, Overrides, Scenario};
+pub use program::Program;

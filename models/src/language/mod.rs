@@ -1,0 +1,92 @@
+//! The scenario language: text → syntax tree → checked [`Program`].
+
+mod check;
+mod error;
+mod habits;
+mod lexer;
+pub mod limits;
+mod parser;
+mod source;
+mod syntax;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use error::Error;
+pub(crate) use error::Problem;
+use source::Source;
+
+use crate::program::Program;
+
+/// A scenario that parses. Its size is still open: see [`Scenario::program`].
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    source: Source,
+    declarations: Vec<syntax::Declaration>,
+}
+
+/// Values that replace those in the file: `--carriers` and `--set`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Overrides {
+    /// Replaces the `carriers` line.
+    pub carriers: Option<usize>,
+    /// Each replaces the constant of that name, or the `carriers` line. A later one wins.
+    pub constants: Vec<(String, i32)>,
+}
+
+impl Overrides {
+    /// Whether the scenario stays as written.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// These overrides and one more, of a constant or of `carriers`.
+    #[must_use]
+    pub fn set(mut self, name: &str, value: i32) -> Self {
+        self.constants.push((name.to_owned(), value));
+        self
+    }
+}
+
+impl Scenario {
+    /// Parses `text`. Errors call it `name`.
+    pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
+        Self::read(name, text.as_bytes())
+    }
+
+    /// Reads and parses a scenario, reading no further than [`limits::FILE_BYTES`].
+    pub fn read(name: &str, reader: impl Read) -> Result<Self, Error> {
+        let source = Source::read(name, reader)?;
+        match parser::parse(source.text()) {
+            Ok(declarations) => Ok(Self {
+                source,
+                declarations,
+            }),
+            Err(problem) => Err(Error::new(problem, &source)),
+        }
+    }
+
+    /// Reads and parses the file at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let name = path.as_ref().to_string_lossy();
+        let file = File::open(&path).map_err(|error| source::unreadable(&name, &error))?;
+        Self::read(&name, file)
+    }
+
+    /// What errors and traces call it.
+    pub fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    /// Its text, with no byte order mark and with `\n` at the end of each line.
+    pub fn text(&self) -> &str {
+        self.source.text()
+    }
+
+    /// Checks the scenario at the size that its text and `overrides` give.
+    pub fn program(&self, overrides: &Overrides) -> Result<Program, Error> {
+        check::check(&self.declarations, &self.source, overrides)
+            .map_err(|problem| Error::new(problem, &self.source))
+    }
+}

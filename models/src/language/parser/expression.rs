@@ -1,0 +1,159 @@
+//! Expressions, with Java's precedence.
+
+use super::{Parsed, Parser};
+use crate::language::lexer::Token;
+use crate::language::source::Span;
+use crate::language::syntax::{Call, Expr, ExprKind, Place};
+use crate::language::{Problem, habits, limits};
+use crate::program::{BinaryOp, UnaryOp};
+
+fn precedence(op: BinaryOp) -> u8 {
+    use BinaryOp::*;
+    match op {
+        Or => 1,
+        And => 2,
+        Equal | NotEqual => 3,
+        Less | LessOrEqual | Greater | GreaterOrEqual => 4,
+        Add | Subtract => 5,
+        Multiply | Divide | Remainder => 6,
+    }
+}
+
+fn too_deep(span: Span) -> Problem {
+    let limit = limits::EXPRESSION_DEPTH;
+    Problem::new(span, format!("this expression is more than {limit} deep"))
+}
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> Parsed<Expr> {
+        self.binding_tighter_than(0)
+    }
+
+    fn binding_tighter_than(&mut self, floor: u8) -> Parsed<Expr> {
+        let mut left = self.operand()?;
+        while let Token::Operator(op) = self.peek()
+            && precedence(op) > floor
+        {
+            self.advance();
+            let start = left.span;
+            let right = self.binding_tighter_than(precedence(op))?;
+            left = self.node(start, ExprKind::Binary(op, left.into(), right.into()))?;
+        }
+        Ok(left)
+    }
+
+    /// The expression that runs from `start` to here.
+    fn node(&self, start: Span, kind: ExprKind) -> Parsed<Expr> {
+        let span = self.since(start);
+        let heights = kind.operands().into_iter().map(|inner| inner.height + 1);
+        let height = heights.max().unwrap_or(0);
+        if height > limits::EXPRESSION_DEPTH {
+            return Err(too_deep(span));
+        }
+        Ok(Expr { span, height, kind })
+    }
+
+    pub(super) fn unary(&self, start: Span, op: UnaryOp, operand: Expr) -> Parsed<Expr> {
+        self.node(start, ExprKind::Unary(op, operand.into()))
+    }
+
+    fn operand(&mut self) -> Parsed<Expr> {
+        if self.open_operands > limits::EXPRESSION_DEPTH {
+            return Err(too_deep(self.span()));
+        }
+        self.open_operands += 1;
+        let operand = self.unlimited_operand();
+        self.open_operands -= 1;
+        operand
+    }
+
+    fn unlimited_operand(&mut self) -> Parsed<Expr> {
+        let start = self.span();
+        let kind = if self.eat(Token::OpenParen) {
+            let inner = self.expression()?;
+            let span = start.to(self.expect(Token::CloseParen, "`)`")?);
+            return Ok(Expr { span, ..inner });
+        } else if self.eat(Token::Operator(BinaryOp::Add)) {
+            return self.operand();
+        } else if self.eat(Token::Not) {
+            ExprKind::Unary(UnaryOp::Not, self.operand()?.into())
+        } else if self.eat(Token::Operator(BinaryOp::Subtract)) {
+            match self.peek() {
+                Token::Number => self.number("-")?,
+                _ => ExprKind::Unary(UnaryOp::Negate, self.operand()?.into()),
+            }
+        } else if self.peek() == Token::Number {
+            self.number("")?
+        } else if self.eat_word("true") {
+            ExprKind::Number(1)
+        } else if self.eat_word("false") {
+            ExprKind::Number(0)
+        } else if self.written() == "new" {
+            return Err(self.unexpected("a value"));
+        } else {
+            let place = self.place("a value")?;
+            match self.peek() {
+                Token::Dot | Token::OpenParen => ExprKind::Call(self.call(place)?),
+                _ => ExprKind::Place(place),
+            }
+        };
+        self.node(start, kind)
+    }
+
+    fn number(&mut self, sign: &str) -> Parsed<ExprKind> {
+        let span = self.advance();
+        let written = span.of(self.text);
+        let digits = written.replace('_', "");
+        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            let help = "write decimal digits with no suffix; times are in milliseconds";
+            return Err(Problem::new(span, format!("`{written}` is not an integer")).help(help));
+        }
+        if digits.len() > 1 && digits.starts_with('0') {
+            let problem = Problem::new(span, "Java would read this number as octal");
+            return Err(problem.help("leave out the leading zero"));
+        }
+        let value = format!("{sign}{digits}").parse();
+        let too_large = |_| Problem::new(span, "this number does not fit Java's `int`");
+        value.map(ExprKind::Number).map_err(too_large)
+    }
+
+    pub(super) fn place(&mut self, wanted: &str) -> Parsed<Place> {
+        let name = self.name(wanted)?;
+        let mut index = None;
+        if self.eat(Token::OpenBracket) {
+            index = Some(self.expression()?.into());
+            self.expect(Token::CloseBracket, "`]`")?;
+        }
+        Ok(Place { name, index })
+    }
+
+    /// The rest of `place(...)` or `place.name(...)`.
+    pub(super) fn call(&mut self, place: Place) -> Parsed<Call> {
+        let habit = habits::word(place.name.of(self.text));
+        let (name, receiver) = if place.index.is_none() && self.peek() == Token::OpenParen {
+            (place.name, None)
+        } else {
+            self.expect(Token::Dot, "`.` and a method")?;
+            (self.name("a method")?, Some(place))
+        };
+        (self.expect(Token::OpenParen, "`(`")).map_err(|problem| problem.or_help(habit))?;
+        let mut arguments = Vec::new();
+        while !self.eat(Token::CloseParen) {
+            if !arguments.is_empty() {
+                self.expect(Token::Comma, "`)`")?;
+            }
+            arguments.push(self.expression()?);
+        }
+        if self.peek() == Token::Dot {
+            let help = "for a read-write lock write `r.readLock()` and `r.readUnlock()`, or \
+                        `r.writeLock()` and `r.writeUnlock()`";
+            let problem = Problem::new(self.span(), "calls cannot be chained");
+            return Err(problem.help(habit.unwrap_or(help)));
+        }
+        Ok(Call {
+            receiver,
+            name,
+            arguments,
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! The syntax tree. A name is the [`Span`] of its text.
+
+use super::source::Span;
+use crate::program::{BinaryOp, UnaryOp};
+use crate::report::{Profile, Verdict};
+
+#[derive(Clone, Debug)]
+pub(super) enum Declaration {
+    Carriers(Span, Expr),
+    MaxPool(Span, Expr),
+    Expect(Span, Profile, Verdict),
+    Const(Span, Expr),
+    /// The index of the [`Place`] is the size of an array.
+    Object(Place, Object),
+    Class(Span, Block),
+    Function(Span, Block),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Object {
+    Int(Expr),
+    Monitor,
+    Lock {
+        fair: bool,
+    },
+    Condition(Place),
+    RwLock,
+    Semaphore {
+        fair: bool,
+        permits: Expr,
+    },
+    Latch(Expr),
+    Queue(Expr),
+    Thread {
+        is_virtual: bool,
+        daemon: bool,
+        unstarted: bool,
+        body: Block,
+    },
+}
+
+/// `name` or `name[E]`.
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    pub name: Span,
+    pub index: Option<Box<Expr>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Block {
+    pub statements: Vec<Statement>,
+    pub close: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Statement {
+    /// All of it up to its first block.
+    pub head: Span,
+    pub kind: StatementKind,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum StatementKind {
+    Synchronized(Place, Block),
+    Native(Block),
+    Call(Call),
+    Assign(Place, Expr),
+    Add(Place, Expr),
+    If(Expr, Block, Option<Block>),
+    While(Expr, Block),
+    Repeat(Expr, Block),
+    Break,
+    Return,
+    Assert(Expr),
+}
+
+/// `name(...)` or `receiver.name(...)`.
+#[derive(Clone, Debug)]
+pub(super) struct Call {
+    pub receiver: Option<Place>,
+    pub name: Span,
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Expr {
+    pub span: Span,
+    /// The height of this tree, which the parser limits.
+    pub height: usize,
+    pub kind: ExprKind,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum ExprKind {
+    Number(i32),
+    Place(Place),
+    Call(Call),
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+}
+
+impl ExprKind {
+    /// The expressions directly inside this one.
+    pub fn operands(&self) -> Vec<&Expr> {
+        match self {
+            Self::Number(_) => Vec::new(),
+            Self::Place(place) => place.index.as_deref().into_iter().collect(),
+            Self::Call(call) => {
+                let index = call.receiver.iter().flat_map(|on| on.index.as_deref());
+                index.chain(&call.arguments).collect()
+            }
+            Self::Unary(_, operand) => vec![operand],
+            Self::Binary(_, left, right) => vec![left, right],
+        }
+    }
+}

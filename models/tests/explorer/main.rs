@@ -1,0 +1,3 @@
+//! The language, the machine and the explorer, through their public interface.
+
+mod catalogue;
