@@ -5,6 +5,7 @@
 pub mod catalogue;
 pub mod language;
 pub mod program;
+pub mod remedy;
 pub mod report;
 
 pub use language::{Error, Overrides, Scenario};

@@ -6,6 +6,7 @@ mod habits;
 mod lexer;
 pub mod limits;
 mod parser;
+mod resize;
 mod source;
 mod syntax;
 

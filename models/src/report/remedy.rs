@@ -36,6 +36,8 @@ pub enum Change {
     Locks { monitors: Vec<String> },
     /// The same threads get this many `carriers`.
     Carriers { carriers: usize },
+    /// The pool may grow to `max_pool` carriers.
+    MaxPool { max_pool: usize },
     /// It runs under another `profile`.
     Profile { profile: Profile },
 }

@@ -173,6 +173,7 @@ impl Remedy {
             }
             Change::Locks { monitors } => format!("make {} ReentrantLocks", list(monitors)),
             Change::Carriers { carriers } => format!("use {}", count(*carriers, "carrier")),
+            Change::MaxPool { max_pool } => format!("raise max_pool to {max_pool}"),
             Change::Profile { profile } => format!("move to {}", profile.in_words()),
         }
     }
@@ -195,6 +196,17 @@ impl Remedy {
                 "safe",
                 format!("but only moves the threshold: {load} hang again{assumes}"),
             ),
+            (Verdict::Safe, None)
+                if matches!(
+                    self.change,
+                    Change::Carriers { .. } | Change::MaxPool { .. }
+                ) =>
+            {
+                (
+                    "safe",
+                    format!("for this many threads: every schedule, {states}{assumes}"),
+                )
+            }
             (Verdict::Safe, None) => ("safe", format!("every schedule, {states}{assumes}")),
             (_, Some(load)) => (
                 "unknown",

@@ -1,5 +1,6 @@
 //! Everything that the renderers say about a finding, derived once from its steps.
 
+mod culprits;
 mod dump;
 mod ending;
 mod fold;
@@ -13,6 +14,7 @@ mod world;
 
 use std::collections::BTreeSet;
 
+pub use culprits::Culprits;
 pub use fold::Block;
 pub use status::Phase;
 pub use timeline::Lane;
