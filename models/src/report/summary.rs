@@ -189,7 +189,7 @@ impl Remedy {
         let relapse = self
             .relapse
             .as_ref()
-            .map(|it| format!("{} × {}", it.count, it.thread));
+            .map(|it| format!("{} {} threads", it.count, it.thread));
         match (self.verdict, relapse) {
             (verdict, _) if verdict.is_violation() => ("no fix", label(verdict, self.cause)),
             (Verdict::Safe, Some(load)) => (

@@ -3,6 +3,8 @@
 //! The page is fixed text but for one block of JSON, and its script only ever makes text nodes of
 //! that, so nothing in a scenario can become markup.
 
+mod graph;
+
 use serde_json::{Value, json};
 
 use super::{CheckResult, Finding, Place, Report, Source, Step, story::Story, summary::label};
@@ -65,7 +67,7 @@ fn finding(report: &Report, result: &CheckResult, finding: &Finding) -> Value {
         "timeline": story.timeline(),
         "stuck": stuck.collect::<Vec<_>>(),
         "cycle": graph.cycle_in_words(),
-        "graph": graph,
+        "graph": graph::folded(&graph),
         "dump": story.thread_dump().filter(|_| report.scenario.is_some()),
     })
 }

@@ -90,7 +90,8 @@ function showFinding(chosen) {
 
 function drawLanes() {
   const { carriers, threads } = finding.timeline;
-  const moments = finding.steps.length + 1;
+  // The last state goes on for a little, so that its labels can be read.
+  const moments = finding.steps.length + 1 + Math.min(6, Math.ceil(finding.steps.length / 8));
   const lanes = [...carriers, ...threads].map((lane) => {
     const track = element("div", "track");
     lane.spans.forEach(({ from, phase, label }, index) => {

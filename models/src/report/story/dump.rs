@@ -18,7 +18,7 @@ impl Story<'_> {
         }
         let groups = alike
             .into_iter()
-            .map(|(looks, names)| format!("{} {looks}", phrase::threads(names)));
+            .map(|(looks, names)| format!("{} {looks}", phrase::crowd(names)));
         let mut text = groups.collect::<Vec<_>>().join("; ") + ".";
 
         let is_virtual = |it: &Stuck| !self.end.thread(&it.thread).platform;

@@ -50,7 +50,13 @@ impl<'a> Story<'a> {
 
     fn plight(&self, stuck: &'a Stuck) -> String {
         let thread = self.end.thread(&stuck.thread);
-        let held = phrase::list(self.end.held_by(&stuck.thread).map(|(name, _)| name));
+        let held = self.end.held_by(&stuck.thread).map(|(name, _)| name);
+        let held = phrase::list(held.filter(|name| {
+            self.finding
+                .stuck
+                .iter()
+                .any(|it| it.wait.object() == Some(name))
+        }));
         let carrier = thread.carrier.map(|carrier| match thread.phase() {
             Phase::Pinned if stuck.wait != Wait::Nothing => format!("pins carrier {carrier}"),
             _ => format!("keeps carrier {carrier}"),

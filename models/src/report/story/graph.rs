@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Phase, Story, world::Want};
 use crate::report::{Cause, Stuck, Wait, ring_in, stuck::cycle_in};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct WaitGraph<'a> {
     pub nodes: IndexSet<Node<'a>>,
     pub edges: Vec<Edge>,
@@ -14,8 +14,7 @@ pub struct WaitGraph<'a> {
     pub cycle: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(tag = "kind", content = "name", rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node<'a> {
     Thread(&'a str),
     Object(&'a str),
@@ -23,7 +22,7 @@ pub enum Node<'a> {
     Poller,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Edge {
     pub from: usize,
     pub to: usize,

@@ -6,7 +6,7 @@ use super::{
     Phase, Story,
     graph::{self, Node},
     narrate,
-    phrase::{list, threads},
+    phrase::{crowd, list},
 };
 use crate::report::{Action, Cause, Fault, Step, Stuck, Wait, ring_in};
 
@@ -29,7 +29,7 @@ impl<'a> Story<'a> {
             (_, _, Some(Cause::WakeUpLost)) => format!(
                 "JDK 21 can lose the wake-up of its last free carrier while the others are held: \
                  {} then stays queued beside an idle carrier.",
-                threads(self.waiting_for(&Wait::Carrier).take(1)),
+                crowd(self.waiting_for(&Wait::Carrier).take(1)),
             ),
             _ => self.never_signalled(),
         }
@@ -67,7 +67,7 @@ impl<'a> Story<'a> {
             (2, 2) => "Both carriers are",
             _ => "Every carrier is",
         };
-        let names = |group: &[&'a Stuck]| threads(group.iter().map(|it| &*it.thread));
+        let names = |group: &[&'a Stuck]| crowd(group.iter().map(|it| &*it.thread));
         let mut ways = Vec::new();
         if !blocked.is_empty() {
             let pinned = blocked
@@ -98,7 +98,7 @@ impl<'a> Story<'a> {
         let graph = self.wait_graph();
         // The cycle ends: what the carriers' threads wait for, who has that, a carrier, one of them.
         let Some(edge) = graph.cycle.iter().rev().nth(2).map(|&at| graph.edges[at]) else {
-            let starved = threads(self.waiting_for(&Wait::Carrier));
+            let starved = crowd(self.waiting_for(&Wait::Carrier));
             return match starved.is_empty() {
                 true => "so the socket poller cannot run".into(),
                 false => format!("so there is none for {starved}"),

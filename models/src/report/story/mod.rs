@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 
 pub use culprits::Culprits;
 pub use fold::Block;
+pub use graph::{Edge, Node, WaitGraph};
 pub use status::Phase;
 pub use timeline::Lane;
 use world::World;

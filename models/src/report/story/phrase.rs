@@ -26,13 +26,25 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 
 /// A list of threads, in which several of one array are "4 × request".
 pub fn threads<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    by_family(names, |count, family| format!("{count} × {family}"))
+}
+
+/// The same for running text: "4 request threads".
+pub fn crowd<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    by_family(names, |count, family| format!("{count} {family} threads"))
+}
+
+fn by_family<'a>(
+    names: impl IntoIterator<Item = &'a str>,
+    several: fn(usize, &str) -> String,
+) -> String {
     let mut families: IndexMap<&str, Vec<&str>> = IndexMap::new();
     for name in names.into_iter().unique() {
         families.entry(family(name)).or_default().push(name);
     }
     list(families.iter().map(|(family, members)| match members[..] {
         [only] => only.to_owned(),
-        _ => format!("{} × {family}", members.len()),
+        _ => several(members.len(), family),
     }))
 }
 

@@ -55,7 +55,7 @@ impl ThreadState<'_> {
         match (self.phase(), self.carrier) {
             (Phase::New, _) => "has not run yet".into(),
             (Phase::Ended, _) => "ended".into(),
-            (Phase::Running, Some(carrier)) => format!("runs on carrier {carrier}"),
+            (Phase::Running, Some(carrier)) => format!("on carrier {carrier}"),
             (Phase::Running, None) => "runs".into(),
             (Phase::Pinned, _) => format!("pinned: {waits}"),
             (Phase::Spare, _) => format!("keeps its carrier: {waits}"),

@@ -71,7 +71,17 @@ impl<'a> Story<'a> {
         self.for_each_moment(|moment, world| {
             for lane in &mut threads {
                 let thread = world.thread(&lane.name);
-                lane.record(moment, Some(thread.phase()), thread.status());
+                match thread.phase() {
+                    // Only the end of the trace shows that it had been started.
+                    Phase::New if moment == self.lines.len() && !thread.platform => {
+                        lane.record(
+                            moment,
+                            Some(Phase::Runnable),
+                            "needs a carrier to start".into(),
+                        );
+                    }
+                    phase => lane.record(moment, Some(phase), thread.status()),
+                }
             }
             for (lane, (name, &is_lock)) in objects.iter_mut().zip(&is_lock) {
                 let object = world.objects.get(name).cloned().unwrap_or_default();

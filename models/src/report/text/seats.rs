@@ -124,14 +124,15 @@ impl<'a> Seating<'a> {
             .map(|seat| {
                 let (mark, thread) = (self.mark(seat), seat.thread);
                 match seat.phase {
-                    Phase::Pinned => format!("{mark} is {thread}, blocked and pinning its carrier"),
+                    Phase::Pinned => format!("{mark}: {thread} is blocked but keeps it."),
                     Phase::Spare => {
-                        format!("{mark} is {thread}, blocked on a carrier that may get a spare")
+                        format!("{mark}: {thread} keeps it, but a spare may be added.")
                     }
-                    _ => format!("{mark} is {thread}, running"),
+                    _ => format!("{mark}: it runs {thread}."),
                 }
             });
-        Some(examples.collect_vec().join("; ")).filter(|legend| !legend.is_empty())
+        let examples = examples.collect_vec();
+        (!examples.is_empty()).then(|| format!("A carrier is an OS thread. {}", examples.join(" ")))
     }
 
     fn mark(&self, seat: Seat) -> String {

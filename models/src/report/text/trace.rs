@@ -92,7 +92,7 @@ impl Sheet {
         ];
         self.table("", &fits, &rows);
         if let Some(legend) = seating.legend() {
-            self.paragraph("      ", "      ", &self.paint(DIM, &legend));
+            self.paragraph("", "", &self.paint(DIM, &legend));
         }
     }
 
