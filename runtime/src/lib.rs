@@ -1,3 +1,77 @@
 //! Virtual threads on real stacks, with the pinning rules of JDK 21 and JDK 25.
+//!
+//! ```
+//! use pinproof_runtime::{Config, Monitor, Policy, Runtime, Thread};
+//!
+//! // SAFETY: the threads below keep nothing of an OS thread, and lend nothing from their stacks.
+//! let runtime = unsafe { Runtime::new(Config::new(Policy::JDK25).carriers(2)) }?;
+//! let monitor = Monitor::new();
+//! let worker = runtime.spawn(move || monitor.synchronized(Thread::yield_now));
+//! assert!(matches!(worker.join(), Ok(Ok(()))));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! Everything is generic over a [`Platform`], so that loom and shuttle check the code that ships.
+//! The names at the root of the crate are those types on the operating system, [`Os`].
+//!
+//! # The contract
+//!
+//! Creating a [`Runtime`] or a [`Continuation`] is `unsafe`, because all the code that runs on it
+//! must keep two rules that Rust cannot enforce. Whenever that code blocks, yields or suspends:
+//!
+//! 1. It holds nothing that belongs to one OS thread: no borrow of a `thread_local!`, no `!Send`
+//!    value shared with one, no guard of a `std::sync` lock. It may go on under another OS thread.
+//! 2. Nobody else uses a pointer into its stack, as the children of `std::thread::scope` would.
+//!    The stack may be frozen.
 
+#[cfg(not(unix))]
+compile_error!("pinproof-runtime maps its stacks with mmap, so it needs Linux, macOS or a BSD");
+
+pub mod continuation;
+pub mod dump;
+pub mod event;
+mod os;
+pub mod platform;
 pub mod policy;
+pub mod runtime;
+pub mod scheduler;
+mod stack;
+pub mod sync;
+pub mod thread;
+
+pub use continuation::Continuation;
+pub use os::Os;
+pub use platform::Platform;
+pub use policy::Policy;
+pub use runtime::Config;
+pub use sync::Misuse;
+pub use thread::{Interrupted, JoinError};
+
+/// Declares `Thread`, `Monitor` and the rest as the runtime's types on one platform.
+#[macro_export]
+macro_rules! platform_types {
+    ($platform:ty) => {
+        $crate::platform_types! { $platform:
+            Runtime = runtime,
+            Thread = thread,
+            Builder = thread,
+            JoinHandle<T> = thread,
+            Monitor = sync,
+            ReentrantLock = sync,
+            Condition = sync,
+            ReadWriteLock = sync,
+            Semaphore = sync,
+            Latch = sync,
+            BlockingQueue<T> = sync,
+            ClassInit = sync,
+        }
+    };
+    ($platform:ty: $($name:ident $(<$item:ident>)? = $module:ident,)*) => {$(
+        #[doc = concat!(
+            "`", stringify!($module), "::", stringify!($name), "` on `", stringify!($platform), "`."
+        )]
+        pub type $name $(<$item>)? = $crate::$module::$name<$platform $(, $item)?>;
+    )*};
+}
+
+platform_types!(Os);

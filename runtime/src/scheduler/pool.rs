@@ -1,0 +1,146 @@
+//! The count of carriers: how many are awake, and whether one more may be.
+//!
+//! An awake carrier is mounted or looking for a thread. A pinned one counts as awake, which is why
+//! pinning can hang. This is plain data; each run queue keeps it under a lock.
+
+use std::sync::Arc;
+
+use super::Carrier;
+use crate::{Platform, policy::PoolSize};
+
+/// The carriers of one runtime.
+pub struct Pool<P: Platform> {
+    size: PoolSize,
+    census: Census,
+    sleepers: Vec<Arc<P::Parker>>,
+    /// The system has refused a carrier, so no more are asked for.
+    exhausted: bool,
+    closed: bool,
+}
+
+/// The numbers that decide whether there is room, small enough for one atomic word.
+#[derive(Clone, Copy)]
+pub(super) struct Census {
+    pub started: u16,
+    pub awake: u16,
+    pub compensated: u16,
+}
+
+impl Census {
+    pub fn pack(self) -> u64 {
+        u64::from(self.started) << 32 | u64::from(self.compensated) << 16 | u64::from(self.awake)
+    }
+
+    #[inline]
+    pub fn unpack(word: u64) -> Self {
+        Self {
+            started: (word >> 32) as u16,
+            compensated: (word >> 16) as u16,
+            awake: word as u16,
+        }
+    }
+
+    #[inline]
+    pub fn has_room(self, size: PoolSize) -> bool {
+        size.has_room(self.awake.into(), self.compensated.into())
+    }
+
+    /// Whether an awake carrier between two threads is a spare that is no longer called for.
+    #[inline]
+    pub fn is_surplus(self, size: PoolSize) -> bool {
+        let others = usize::from(self.awake).saturating_sub(1);
+        !size.has_room(others, self.compensated.into())
+    }
+}
+
+/// A carrier that now counts as awake, and must be woken or started through [`Crew::call`].
+///
+/// [`Crew::call`]: super::Crew::call
+#[must_use = "a carrier that is counted but not woken is lost"]
+pub struct Call<P: Platform>(pub(super) Called<P>);
+
+pub(super) enum Called<P: Platform> {
+    Sleeper(Arc<P::Parker>),
+    New(usize),
+}
+
+impl<P: Platform> Pool<P> {
+    /// The most carriers that a runtime can have, as in Java.
+    pub const MAX: usize = 32_767;
+
+    /// A pool whose first `size.parallelism()` carriers count as awake.
+    pub fn new(size: PoolSize) -> Self {
+        let carriers = size.parallelism() as u16;
+        Self {
+            size,
+            census: Census {
+                started: carriers,
+                awake: carriers,
+                compensated: 0,
+            },
+            sleepers: Vec::new(),
+            exhausted: false,
+            closed: false,
+        }
+    }
+
+    pub(super) fn census(&self) -> Census {
+        self.census
+    }
+
+    /// Calls one more carrier, if there is room.
+    pub fn call(&mut self) -> Option<Call<P>> {
+        if self.closed || !self.census.has_room(self.size) {
+            return None;
+        }
+        let called = match self.sleepers.pop() {
+            Some(parker) => Called::Sleeper(parker),
+            None if self.exhausted => return None,
+            None => {
+                self.census.started += 1;
+                Called::New(usize::from(self.census.started) - 1)
+            }
+        };
+        self.census.awake += 1;
+        Some(Call(called))
+    }
+
+    /// Whether an awake carrier between two threads must sleep rather than take another.
+    pub fn is_surplus(&self) -> bool {
+        self.census.is_surplus(self.size)
+    }
+
+    /// Counts `carrier` as asleep. Returns true if it should park, and false if it should exit.
+    #[must_use]
+    pub fn rest(&mut self, carrier: &Carrier<P>) -> bool {
+        self.census.awake -= 1;
+        if !self.closed {
+            self.sleepers.push(carrier.parker().clone());
+        }
+        !self.closed
+    }
+
+    pub(super) fn refused(&mut self) {
+        self.census.awake -= 1;
+        self.exhausted = true;
+    }
+
+    pub(super) fn begin_spare(&mut self) -> bool {
+        let granted = self.size.grants_spare(self.census.compensated.into());
+        self.census.compensated += u16::from(granted);
+        granted
+    }
+
+    pub(super) fn end_spare(&mut self) {
+        self.census.compensated -= 1;
+    }
+
+    pub(super) fn close(&mut self) -> Vec<Call<P>> {
+        self.closed = true;
+        self.census.awake += self.sleepers.len() as u16;
+        let sleepers = self.sleepers.drain(..);
+        sleepers
+            .map(|parker| Call(Called::Sleeper(parker)))
+            .collect()
+    }
+}

@@ -1,0 +1,150 @@
+//! A class's static initialiser. It runs once, above a frame of the VM, and every other thread that
+//! needs the class keeps its carrier until then, under every policy.
+
+use std::{mem, panic::Location, sync::Arc};
+
+use super::{Finally, Misuse, handle};
+use crate::{
+    Platform,
+    dump::Resource,
+    event::{Deed, Event, Kind, Label, Op, Outcome, PinReason},
+    platform::Mutex,
+    policy::Operation,
+    thread::{Patience, Running, Signals, Thread, ThreadId, current},
+};
+
+/// Runs an initialiser at the first use of a class.
+pub struct ClassInit<P: Platform>(Arc<Inner<P>>);
+handle!(ClassInit);
+
+struct Inner<P: Platform> {
+    state: P::Mutex<State<P>>,
+    label: Label,
+}
+
+enum State<P: Platform> {
+    Unused,
+    Running {
+        by: ThreadId,
+        waiters: Vec<Thread<P>>,
+    },
+    Over(Result<(), Misuse>),
+}
+
+enum Role {
+    Initialise,
+    Wait,
+    GoOn(Result<(), Misuse>),
+}
+
+impl<P: Platform> Default for ClassInit<P> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<P: Platform> ClassInit<P> {
+    /// A class that nobody has used.
+    pub fn new() -> Self {
+        Self::with(None)
+    }
+
+    /// The same, with a name for traces and dumps.
+    pub fn with(name: Option<&str>) -> Self {
+        Self(Arc::new(Inner {
+            state: Mutex::new(State::Unused),
+            label: Label::new::<P>(Kind::Class, name),
+        }))
+    }
+
+    /// What traces and dumps call it.
+    pub fn label(&self) -> &Label {
+        &self.0.label
+    }
+
+    /// Runs `initialiser` if this is the first use, and else waits for the first to end. Inside the
+    /// initialiser itself it returns at once. After one that panicked, it fails.
+    #[track_caller]
+    pub fn init(&self, initialiser: impl FnOnce()) -> Result<(), Misuse> {
+        let deed = Deed::on(self.label(), Op::Init, Location::caller());
+        current::with(|me: &Running<P>| match self.arrive(me, deed) {
+            Role::GoOn(result) => result,
+            Role::Initialise => {
+                let failed = Finally::new(|| self.finish(Err(Misuse::InitialiserFailed), deed));
+                me.above(PinReason::Initialiser, initialiser);
+                failed.cancel();
+                self.finish(Ok(()), deed);
+                Ok(())
+            }
+            Role::Wait => {
+                let blocked = me.block(Operation::ClassWait, deed, Some(self.0.clone()));
+                let woken = blocked.sleep(Signals::TURN, Patience::ENDLESS);
+                let result = self.0.state.with(|state| match state {
+                    State::Over(result) => *result,
+                    State::Running { waiters, .. } => {
+                        waiters.retain(|waiter| waiter.id().get() != me.id());
+                        Ok(())
+                    }
+                    State::Unused => unreachable!("a class never becomes unused again"),
+                });
+                deed.then(Op::Retry).went(Outcome::Succeeded).report::<P>();
+                if !woken.signalled {
+                    me.forget_turn();
+                }
+                drop(blocked);
+                let _ = me.conclude(woken.gave_up);
+                result
+            }
+        })
+    }
+
+    fn arrive(&self, me: &Running<P>, deed: Deed<'_>) -> Role {
+        let id = me.thread.id();
+        self.0.state.with(|state| {
+            let (role, outcome) = match state {
+                State::Unused => {
+                    let waiters = Vec::new();
+                    *state = State::Running { by: id, waiters };
+                    (Role::Initialise, Some(Outcome::Succeeded))
+                }
+                State::Running { by, .. } if *by == id => (Role::GoOn(Ok(())), None),
+                State::Running { waiters, .. } => {
+                    waiters.push(me.thread.clone());
+                    (Role::Wait, Some(Outcome::Queued))
+                }
+                State::Over(result) => (Role::GoOn(*result), None),
+            };
+            Deed { outcome, ..deed }.report::<P>();
+            role
+        })
+    }
+
+    fn finish(&self, result: Result<(), Misuse>, deed: Deed<'_>) {
+        let _wake_ups: Vec<_> = self.0.state.with(|state| {
+            let State::Running { waiters, .. } = mem::replace(state, State::Over(result)) else {
+                unreachable!("only the running initialiser finishes");
+            };
+            deed.then(Op::Initialised).report::<P>();
+            for waiter in &waiters {
+                P::observe(Event::Woke(waiter.id()));
+            }
+            waiters
+                .iter()
+                .map(|waiter| waiter.raise(Signals::TURN))
+                .collect()
+        });
+    }
+}
+
+impl<P: Platform> Resource for Inner<P> {
+    fn label(&self) -> &Label {
+        &self.label
+    }
+
+    fn holders(&self) -> Vec<ThreadId> {
+        self.state.with(|state| match state {
+            State::Running { by, .. } => vec![*by],
+            State::Unused | State::Over(_) => Vec::new(),
+        })
+    }
+}

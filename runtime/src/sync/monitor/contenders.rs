@@ -1,0 +1,119 @@
+//! The threads that are blocked on a monitor, and which of them an exit wakes.
+//!
+//! An exit wakes one *successor*, and until that one has tried, later exits wake no other. On
+//! JDK 25 the successor may lack a carrier, and then strands the rest, save those that look again
+//! by themselves. HotSpot's look again on a timer; ours are woken by every exit, to the same effect.
+
+use std::collections::VecDeque;
+
+use crate::{
+    Platform,
+    event::{Event, Pick},
+    thread::{Signals, Thread, ThreadId, WakeUp},
+};
+
+/// When a blocked thread gets to try for a monitor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Chance {
+    /// Only as the successor.
+    AsSuccessor,
+    /// As the successor, and after every exit: a pinned thread that is entering, on JDK 25.
+    AsSuccessorOrByItself,
+    /// After every exit: the policy has no successors.
+    ByItself,
+}
+
+struct Watcher<P: Platform> {
+    thread: Thread<P>,
+    may_succeed: bool,
+    woken: bool,
+}
+
+pub(super) struct Contenders<P: Platform> {
+    /// Those that only an appointment wakes, oldest first.
+    patient: VecDeque<Thread<P>>,
+    /// The others. Each has an OS thread, so they are few.
+    watchers: Vec<Watcher<P>>,
+    successor: Option<ThreadId>,
+}
+
+/// The wake-ups of one exit, which take effect when dropped.
+pub(super) type WakeUps<P> = (Option<WakeUp<P>>, Vec<WakeUp<P>>);
+
+impl<P: Platform> Contenders<P> {
+    pub fn new() -> Self {
+        Self {
+            patient: VecDeque::new(),
+            watchers: Vec::new(),
+            successor: None,
+        }
+    }
+
+    /// Whether the next exit has anyone to wake.
+    pub fn need_waking(&self) -> bool {
+        self.successor.is_none() && !self.patient.is_empty()
+            || self.watchers.iter().any(|watcher| !watcher.woken)
+    }
+
+    /// The same, if one more were added.
+    pub fn would_need_waking(&self, chance: Chance) -> bool {
+        self.need_waking() || self.successor.is_none() || chance != Chance::AsSuccessor
+    }
+
+    /// Adds a thread. One that has `just_lost` keeps its place at the front.
+    pub fn add(&mut self, thread: Thread<P>, chance: Chance, just_lost: bool) {
+        match chance {
+            Chance::AsSuccessor if just_lost => self.patient.push_front(thread),
+            Chance::AsSuccessor => self.patient.push_back(thread),
+            Chance::AsSuccessorOrByItself | Chance::ByItself => self.watchers.push(Watcher {
+                thread,
+                may_succeed: chance != Chance::ByItself,
+                woken: false,
+            }),
+        }
+    }
+
+    /// Takes a thread out, and returns whether it had been woken.
+    pub fn remove(&mut self, id: ThreadId) -> bool {
+        let succeeded = self
+            .successor
+            .take_if(|successor| *successor == id)
+            .is_some();
+        if let Some(place) = self.watchers.iter().position(|it| it.thread.id() == id) {
+            return self.watchers.remove(place).woken;
+        }
+        if !succeeded && let Some(place) = self.patient.iter().position(|it| it.id() == id) {
+            self.patient.remove(place);
+        }
+        succeeded
+    }
+
+    /// Appoints a successor if there is none, and wakes it and the watchers.
+    pub fn wake(&mut self) -> WakeUps<P> {
+        let appointed = self.appoint();
+        let successor = appointed.map(|thread| thread.raise(Signals::TURN));
+        let asleep = self.watchers.iter_mut().filter(|watcher| !watcher.woken);
+        let watchers = asleep.map(|watcher| {
+            watcher.woken = true;
+            watcher.thread.raise(Signals::TURN)
+        });
+        (successor, watchers.collect())
+    }
+
+    /// Returns the new successor if it is a patient one.
+    fn appoint(&mut self) -> Option<Thread<P>> {
+        let watchers = self.watchers.iter().filter(|watcher| watcher.may_succeed);
+        let mut candidates =
+            (self.patient.iter().chain(watchers.map(|it| &it.thread))).map(Thread::id);
+        if self.successor.is_some() || candidates.clone().next().is_none() {
+            return None;
+        }
+        let place = P::pick(Pick::Successor, candidates.clone());
+        let successor = candidates
+            .nth(place)
+            .expect("the platform picks a candidate");
+        self.successor = Some(successor);
+        P::observe(Event::Woke(successor));
+        self.patient.remove(place)
+    }
+}

@@ -1,0 +1,131 @@
+//! `wait` and `notify`. A notify makes a waiter a contender and wakes nobody; the exit does that.
+//!
+//! Whoever takes a waiter off the wait list, under the lock, settles whether it was notified or
+//! gave up. So no notify goes to a thread that has left. Proved by
+//! `monitor::a_timeout_never_swallows_a_notify`.
+
+use std::{
+    panic::Location,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use super::{Bid, Monitor, WAKE, chance, keeps_carrier};
+use crate::{
+    Interrupted, Misuse, Platform,
+    event::{Deed, Event, Op, Outcome, Pick, Site},
+    platform::{Atomic, Mutex},
+    policy::Operation,
+    thread::{GaveUp, Patience, Running, Signals, current},
+};
+
+impl<P: Platform> Monitor<P> {
+    /// Gives up every hold until notified, and takes them back, even if interrupted. It never
+    /// returns without cause.
+    #[track_caller]
+    pub fn wait(&self) -> Result<Result<(), Interrupted>, Misuse> {
+        let waited = self.wait_at(Patience::until::<P>(None), Location::caller())?;
+        Ok(waited.map(drop))
+    }
+
+    /// [`wait`](Self::wait) for at most `timeout`. Gives false if that ran out before a notify.
+    #[track_caller]
+    pub fn wait_for(&self, timeout: Duration) -> Result<Result<bool, Interrupted>, Misuse> {
+        self.wait_at(Patience::until::<P>(Some(timeout)), Location::caller())
+    }
+
+    /// Moves one waiter, if there is any, on to wait for the monitor.
+    #[track_caller]
+    pub fn notify(&self) -> Result<(), Misuse> {
+        self.notify_at(false, Location::caller())
+    }
+
+    /// Moves every waiter on to wait for the monitor.
+    #[track_caller]
+    pub fn notify_all(&self) -> Result<(), Misuse> {
+        self.notify_at(true, Location::caller())
+    }
+
+    pub(crate) fn notify_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
+        current::with(|me| self.check_owner(me))?;
+        self.0.lists.with(|lists| {
+            Deed::on(self.label(), Op::Notify { all }, site).report::<P>();
+            let chosen = if all || lists.waiting.is_empty() {
+                0..lists.waiting.len()
+            } else {
+                let place = P::pick(Pick::Notified, lists.waiting.iter().map(|it| it.0.id()));
+                place..place + 1
+            };
+            for (thread, chance) in lists.waiting.drain(chosen) {
+                P::observe(Event::Notified(thread.id()));
+                lists.contenders.add(thread, chance, false);
+            }
+            if lists.contenders.need_waking() {
+                self.0.word.fetch_or(WAKE, Relaxed);
+            }
+        });
+        Ok(())
+    }
+
+    pub(crate) fn wait_at(
+        &self,
+        patience: Patience,
+        site: Site,
+    ) -> Result<Result<bool, Interrupted>, Misuse> {
+        let timed = patience.deadline.is_some();
+        let deed = Deed::on(self.label(), Op::Wait { timed }, site);
+        current::with(|me: &Running<P>| {
+            self.check_owner(me)?;
+            if patience.interruptible && me.check_interrupt().is_err() {
+                return Ok(Err(Interrupted));
+            }
+            let gave_up = self.release_and_retake(me, patience, deed);
+            Ok(me.conclude(gave_up))
+        })
+    }
+
+    fn release_and_retake(
+        &self,
+        me: &Running<P>,
+        patience: Patience,
+        deed: Deed<'_>,
+    ) -> Option<GaveUp> {
+        let once_notified = chance(me, false);
+        let (holds, wake_ups) = self.0.lists.with(|lists| {
+            lists.waiting.push_back((me.thread.clone(), once_notified));
+            self.free(lists, deed.went(Outcome::Queued))
+        });
+        drop(wake_ups);
+
+        let blocked = me.block(Operation::MonitorWait, deed, Some(Arc::clone(&self.0) as _));
+        let woken = blocked.sleep(Signals::TURN, patience);
+        let mut bid = Bid {
+            holds,
+            chance: once_notified,
+            deed,
+        };
+        // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
+        let (won, gave_up) = self.0.lists.with(|lists| {
+            let is_me = |(thread, _): &(crate::thread::Thread<P>, _)| thread.id().get() == me.id();
+            let place = (!woken.signalled).then(|| lists.waiting.iter().position(is_me));
+            let unnotified = place
+                .flatten()
+                .and_then(|place| lists.waiting.remove(place));
+            if unnotified.is_some() {
+                bid.chance = chance(me, keeps_carrier(blocked.effect()));
+            } else {
+                Self::stand_down(lists, me, woken);
+            }
+            let op = if woken.signalled {
+                Op::Retry
+            } else {
+                Op::Timeout
+            };
+            (self.bid(lists, me, &bid, op), unnotified.and(woken.gave_up))
+        });
+        match won {
+            true => gave_up,
+            false => self.contend(me, &blocked, &bid).or(gave_up),
+        }
+    }
+}

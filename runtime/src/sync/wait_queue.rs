@@ -1,0 +1,412 @@
+//! The one queue under every lock, semaphore, latch and join: Java's `AbstractQueuedSynchronizer`.
+//!
+//! A release wakes only the head, and hands nothing over. Only the head, or a newcomer, may take;
+//! a head that loses stays head. So a head that has no carrier strands everyone behind it.
+//!
+//! The word is a state that each lock reads its own way, and two flags that describe the head:
+//!
+//! | `HEAD_ASLEEP` | `DEFER` | Means                                                     |
+//! | ------------- | ------- | --------------------------------------------------------- |
+//! | 0             | 0       | nobody waits, or the head is on its way and allows barging |
+//! | 1             | any     | a release must take the queue's lock and wake the head    |
+//! | any           | 1       | a polite newcomer must queue                              |
+//!
+//! # No wake-up is lost
+//!
+//! The race: a thread finds the lock taken, the holder releases and sees nobody to wake, and the
+//! thread sleeps. But the failed try and the setting of `HEAD_ASLEEP` are one write, made under the
+//! queue's lock. A release is either before it, and the try succeeds, or after it, and sees the
+//! flag. Proved by `lock::a_lock_excludes_and_loses_no_wake_up`.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        atomic::Ordering::{AcqRel, Acquire, Relaxed, Release as Publish},
+    },
+};
+
+use crate::{
+    Interrupted, Platform,
+    dump::Resource,
+    event::{Deed, Event, Label, Op, Outcome},
+    platform::{Atomic, Mutex},
+    policy::Operation,
+    thread::{Blocked, GaveUp, Patience, Running, Signals, Thread, WakeUp, Woken},
+};
+
+const HEAD_ASLEEP: u64 = 1;
+const DEFER: u64 = 2;
+const FLAGS: u64 = HEAD_ASLEEP | DEFER;
+const STATE_SHIFT: u32 = 2;
+
+/// One way to take a lock.
+pub(crate) trait Claim {
+    /// Whether others can succeed beside this one, so that it passes its turn on.
+    const SHARED: bool;
+
+    /// The state after taking, if it can be taken. `defer` says that somebody should go first.
+    fn take(&self, state: u64, defer: bool) -> Option<u64>;
+
+    /// What traces show of the state.
+    fn shown(_state: u64) -> Option<i64> {
+        None
+    }
+}
+
+/// When a newcomer lets the head go first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Courtesy {
+    None,
+    Always,
+    /// When the head's claim is not shared, so that readers cannot starve a writer.
+    ToExclusive,
+}
+
+impl From<super::Fairness> for Courtesy {
+    fn from(fairness: super::Fairness) -> Self {
+        match fairness {
+            super::Fairness::Barging => Self::None,
+            super::Fairness::Fair => Self::Always,
+        }
+    }
+}
+
+/// What giving something back does.
+pub(crate) struct Release {
+    pub state: u64,
+    pub wakes: bool,
+}
+
+struct Waiter<P: Platform> {
+    thread: Thread<P>,
+    shared: bool,
+    /// It has been given its turn, and has not tried yet.
+    woken: bool,
+}
+
+impl<P: Platform> Waiter<P> {
+    fn wake(&mut self) -> WakeUp<P> {
+        self.woken = true;
+        P::observe(Event::Woke(self.thread.id()));
+        self.thread.raise(Signals::TURN)
+    }
+}
+
+pub(crate) struct WaitQueue<P: Platform> {
+    word: P::Atomic,
+    waiters: P::Mutex<VecDeque<Waiter<P>>>,
+    courtesy: Courtesy,
+    label: Label,
+}
+
+#[inline]
+fn state(word: u64) -> u64 {
+    word >> STATE_SHIFT
+}
+
+#[inline]
+fn taken<C: Claim>(claim: &C, word: u64, polite: bool) -> Option<u64> {
+    claim.take(state(word), polite && word & DEFER != 0)
+}
+
+impl<P: Platform> WaitQueue<P> {
+    pub fn new(label: Label, courtesy: Courtesy, state: u64) -> Self {
+        Self {
+            word: Atomic::new(state << STATE_SHIFT),
+            waiters: Mutex::new(VecDeque::new()),
+            courtesy,
+            label,
+        }
+    }
+
+    #[inline]
+    pub fn label(&self) -> &Label {
+        &self.label
+    }
+
+    /// A recent state, for dumps.
+    pub fn guess(&self) -> u64 {
+        state(self.word.guess())
+    }
+
+    /// A state that is exact about anything that only the caller changes, such as its own holds.
+    #[inline]
+    pub fn own_view(&self) -> u64 {
+        state(self.word.load(Relaxed))
+    }
+
+    /// Changes the state in a way that frees nobody, and returns the old one.
+    pub fn change(&self, change: impl Fn(u64) -> u64) -> u64 {
+        state((self.word).update(AcqRel, |word| {
+            change(state(word)) << STATE_SHIFT | word & FLAGS
+        }))
+    }
+
+    /// The flags for a head with a claim that is `shared` or not.
+    fn flags(&self, shared: bool, woken: bool) -> u64 {
+        let defer = match self.courtesy {
+            Courtesy::None => false,
+            Courtesy::Always => true,
+            Courtesy::ToExclusive => !shared,
+        };
+        (u64::from(defer) * DEFER) | (u64::from(!woken) * HEAD_ASLEEP)
+    }
+
+    /// One try. The flags become `won` or `lost` in the same write, if those are given.
+    #[inline]
+    fn try_once<C: Claim>(
+        &self,
+        claim: &C,
+        polite: bool,
+        (won, lost): (Option<u64>, Option<u64>),
+    ) -> Option<u64> {
+        // Acquire, paired with `release`: we see what the last holder wrote.
+        let old = self
+            .word
+            .update(Acquire, |word| match taken(claim, word, polite) {
+                Some(state) => state << STATE_SHIFT | won.unwrap_or(word & FLAGS),
+                None => word & !FLAGS | lost.unwrap_or(word & FLAGS),
+            });
+        taken(claim, old, polite)
+    }
+
+    /// Takes it if that needs no waiting. Only success is reported.
+    #[inline]
+    fn attempt<C: Claim>(&self, claim: &C, polite: bool, deed: Deed<'_>) -> bool {
+        let state = self.try_once(claim, polite, (None, None));
+        state
+            .inspect(|&state| succeeded::<P, C>(deed, state))
+            .is_some()
+    }
+
+    /// Takes it if it is free, even ahead of a fair queue.
+    #[inline]
+    pub fn barge<C: Claim>(&self, claim: &C, deed: Deed<'_>) -> bool {
+        let took = self.attempt(claim, false, deed);
+        if !took {
+            deed.went(Outcome::Refused).report::<P>();
+        }
+        took
+    }
+
+    /// Takes it, waiting as long as `patience` allows. Returns false on a timeout.
+    #[inline]
+    pub fn acquire<C: Claim>(
+        &self,
+        me: &Running<P>,
+        claim: &C,
+        patience: Patience,
+        deed: Deed<'_>,
+        resource: impl FnOnce() -> Arc<dyn Resource>,
+    ) -> Result<bool, Interrupted> {
+        if patience.interruptible {
+            me.check_interrupt()?;
+        }
+        if self.attempt(claim, true, deed) {
+            return Ok(true);
+        }
+        self.acquire_contended(me, claim, patience, deed, resource())
+    }
+
+    #[cold]
+    fn acquire_contended<C: Claim>(
+        &self,
+        me: &Running<P>,
+        claim: &C,
+        patience: Patience,
+        deed: Deed<'_>,
+        resource: Arc<dyn Resource>,
+    ) -> Result<bool, Interrupted> {
+        if self.take_or_queue(me, claim, deed) {
+            return Ok(true);
+        }
+        let blocked = me.block(Operation::Park, deed, Some(resource));
+        let gave_up = self.await_turn(me, &blocked, claim, patience, deed, None);
+        drop(blocked);
+        me.conclude(gave_up)
+    }
+
+    /// A newcomer's last try. If that fails, it is in the queue and must `await_turn`.
+    pub fn take_or_queue<C: Claim>(&self, me: &Running<P>, claim: &C, deed: Deed<'_>) -> bool {
+        self.waiters.with(|waiters| {
+            let as_head = waiters.is_empty().then(|| self.flags(C::SHARED, false));
+            let Some(state) = self.try_once(claim, true, (None, as_head)) else {
+                waiters.push_back(Waiter {
+                    thread: me.thread.clone(),
+                    shared: C::SHARED,
+                    woken: false,
+                });
+                deed.went(Outcome::Queued).report::<P>();
+                return false;
+            };
+            succeeded::<P, C>(deed, state);
+            true
+        })
+    }
+
+    /// Queues a thread that is asleep already, for a lock that the caller holds.
+    pub fn append(&self, thread: Thread<P>) {
+        self.waiters.with(|waiters| {
+            if waiters.is_empty() {
+                self.word.fetch_or(self.flags(false, false), Relaxed);
+            }
+            waiters.push_back(Waiter {
+                thread,
+                shared: false,
+                woken: false,
+            });
+        });
+    }
+
+    /// Sleeps and tries until the caller has it or gives up; either way it has left the queue.
+    /// `already` is a wake-up that the caller has had.
+    pub fn await_turn<C: Claim>(
+        &self,
+        me: &Running<P>,
+        blocked: &Blocked<'_, P>,
+        claim: &C,
+        patience: Patience,
+        deed: Deed<'_>,
+        mut already: Option<Woken>,
+    ) -> Option<GaveUp> {
+        loop {
+            let woken = already
+                .take()
+                .unwrap_or_else(|| blocked.sleep(Signals::TURN, patience));
+            let (outcome, _wake_up) =
+                (self.waiters).with(|waiters| self.retry(waiters, me, claim, woken, deed));
+            match outcome {
+                Outcome::Succeeded => return None,
+                Outcome::Refused => return woken.gave_up,
+                Outcome::Queued => {}
+            }
+        }
+    }
+
+    fn retry<C: Claim>(
+        &self,
+        waiters: &mut VecDeque<Waiter<P>>,
+        me: &Running<P>,
+        claim: &C,
+        woken: Woken,
+        deed: Deed<'_>,
+    ) -> (Outcome, WakeUp<P>) {
+        let is_me = |waiter: &Waiter<P>| waiter.thread.id().get() == me.id();
+        let place = waiters
+            .iter()
+            .position(is_me)
+            .expect("only a waiter removes itself");
+        if waiters[place].woken && !woken.signalled {
+            me.forget_turn();
+        }
+        let leaving = woken.gave_up.is_some();
+        let deed = deed.then(if leaving { Op::Timeout } else { Op::Retry });
+        if place > 0 {
+            waiters.remove(place);
+            deed.went(Outcome::Refused).report::<P>();
+            return (Outcome::Refused, WakeUp::default());
+        }
+
+        // A head that leaves empty-handed may have had the only wake-up, so it passes one on.
+        let next = waiters.get(1).map(|next| next.shared);
+        let passes_on = |won: bool| next.is_some_and(|shared| !won || C::SHARED && shared);
+        let behind = |won| next.map_or(0, |shared| self.flags(shared, passes_on(won)));
+        let lost = match leaving {
+            true => behind(false),
+            false => self.flags(C::SHARED, false),
+        };
+        let flags = (Some(behind(true)), Some(lost));
+        let took = match woken.gave_up {
+            None | Some(GaveUp::TimedOut) => self.try_once(claim, false, flags),
+            Some(GaveUp::Interrupted | GaveUp::Stopped) => self.try_once(&Never, false, flags),
+        };
+        let outcome = match (took, leaving) {
+            (Some(_), _) => Outcome::Succeeded,
+            (None, true) => Outcome::Refused,
+            (None, false) => Outcome::Queued,
+        };
+        deed.went(outcome)
+            .leaving(took.and_then(C::shown))
+            .report::<P>();
+        if outcome == Outcome::Queued {
+            waiters[0].woken = false;
+            return (outcome, WakeUp::default());
+        }
+        waiters.pop_front();
+        let next = waiters.front_mut().filter(|_| passes_on(took.is_some()));
+        (outcome, next.map(Waiter::wake).unwrap_or_default())
+    }
+
+    /// Gives something back, unless `change` refuses, and wakes the head if it says so. `done` is
+    /// told the new state at the instant that it holds.
+    #[inline]
+    pub fn release<E>(
+        &self,
+        change: impl Fn(u64) -> Result<Release, E>,
+        done: impl FnOnce(u64),
+    ) -> Result<(), E> {
+        let must_wake = |word: u64, release: &Release| release.wakes && word & HEAD_ASLEEP != 0;
+        // Release, paired with `try_once`: the next holder sees what we wrote.
+        let old = self.word.update(Publish, |word| match change(state(word)) {
+            Ok(release) if !must_wake(word, &release) => {
+                release.state << STATE_SHIFT | word & FLAGS
+            }
+            _ => word,
+        });
+        let release = change(state(old))?;
+        if must_wake(old, &release) {
+            return self.release_and_wake(change, done);
+        }
+        done(release.state);
+        Ok(())
+    }
+
+    #[cold]
+    fn release_and_wake<E>(
+        &self,
+        change: impl Fn(u64) -> Result<Release, E>,
+        done: impl FnOnce(u64),
+    ) -> Result<(), E> {
+        let wake_up = self.waiters.with(|waiters| {
+            // Release, paired with `try_once`: a barger sees what we wrote.
+            let old = self.word.update(Publish, |word| match change(state(word)) {
+                Ok(Release { state, wakes: true }) => state << STATE_SHIFT | word & DEFER,
+                Ok(Release { state, .. }) => state << STATE_SHIFT | word & FLAGS,
+                Err(_) => word,
+            });
+            let release = change(state(old))?;
+            done(release.state);
+            let head = waiters
+                .front_mut()
+                .filter(|head| release.wakes && !head.woken);
+            Ok(head.map(Waiter::wake))
+        });
+        wake_up.map(drop)
+    }
+}
+
+#[inline]
+fn succeeded<P: Platform, C: Claim>(deed: Deed<'_>, state: u64) {
+    deed.went(Outcome::Succeeded)
+        .leaving(C::shown(state))
+        .report::<P>();
+}
+
+/// The claim of a head that is leaving whatever the state.
+struct Never;
+
+impl Claim for Never {
+    const SHARED: bool = false;
+
+    fn take(&self, _: u64, _: bool) -> Option<u64> {
+        None
+    }
+}
+
+/// A semaphore or a latch, which nobody holds.
+impl<P: Platform> Resource for WaitQueue<P> {
+    fn label(&self) -> &Label {
+        &self.label
+    }
+}

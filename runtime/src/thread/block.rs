@@ -1,0 +1,287 @@
+//! The one way that a thread blocks: it asks the policy what becomes of its carrier, then sleeps
+//! on its park word.
+
+use std::{
+    error::Error,
+    fmt, panic,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{
+    Alarm,
+    current::Running,
+    park_word::{Bed, Signals, Slept},
+    record::Wait,
+};
+use crate::{
+    Platform,
+    dump::{PinnedEvent, Resource},
+    event::{Deed, Effect, Event, PinReason},
+    platform::{Mutex, Parker},
+    policy::{Blocking, Frames, Operation},
+    scheduler::Scheduler,
+};
+
+/// The thread was interrupted, and its interrupt flag is now clear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interrupted;
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the thread was interrupted")
+    }
+}
+
+impl Error for Interrupted {}
+
+/// The payload that a thread unwinds with when its runtime shuts down.
+#[derive(Clone, Copy, Debug)]
+pub struct Stopped;
+
+#[cold]
+pub(crate) fn stop() -> ! {
+    panic::resume_unwind(Box::new(Stopped))
+}
+
+/// What may cut a wait short, besides shutdown.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    pub deadline: Option<Instant>,
+    pub interruptible: bool,
+}
+
+impl Patience {
+    pub const ENDLESS: Self = Self {
+        deadline: None,
+        interruptible: false,
+    };
+
+    /// Until an interrupt, or the timeout if there is one that the clock can reach.
+    #[inline]
+    pub fn until<P: Platform>(timeout: Option<Duration>) -> Self {
+        Self {
+            deadline: timeout.and_then(|timeout| P::now().checked_add(timeout)),
+            interruptible: true,
+        }
+    }
+}
+
+/// Why a wait was cut short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GaveUp {
+    TimedOut,
+    Interrupted,
+    Stopped,
+}
+
+/// How one sleep ended. Both can be true at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Woken {
+    /// The signal that it slept for came, and is used up.
+    pub signalled: bool,
+    pub gave_up: Option<GaveUp>,
+}
+
+/// One blocking operation from start to end, however often it sleeps.
+pub(crate) struct Blocked<'a, P: Platform> {
+    me: &'a Running<P>,
+    effect: Effect,
+    /// The OS thread that it keeps, and since when.
+    kept: Option<(Arc<P::Parker>, Instant)>,
+    site: crate::event::Site,
+    published: bool,
+}
+
+impl<P: Platform> Running<P> {
+    /// What blocking in `operation` would do to the carrier, if any spare were granted.
+    #[inline]
+    pub fn effect_of(&self, operation: Operation) -> Effect {
+        if !self.is_virtual() {
+            return Effect::BlocksItself;
+        }
+        let frames = Frames {
+            monitor: self.monitors.get() > 0,
+            native: self.native.get().is_some(),
+        };
+        let reason = || match operation {
+            Operation::FileIo => PinReason::FileIo,
+            Operation::ClassWait => PinReason::ClassWait,
+            _ => self.native.get().unwrap_or(PinReason::Monitor),
+        };
+        match self.policy.blocking(operation, frames) {
+            // With a spare, or a destructor that waits for a lock could starve the lock's holder.
+            _ if P::is_unwinding() => Effect::GetsSpare(PinReason::Unwinding),
+            Blocking::Unmount => Effect::Unmounts,
+            Blocking::Pin => Effect::Pins(reason()),
+            Blocking::Spare => Effect::GetsSpare(reason()),
+        }
+    }
+
+    /// Begins to block in `deed`, for `resource` if there is one.
+    #[inline]
+    pub fn block(
+        &self,
+        operation: Operation,
+        deed: Deed<'_>,
+        resource: Option<Arc<dyn Resource>>,
+    ) -> Blocked<'_, P> {
+        let mut blocked = Blocked {
+            me: self,
+            effect: self.effect_of(operation),
+            kept: None,
+            site: deed.site,
+            published: false,
+        };
+        if blocked.effect == Effect::Unmounts && resource.is_none() {
+            self.thread.0.parked_at.store(Some(deed.site));
+        } else {
+            blocked.begin(deed, resource);
+        }
+        blocked
+    }
+
+    /// Fails if the thread has been interrupted, as Java's waits do before anything else.
+    #[inline]
+    pub fn check_interrupt(&self) -> Result<(), Interrupted> {
+        let word = &self.thread.0.word;
+        match word.is_raised(Signals::INTERRUPT) && word.take(Signals::INTERRUPT) {
+            true => Err(Interrupted),
+            false => Ok(()),
+        }
+    }
+
+    /// Acts on how a wait ended, once the thread has left its queue: true unless it timed out.
+    #[inline]
+    pub fn conclude(&self, gave_up: Option<GaveUp>) -> Result<bool, Interrupted> {
+        match gave_up {
+            None => Ok(true),
+            Some(GaveUp::TimedOut) => Ok(false),
+            Some(GaveUp::Interrupted) => {
+                self.thread.0.word.take(Signals::INTERRUPT);
+                Err(Interrupted)
+            }
+            Some(GaveUp::Stopped) => stop(),
+        }
+    }
+
+    /// Forgets a turn that came after the thread had woken for another reason.
+    pub fn forget_turn(&self) {
+        self.thread.0.word.take(Signals::TURN);
+    }
+
+    pub fn can_stop(&self) -> bool {
+        self.stoppable.get() && !P::is_unwinding()
+    }
+
+    fn scheduler(&self) -> &Arc<Scheduler<P>> {
+        let scheduler = self.thread.0.scheduler.as_ref();
+        scheduler.expect("a virtual thread has a runtime")
+    }
+}
+
+impl<P: Platform> Blocked<'_, P> {
+    fn begin(&mut self, deed: Deed<'_>, resource: Option<Arc<dyn Resource>>) {
+        if let Effect::GetsSpare(_) = self.effect
+            && !self.me.scheduler().begin_spare()
+        {
+            self.effect = Effect::Pins(PinReason::PoolFull);
+        }
+        if self.effect != Effect::Unmounts {
+            self.kept = Some((self.me.parker(), P::now()));
+        }
+        let wait = Wait {
+            op: deed.op,
+            resource,
+            effect: self.effect,
+            site: deed.site,
+            parker: self.kept.as_ref().map(|(parker, _)| parker.clone()),
+        };
+        self.me.thread.0.wait.with(|slot| *slot = Some(wait));
+        self.published = true;
+    }
+
+    pub fn effect(&self) -> Effect {
+        self.effect
+    }
+
+    /// Tells dumps that the wait has become one for something else.
+    pub fn becomes(&self, op: crate::event::Op, resource: Arc<dyn Resource>) {
+        self.me.thread.0.wait.with(|wait| {
+            if let Some(wait) = wait {
+                (wait.op, wait.resource) = (op, Some(resource));
+            }
+        });
+    }
+
+    /// Sleeps until `signal` comes or patience runs out.
+    #[inline(always)]
+    pub fn sleep(&self, signal: Signals, patience: Patience) -> Woken {
+        let (me, word) = (self.me, &self.me.thread.0.word);
+        let mut awaited = signal | Signals::ALARM;
+        if patience.interruptible {
+            awaited = awaited | Signals::INTERRUPT;
+        }
+        if me.stoppable.get() && (self.kept.is_none() || !P::is_unwinding()) {
+            awaited = awaited | Signals::STOP;
+        }
+        P::observe(Event::Blocks(self.effect));
+        let alarm = (patience.deadline).map(|at| P::set_alarm(at, Alarm(me.thread.clone())));
+        match &self.kept {
+            None => me.unmount(awaited),
+            Some((parker, _)) => match word.sleep(awaited, Bed::OsThread) {
+                Slept::Asleep => parker.park(),
+                Slept::SignalledFirst => {}
+            },
+        }
+        P::observe(Event::Unblocked);
+        if let Some(alarm) = alarm {
+            P::cancel_alarm(alarm);
+        }
+        let came = word.wake(awaited);
+        let gave_up = if came.has(Signals::STOP) {
+            Some(GaveUp::Stopped)
+        } else if came.has(Signals::INTERRUPT) {
+            Some(GaveUp::Interrupted)
+        } else {
+            came.has(Signals::ALARM).then_some(GaveUp::TimedOut)
+        };
+        Woken {
+            signalled: came.has(signal),
+            gave_up,
+        }
+    }
+
+    fn end(&mut self) {
+        let wait = self.me.thread.0.wait.with(Option::take);
+        drop(wait);
+        if let Effect::GetsSpare(_) = self.effect {
+            self.me.scheduler().end_spare();
+        }
+        if let (Effect::Pins(reason) | Effect::GetsSpare(reason), Some((_, since))) =
+            (self.effect, &self.kept)
+            && let Some(listener) = &self.me.scheduler().pin_listener
+        {
+            let duration = P::now().saturating_duration_since(*since);
+            if duration >= self.me.scheduler().pin_threshold {
+                listener(&PinnedEvent {
+                    thread: self.me.thread.0.label().clone(),
+                    carrier: self.me.carrier().expect("it has kept its carrier"),
+                    reason,
+                    compensated: matches!(self.effect, Effect::GetsSpare(_)),
+                    duration,
+                    site: self.site,
+                });
+            }
+        }
+    }
+}
+
+impl<P: Platform> Drop for Blocked<'_, P> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.published {
+            self.end();
+        }
+    }
+}

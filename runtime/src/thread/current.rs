@@ -1,0 +1,271 @@
+//! Who is running: the OS thread ([`Host`]), and the thread on it ([`Running`]).
+//!
+//! The platform's host word points at a `Host`, which points at a `Running`. Neither is shared:
+//!
+//! 1. A `Host` is used only on its own OS thread, and outlives the host word that points at it.
+//! 2. A `Running` lives as long as its thread's code runs, and is used only by that code.
+//! 3. A thread points the two at each other whenever it mounts, and its carrier clears the host's
+//!    side as soon as it unmounts. So no reference to a `Host` may be kept across a suspend.
+
+use std::{
+    cell::Cell,
+    marker::PhantomData,
+    ptr::{self, NonNull},
+    rc::Rc,
+    sync::Arc,
+};
+
+use super::{
+    JoinError, Thread,
+    record::{Life, Record},
+    runnable::{Body, Runnable, Unmount},
+};
+use crate::{
+    Platform, Policy,
+    continuation::Suspender,
+    event::{Kind, Label, PinReason},
+    platform::Parker,
+    policy::MonitorOwner,
+    scheduler::{Carrier, Scheduler},
+    sync::Finally,
+};
+
+/// An OS thread that runs threads: a carrier, or a platform thread's own.
+pub(crate) struct Host<P: Platform> {
+    /// What a monitor records when carriers own monitors.
+    id: u64,
+    parker: Arc<P::Parker>,
+    pub carrier: Option<Carrier<P>>,
+    running: Cell<*const Running<P>>,
+}
+
+impl<P: Platform> Host<P> {
+    pub fn of_carrier(carrier: Carrier<P>) -> Self {
+        Self {
+            id: P::next_id(),
+            parker: carrier.parker().clone(),
+            carrier: Some(carrier),
+            running: Cell::new(ptr::null()),
+        }
+    }
+
+    pub fn of_platform_thread(thread: &Thread<P>) -> Self {
+        Self {
+            id: thread.id().0,
+            parker: Arc::new(Parker::new()),
+            carrier: None,
+            running: Cell::new(ptr::null()),
+        }
+    }
+
+    /// Makes this the current OS thread's host while `body` runs.
+    pub fn serve(&self, body: impl FnOnce()) {
+        let _installed = Installed::<P>::new(self);
+        body();
+    }
+
+    #[inline]
+    pub fn vacate(&self) {
+        self.running.set(ptr::null());
+    }
+}
+
+/// Keeps the host word pointing at a host.
+struct Installed<P: Platform>(PhantomData<Rc<P>>);
+
+impl<P: Platform> Installed<P> {
+    fn new(host: &Host<P>) -> Self {
+        P::set_host(ptr::from_ref(host).cast());
+        Self(PhantomData)
+    }
+}
+
+impl<P: Platform> Drop for Installed<P> {
+    fn drop(&mut self) {
+        P::set_host(ptr::null());
+    }
+}
+
+/// The host that is resuming a thread, valid until that thread next suspends.
+pub(crate) struct HostRef<P: Platform>(NonNull<Host<P>>);
+
+// SAFETY: it only ever passes from a host to the continuation that this host is resuming.
+unsafe impl<P: Platform> Send for HostRef<P> {}
+
+impl<P: Platform> HostRef<P> {
+    #[inline]
+    pub fn new(host: &Host<P>) -> Self {
+        Self(NonNull::from(host))
+    }
+}
+
+/// The part of a thread that only it can reach. It lives on the thread's own stack.
+pub(crate) struct Running<P: Platform> {
+    pub thread: Thread<P>,
+    id: u64,
+    pub policy: Policy,
+    host: Cell<NonNull<Host<P>>>,
+    suspender: Option<NonNull<Suspender<HostRef<P>, Unmount>>>,
+    /// How many times it has entered a monitor and not left.
+    pub monitors: Cell<u32>,
+    /// The innermost native frame or class initialiser that it runs above.
+    pub native: Cell<Option<PinReason>>,
+    /// Cleared once its body is over, so that shutdown does not cut its ending short.
+    pub stoppable: Cell<bool>,
+}
+
+impl<P: Platform> Running<P> {
+    fn new(
+        thread: Thread<P>,
+        host: &HostRef<P>,
+        suspender: Option<&Suspender<HostRef<P>, Unmount>>,
+    ) -> Self {
+        let scheduler = thread.0.scheduler.as_ref();
+        Self {
+            id: thread.id().0,
+            policy: scheduler.map_or(Policy::JDK25, |scheduler| scheduler.policy),
+            thread,
+            host: Cell::new(host.0),
+            suspender: suspender.map(NonNull::from),
+            monitors: Cell::new(0),
+            native: Cell::new(None),
+            stoppable: Cell::new(true),
+        }
+    }
+
+    /// Runs `body` as `thread`. A virtual thread has a `suspender`.
+    #[inline]
+    pub fn enter(
+        thread: Thread<P>,
+        host: HostRef<P>,
+        suspender: Option<&Suspender<HostRef<P>, Unmount>>,
+        body: impl FnOnce(&Self),
+    ) {
+        let me = Self::new(thread, &host, suspender);
+        me.mounted(host);
+        body(&me);
+        me.host().vacate();
+    }
+
+    #[inline]
+    fn mounted(&self, host: HostRef<P>) {
+        self.host.set(host.0);
+        self.host().running.set(self);
+    }
+
+    /// Private, because of rule 3.
+    #[inline]
+    fn host(&self) -> &Host<P> {
+        // SAFETY: by rules 1 and 3, this is the host of the OS thread that we are on.
+        unsafe { self.host.get().as_ref() }
+    }
+
+    #[inline]
+    pub fn is_virtual(&self) -> bool {
+        self.suspender.is_some()
+    }
+
+    /// The number that locks know this thread by.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// The number that monitors know this thread by, until it next unmounts.
+    #[inline]
+    pub fn monitor_id(&self) -> u64 {
+        match self.policy.monitor_owner {
+            MonitorOwner::Carrier => self.host().id,
+            MonitorOwner::Thread => self.id,
+        }
+    }
+
+    pub fn host_id(&self) -> u64 {
+        self.host().id
+    }
+
+    pub fn carrier(&self) -> Option<usize> {
+        self.host().carrier.as_ref().map(Carrier::index)
+    }
+
+    pub fn parker(&self) -> Arc<P::Parker> {
+        self.host().parker.clone()
+    }
+
+    pub fn may_start(&self) -> Result<(), JoinError> {
+        match self.thread.0.word.seems_stopped() {
+            true => Err(JoinError::Stopped),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives up the carrier, and returns on whichever mounts the thread next.
+    #[inline(always)]
+    pub fn unmount(&self, awaited: Unmount) {
+        let suspender = self.suspender.expect("only a virtual thread unmounts");
+        // SAFETY: by rule 2 we are inside the body that was lent this suspender.
+        let host = unsafe { suspender.as_ref() }.suspend(awaited);
+        self.mounted(host);
+    }
+}
+
+/// Lends the current thread to `body`, which may block.
+#[inline]
+pub(crate) fn with<P: Platform, R>(body: impl FnOnce(&Running<P>) -> R) -> R {
+    // SAFETY: by rule 1 the host word is null or points at this OS thread's host.
+    let host = unsafe { P::host().cast::<Host<P>>().as_ref() };
+    let running = match host.map(|host| host.running.get()) {
+        Some(running) if !running.is_null() => running,
+        _ => adopt(host),
+    };
+    // SAFETY: by rules 2 and 3 this is the thread that is calling, and it outlives the call.
+    body(unsafe { &*running })
+}
+
+/// Makes a platform thread of an OS thread that no runtime started, or of a carrier that is
+/// dropping a thread's leftovers between two mounts.
+#[cold]
+fn adopt<P: Platform>(host: Option<&Host<P>>) -> *const Running<P> {
+    let label = Label::new::<P>(Kind::PlatformThread, std::thread::current().name());
+    let thread = Thread(Arc::new(Record::new(label, None, Life::ALIVE, Body::None)));
+    let own_host = host
+        .is_none()
+        .then(|| Rc::new(Host::of_platform_thread(&thread)));
+    let host = host
+        .or(own_host.as_deref())
+        .expect("one of the two is there");
+    let me = Rc::new(Running::new(thread.clone(), &HostRef::new(host), None));
+    me.mounted(HostRef::new(host));
+    let running = Rc::as_ptr(&me);
+    // A tuple drops in order, so the host word is cleared before what it points at goes.
+    let installed = own_host.as_deref().map(Installed::new);
+    P::keep_until_exit(Box::new((
+        installed,
+        Finally::new(move || thread.end()),
+        me,
+        own_host,
+    )));
+    running
+}
+
+/// Lends `body` the current OS thread's carrier, if it is one of `scheduler`'s. `body` must not
+/// suspend.
+#[inline]
+pub(crate) fn with_carrier<P: Platform, R>(
+    scheduler: *const Scheduler<P>,
+    body: impl FnOnce(Option<&Carrier<P>>) -> R,
+) -> R {
+    // SAFETY: by rule 1 the host word is null or points at this OS thread's host.
+    let host = unsafe { P::host().cast::<Host<P>>().as_ref() };
+    let carrier = host.and_then(|host| host.carrier.as_ref());
+    body(carrier.filter(|carrier| Arc::as_ptr(carrier.scheduler()) == scheduler))
+}
+
+/// Queues a thread: on this carrier if it is one of its own, and else from outside.
+#[inline]
+pub(crate) fn submit<P: Platform>(thread: Runnable<P>) {
+    with_carrier(Arc::as_ptr(thread.scheduler()), |carrier| match carrier {
+        Some(carrier) => carrier.scheduler().submit(thread, Some(carrier)),
+        None => thread.scheduler().clone().submit(thread, None),
+    });
+}

@@ -1,0 +1,83 @@
+//! How I/O blocks a thread. Sockets and files themselves are layers above this.
+
+use std::{panic::Location, sync::Arc, time::Duration};
+
+use super::{Builder, Interrupted, Patience, Running, Signals, Thread, current};
+use crate::{
+    Platform,
+    event::{Deed, Effect, Event, Op},
+    platform::Mutex,
+    policy::{Operation, SocketPoller},
+};
+
+/// Tells one waiting thread that its socket is ready.
+pub struct Readiness<P: Platform> {
+    /// Emptied by whichever comes first, the news or the waiter giving up.
+    waiter: Arc<P::Mutex<Option<Thread<P>>>>,
+    /// Where the policy's pollers are virtual threads, a pinned waiter needs one of those to run.
+    /// An unmounted waiter needs a carrier itself, so a poller's would change nothing.
+    poller: Option<Builder<P>>,
+}
+
+impl<P: Platform> Readiness<P> {
+    /// The name of the virtual threads that bring the news where the policy calls for them.
+    pub const POLLER: &'static str = "socket poller";
+
+    /// Wakes the thread, unless it has given up.
+    pub fn deliver(mut self) {
+        if let Some(poller) = self.poller.take() {
+            poller.name(Self::POLLER).spawn(|| self.deliver());
+        } else {
+            let _wake_up = (self.waiter).with(|waiter| Some(waiter.take()?.raise(Signals::TURN)));
+        }
+    }
+}
+
+impl<P: Platform> Thread<P> {
+    /// Waits until the [`Readiness`] that `watch` is given is delivered. Returns false if `timeout`
+    /// ran out first.
+    #[track_caller]
+    pub fn await_socket(
+        timeout: Option<Duration>,
+        watch: impl FnOnce(Readiness<P>),
+    ) -> Result<bool, Interrupted> {
+        let deed = Deed::new(Op::SocketIo, Location::caller());
+        current::with(|me: &Running<P>| {
+            me.check_interrupt()?;
+            deed.report::<P>();
+            let blocked = me.block(Operation::Park, deed, None);
+            let pinned = matches!(blocked.effect(), Effect::Pins(_));
+            let waiter = Arc::new(P::Mutex::new(Some(me.thread.clone())));
+            watch(Readiness {
+                waiter: waiter.clone(),
+                poller: (pinned && me.policy.socket_poller == SocketPoller::Virtual)
+                    .then(Self::builder),
+            });
+            let woken = blocked.sleep(Signals::TURN, Patience::until::<P>(timeout));
+            if !woken.signalled && waiter.with(Option::take).is_none() {
+                me.forget_turn();
+            }
+            if blocked.effect() != Effect::Unmounts {
+                deed.then(Op::Resume).report::<P>();
+            }
+            drop(blocked);
+            Ok(me.conclude(woken.gave_up)? || woken.signalled)
+        })
+    }
+
+    /// Runs `operation`, which blocks its OS thread, and must not call into the runtime. The thread
+    /// keeps its carrier, and gets a spare where the policy gives one.
+    #[track_caller]
+    pub fn file_io<R>(operation: impl FnOnce() -> R) -> R {
+        let deed = Deed::new(Op::FileIo, Location::caller());
+        current::with(|me: &Running<P>| {
+            deed.report::<P>();
+            let blocked = me.block(Operation::FileIo, deed, None);
+            P::observe(Event::Blocks(blocked.effect()));
+            let result = me.above(crate::event::PinReason::FileIo, operation);
+            P::observe(Event::Unblocked);
+            deed.then(Op::Resume).report::<P>();
+            result
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! Virtual and platform threads: what they can do, and what can be done to them.
+
+mod block;
+pub(crate) mod current;
+mod io;
+mod park_word;
+pub(crate) mod record;
+mod runnable;
+mod spawn;
+
+use std::{fmt, panic::Location, sync::Arc, time::Duration};
+
+pub(crate) use block::{Blocked, GaveUp, Patience, Woken};
+pub use block::{Interrupted, Stopped};
+pub(crate) use current::Running;
+pub use io::Readiness;
+pub(crate) use park_word::Signals;
+use record::Record;
+pub use record::{Alarm, WakeUp};
+pub use runnable::Runnable;
+pub use spawn::{Builder, JoinError, JoinHandle};
+
+use crate::{
+    Platform,
+    event::{Deed, Effect, Event, Kind, Label, Op, Outcome, PinReason, Site},
+    policy::Operation,
+};
+
+/// Tells a thread from every other, wherever it is mounted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ThreadId(pub(crate) u64);
+
+impl ThreadId {
+    /// A number above 0 and below 2^47, for the owner field of a lock.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
+
+/// A handle to a virtual or a platform thread.
+///
+/// Any OS thread can use the associated functions and the locks: it counts as a platform thread.
+pub struct Thread<P: Platform>(pub(crate) Arc<Record<P>>);
+
+impl<P: Platform> Clone for Thread<P> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<P: Platform> fmt::Debug for Thread<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Thread({})", self.label())
+    }
+}
+
+impl<P: Platform> Thread<P> {
+    /// The thread that is calling.
+    pub fn current() -> Self {
+        current::with(|me| me.thread.clone())
+    }
+
+    /// The id of the thread that is calling.
+    #[inline]
+    pub fn current_id() -> ThreadId {
+        current::with(|me: &Running<P>| ThreadId(me.id()))
+    }
+
+    /// A number above 0 for the OS thread underneath the caller. It can change whenever the caller
+    /// unmounts, which is why it must not own a lock.
+    pub fn current_carrier_id() -> u64 {
+        current::with(Running::<P>::host_id)
+    }
+
+    /// Whether the caller would keep its OS thread if it parked now.
+    pub fn is_pinned() -> bool {
+        current::with(|me: &Running<P>| me.effect_of(Operation::Park) != Effect::Unmounts)
+    }
+
+    /// This thread's id.
+    #[inline]
+    pub fn id(&self) -> ThreadId {
+        ThreadId(self.label().id)
+    }
+
+    /// What traces and dumps call it.
+    #[inline]
+    pub fn label(&self) -> &Label {
+        self.0.label()
+    }
+
+    /// Whether it runs on carriers.
+    pub fn is_virtual(&self) -> bool {
+        self.label().kind == Kind::VirtualThread
+    }
+
+    /// Lets the other runnable threads go first. A pinned or a platform thread just goes on.
+    #[inline]
+    #[track_caller]
+    pub fn yield_now() {
+        let deed = Deed::new(Op::Yield, Location::caller());
+        current::with(|me: &Running<P>| {
+            deed.report::<P>();
+            if me.effect_of(Operation::Park) == Effect::Unmounts {
+                P::observe(Event::Blocks(Effect::Unmounts));
+                me.unmount(Signals::NONE);
+            }
+            if me.thread.0.word.seems_stopped() && me.can_stop() {
+                block::stop();
+            }
+        });
+    }
+
+    /// Waits for the permit that [`unpark`](Self::unpark) gives, or for an interrupt, which it
+    /// leaves set. It returns for no other reason.
+    #[inline]
+    #[track_caller]
+    pub fn park() {
+        Self::park_within(None, Location::caller());
+    }
+
+    /// [`park`](Self::park) for at most `timeout`. Returns false if that ran out with no permit.
+    #[track_caller]
+    pub fn park_timeout(timeout: Duration) -> bool {
+        Self::park_within(Some(timeout), Location::caller())
+    }
+
+    #[inline]
+    fn park_within(timeout: Option<Duration>, site: Site) -> bool {
+        let timed = timeout.is_some();
+        let deed = Deed::new(Op::Park { timed }, site);
+        current::with(|me: &Running<P>| {
+            let word = &me.thread.0.word;
+            if word.is_raised(Signals::PERMIT | Signals::INTERRUPT) {
+                word.take(Signals::PERMIT);
+                deed.went(Outcome::Succeeded).report::<P>();
+                return true;
+            }
+            deed.went(Outcome::Queued).report::<P>();
+            let blocked = me.block(Operation::Park, deed, None);
+            let woken = blocked.sleep(Signals::PERMIT, Patience::until::<P>(timeout));
+            drop(blocked);
+            let (step, outcome) = match woken.gave_up {
+                Some(GaveUp::Stopped) => block::stop(),
+                Some(GaveUp::TimedOut) if !woken.signalled => (Op::Timeout, Outcome::Refused),
+                _ => (Op::Retry, Outcome::Succeeded),
+            };
+            deed.then(step).went(outcome).report::<P>();
+            outcome == Outcome::Succeeded
+        })
+    }
+
+    /// Gives this thread its permit, which is kept if it is not parked. Permits do not add up.
+    #[inline]
+    #[track_caller]
+    pub fn unpark(&self) {
+        let _wake_up = self.raise(Signals::PERMIT);
+        Deed::on(self.label(), Op::Unpark, Location::caller()).report::<P>();
+    }
+
+    /// Sleeps for at least `duration`.
+    #[track_caller]
+    pub fn sleep(duration: Duration) -> Result<(), Interrupted> {
+        let deed = Deed::new(Op::Sleep, Location::caller());
+        current::with(|me: &Running<P>| {
+            me.check_interrupt()?;
+            deed.report::<P>();
+            let blocked = me.block(Operation::Park, deed, None);
+            let woken = blocked.sleep(Signals::NONE, Patience::until::<P>(Some(duration)));
+            if blocked.effect() != Effect::Unmounts {
+                deed.then(Op::Resume).report::<P>();
+            }
+            drop(blocked);
+            me.conclude(woken.gave_up).map(drop)
+        })
+    }
+
+    /// Sets this thread's interrupt flag, which ends a park and fails an interruptible wait.
+    #[track_caller]
+    pub fn interrupt(&self) {
+        let _wake_up = self.raise(Signals::INTERRUPT);
+        Deed::on(self.label(), Op::Interrupt, Location::caller()).report::<P>();
+    }
+
+    /// Whether this thread's interrupt flag is set.
+    pub fn is_interrupted(&self) -> bool {
+        self.0.word.is_raised(Signals::INTERRUPT)
+    }
+
+    /// Clears the caller's interrupt flag, and fails if it was set.
+    pub fn check_interrupt() -> Result<(), Interrupted> {
+        current::with(Running::<P>::check_interrupt)
+    }
+
+    /// Runs `body` as if called back from native code: whatever blocks in it pins, under every policy.
+    pub fn native<R>(body: impl FnOnce() -> R) -> R {
+        current::with(|me: &Running<P>| me.above(PinReason::Native, body))
+    }
+}
+
+impl<P: Platform> Running<P> {
+    /// Runs `body` above a frame that cannot leave its carrier.
+    pub fn above<R>(&self, frame: PinReason, body: impl FnOnce() -> R) -> R {
+        let outer = self.native.replace(Some(frame));
+        let _restore = crate::sync::Finally::new(|| self.native.set(outer));
+        body()
+    }
+}

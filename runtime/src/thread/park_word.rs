@@ -1,0 +1,169 @@
+//! Settles the race between a thread that goes to sleep and those that wake it.
+//!
+//! The word holds the signals that have been raised, and those that the thread awaits. Whoever
+//! first makes the two overlap has the duty to get the thread going again, so that is done once.
+//!
+//! | From                     | `raise` (any thread)        | `sleep` (once it has stopped) |
+//! | ------------------------ | --------------------------- | ----------------------------- |
+//! | awake                    | keeps the signal            | asleep; or, if an awaited signal is there, woken, and the caller goes on with it |
+//! | asleep                   | if awaited: woken, and the caller has the duty | impossible: one sleeper |
+//! | woken                    | keeps the signal            | impossible: `wake` comes first |
+//!
+//! Proved by `park::an_unpark_is_never_lost_or_doubled`.
+
+use std::{
+    ops::BitOr,
+    sync::atomic::Ordering::{AcqRel, Acquire},
+};
+
+use crate::{Platform, platform::Atomic};
+
+/// A set of reasons to wake. Each has its own bit, so no wait ends for another's reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Signals(u64);
+
+impl Signals {
+    pub const NONE: Self = Self(0);
+    /// From `unpark`.
+    pub const PERMIT: Self = Self(1);
+    /// From the lock, monitor or socket that the thread is queued on.
+    pub const TURN: Self = Self(2);
+    /// Its deadline has passed.
+    pub const ALARM: Self = Self(4);
+    /// From `interrupt`. It stays until the thread takes note.
+    pub const INTERRUPT: Self = Self(8);
+    /// The runtime is shutting down. It stays for good.
+    pub const STOP: Self = Self(16);
+
+    #[inline]
+    pub const fn has(self, any_of: Self) -> bool {
+        self.0 & any_of.0 != 0
+    }
+
+    /// The signals among these that one wake-up uses up.
+    #[inline]
+    const fn passing(self) -> Self {
+        Self(self.0 & (Self::PERMIT.0 | Self::TURN.0 | Self::ALARM.0))
+    }
+}
+
+impl BitOr for Signals {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// Where a thread sleeps, and so how to get it going again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Bed {
+    /// Off any carrier: put it in the run queue.
+    Unmounted,
+    /// On an OS thread's parker: unpark that.
+    OsThread,
+}
+
+#[must_use = "a thread that was signalled first has no waker, so the caller must go on with it"]
+pub(crate) enum Slept {
+    Asleep,
+    SignalledFirst,
+}
+
+const AWAITED_SHIFT: u32 = 8;
+const RAISED: u64 = (1 << AWAITED_SHIFT) - 1;
+const ON_OS_THREAD: u64 = 1 << (2 * AWAITED_SHIFT);
+
+pub(crate) struct ParkWord<P: Platform>(P::Atomic);
+
+#[inline]
+fn awaited(word: u64) -> u64 {
+    word >> AWAITED_SHIFT & RAISED
+}
+
+#[inline]
+fn is_asleep(word: u64) -> bool {
+    awaited(word) != 0 && word & awaited(word) == 0
+}
+
+impl<P: Platform> ParkWord<P> {
+    pub fn new() -> Self {
+        Self(Atomic::new(0))
+    }
+
+    /// Raises `signal`. If that wakes the thread, the caller must get it out of the `Bed`.
+    #[inline]
+    #[must_use = "a thread that nobody gets going never runs again"]
+    pub fn raise(&self, signal: Signals) -> Option<Bed> {
+        // Acquire, paired with `sleep`: the waker passes on the suspended stack. Release, paired
+        // with `wake` and `sleep`: the thread sees what came before its signal.
+        let old = self.0.fetch_or(signal.0, AcqRel);
+        let bed = match old & ON_OS_THREAD {
+            0 => Bed::Unmounted,
+            _ => Bed::OsThread,
+        };
+        (is_asleep(old) && awaited(old) & signal.0 != 0).then_some(bed)
+    }
+
+    /// Publishes that the thread awaits `signals`. Its stack must be suspended already, or stay put.
+    #[inline]
+    pub fn sleep(&self, signals: Signals, bed: Bed) -> Slept {
+        let place = match bed {
+            Bed::Unmounted => 0,
+            Bed::OsThread => ON_OS_THREAD,
+        };
+        // Release, paired with `raise`: the next carrier sees the whole stack.
+        let old = self.0.fetch_or(signals.0 << AWAITED_SHIFT | place, AcqRel);
+        match old & signals.0 {
+            0 => Slept::Asleep,
+            _ => Slept::SignalledFirst,
+        }
+    }
+
+    /// The thread runs again: returns which of the `awaited` came, and uses up the passing ones.
+    #[inline]
+    pub fn wake(&self, awaited: Signals) -> Signals {
+        // Acquire, paired with `raise`.
+        let old = self.0.fetch_and(RAISED & !awaited.passing().0, Acquire);
+        Signals(old & awaited.0)
+    }
+
+    /// Lowers `signals`, and returns whether one was raised. Only the thread itself may.
+    #[inline]
+    pub fn take(&self, signals: Signals) -> bool {
+        // Acquire, paired with `raise`.
+        self.0.fetch_and(!signals.0, Acquire) & signals.0 != 0
+    }
+
+    /// Whether one of `signals` is raised.
+    #[inline]
+    pub fn is_raised(&self, signals: Signals) -> bool {
+        // Acquire, paired with `raise`.
+        self.0.load(Acquire) & signals.0 != 0
+    }
+
+    /// Whether shutdown has begun, or soon after. A thread that misses it sees it when it sleeps.
+    #[inline]
+    pub fn seems_stopped(&self) -> bool {
+        self.0.guess() & Signals::STOP.0 != 0
+    }
+
+    /// For dumps: whether the thread was asleep a moment ago.
+    pub fn seems_asleep(&self) -> bool {
+        is_asleep(self.0.guess())
+    }
+
+    /// Takes a sleeping, unmounted thread away from its wakers, and returns what it awaits. The
+    /// caller then has its stack, and must give it back with `sleep`.
+    #[must_use = "a claimed thread has no waker"]
+    pub fn claim(&self) -> Option<Signals> {
+        let claimable = |word| is_asleep(word) && word & ON_OS_THREAD == 0;
+        // Acquire, paired with `sleep`: the claimant sees the whole stack.
+        let old = self.0.update(Acquire, |word| match claimable(word) {
+            true => word & RAISED,
+            false => word,
+        });
+        claimable(old).then_some(Signals(awaited(old)))
+    }
+}

@@ -1,0 +1,167 @@
+//! Who may touch a virtual thread's stack, and when.
+//!
+//! 1. A virtual thread has at most one [`Runnable`], and only its holder touches the thread's body.
+//! 2. The first comes from starting the thread. It ends when the thread goes to sleep, and the next
+//!    goes to whoever the park word then names: a waker, a claimant, or the sleeper's carrier.
+//! 3. The park word and the run queue each order the old holder's accesses before the new one's.
+
+use std::{mem, ptr, sync::Arc};
+
+use super::{
+    JoinError, Thread, ThreadId,
+    current::{Host, HostRef, Running},
+    park_word::{Bed, Signals, Slept},
+    record::{Record, Whereabouts},
+};
+use crate::{
+    Platform,
+    continuation::{Continuation, Pages},
+    event::Event,
+    platform::Cell,
+    scheduler::Scheduler,
+    stack::Stack,
+};
+
+/// A thread's work. Given an error, it reports that to the joiner and does nothing else.
+pub(crate) type Task = Box<dyn FnOnce(Result<(), JoinError>) + Send>;
+
+pub(crate) enum Body<P: Platform> {
+    /// It has no stack until it is first mounted.
+    New(Task),
+    Started(Continuation<HostRef<P>, Unmount>),
+    None,
+}
+
+/// What a thread that gives up its carrier awaits: nothing if it only yields.
+pub(crate) type Unmount = Signals;
+
+/// A virtual thread that is ready for a carrier, and the sole right to run it.
+pub struct Runnable<P: Platform>(Thread<P>);
+
+impl<P: Platform> Runnable<P> {
+    /// # Safety
+    ///
+    /// Rule 2 names the caller as the next holder.
+    #[inline]
+    pub(super) unsafe fn new(thread: Thread<P>) -> Self {
+        Self(thread)
+    }
+
+    /// Which thread it is.
+    pub fn id(&self) -> ThreadId {
+        self.0.id()
+    }
+
+    #[inline]
+    pub(crate) fn scheduler(&self) -> &Arc<Scheduler<P>> {
+        let scheduler = self.0.0.scheduler.as_ref();
+        scheduler.expect("a virtual thread has a runtime")
+    }
+
+    #[inline]
+    pub(crate) fn into_word(self) -> u64 {
+        Arc::into_raw(self.0.0).expose_provenance() as u64
+    }
+
+    /// # Safety
+    ///
+    /// `word` came from `into_word`, and is turned back only this once.
+    #[inline]
+    pub(crate) unsafe fn from_word(word: u64) -> Self {
+        let record = ptr::with_exposed_provenance::<Record<P>>(word as usize);
+        // SAFETY: the caller passes on what `Arc::into_raw` returned.
+        Self(Thread(unsafe { Arc::from_raw(record) }))
+    }
+
+    #[inline]
+    pub(super) fn with_body<R>(&mut self, access: impl FnOnce(&Thread<P>, &mut Body<P>) -> R) -> R {
+        // SAFETY: by rules 1 and 3.
+        unsafe { self.0.0.body.with_mut(|body| access(&self.0, body)) }
+    }
+
+    /// Mounts the thread until it unmounts or ends. Returns it if it can go on at once.
+    #[inline]
+    pub(crate) fn run(
+        mut self,
+        scheduler: &Scheduler<P>,
+        host: &Host<P>,
+        carrier: usize,
+    ) -> Option<Self> {
+        P::observe(Event::Mounted {
+            thread: self.0.0.label(),
+            carrier,
+        });
+        self.0.0.moved(Whereabouts::On { carrier });
+        let unmount = self.with_body(|thread, body| {
+            if let Body::New(_) = body {
+                start(thread, body, scheduler.stack_size);
+            }
+            let Body::Started(continuation) = body else {
+                return None;
+            };
+            let unmount = continuation.resume(HostRef::new(host));
+            match (unmount, scheduler.eager_freeze) {
+                (None, _) => *body = Body::None,
+                (Some(_), Some(pages)) => continuation.freeze(pages),
+                (Some(_), None) => {}
+            }
+            unmount
+        });
+        host.vacate();
+        let Some(awaited) = unmount else {
+            self.0.end();
+            return None;
+        };
+        self.0.0.moved(Whereabouts::OffCarrier);
+        match awaited {
+            Signals::NONE => Some(self),
+            _ => self.sleep(awaited),
+        }
+    }
+
+    /// Hands the thread to its wakers, unless one has come already.
+    #[inline]
+    fn sleep(self, awaited: Signals) -> Option<Self> {
+        match self.0.0.word.sleep(awaited, Bed::Unmounted) {
+            Slept::Asleep => None,
+            Slept::SignalledFirst => Some(self),
+        }
+    }
+}
+
+/// Gives a new thread its stack, or tells its joiner why it will never run.
+fn start<P: Platform>(thread: &Thread<P>, body: &mut Body<P>, stack_size: usize) {
+    let Body::New(task) = mem::replace(body, Body::None) else {
+        return;
+    };
+    let stack = match Stack::take(stack_size) {
+        Ok(stack) => stack,
+        Err(cause) => return task(Err(JoinError::NotStarted(cause))),
+    };
+    let thread = thread.clone();
+    // Whoever made the runtime answers for the contract.
+    *body = Body::Started(Continuation::on(stack, move |suspender, host| {
+        Running::enter(thread, host, Some(suspender), |me| task(me.may_start()));
+    }));
+}
+
+impl<P: Platform> Thread<P> {
+    /// Freezes the thread if it is asleep and unmounted, and returns whether it was. It thaws at
+    /// its next mount. A wake-up that comes meanwhile is kept.
+    pub fn freeze(&self, pages: Pages) -> bool {
+        let Some(awaited) = self.0.word.claim() else {
+            return false;
+        };
+        // SAFETY: we are the claimant of rule 2.
+        let mut claimed = unsafe { Runnable::new(self.clone()) };
+        claimed.with_body(|_, body| {
+            if let Body::Started(continuation) = body {
+                continuation.freeze(pages);
+            }
+        });
+        if let Some(woken) = claimed.sleep(awaited) {
+            super::current::submit(woken);
+        }
+        true
+    }
+}
