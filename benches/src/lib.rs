@@ -1,1 +1,3 @@
 //! Benchmarks of pinproof.
+
+pub mod frames;

@@ -1,5 +1,6 @@
 //! The runtime on real OS threads. Its races are the business of `pinproof-proofs`.
 
+mod allocation;
 mod freeze;
 mod threads;
 
