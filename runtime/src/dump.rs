@@ -1,6 +1,11 @@
 //! What a runtime can say about its threads: a dump of them all, and an event for each long pin.
 
-use std::{collections::HashMap, fmt, time::Duration};
+use std::{
+    collections::{HashMap, VecDeque},
+    fmt,
+    sync::{self, Arc},
+    time::Duration,
+};
 
 use crate::{
     Platform,
@@ -27,6 +32,8 @@ pub struct PinnedEvent {
     pub thread: Label,
     /// The carrier that it kept.
     pub carrier: usize,
+    /// What it was doing when the block ended.
+    pub op: Op,
     /// Why it could not unmount.
     pub reason: PinReason,
     /// Whether the scheduler was told, and could add a spare.
@@ -35,6 +42,65 @@ pub struct PinnedEvent {
     pub duration: Duration,
     /// Where it blocked.
     pub site: Site,
+}
+
+impl fmt::Display for PinnedEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            carrier,
+            reason,
+            duration,
+            site,
+            ..
+        } = self;
+        let thread = printable(&self.thread);
+        write!(
+            f,
+            "{thread} pinned carrier {carrier} for {duration:.1?} ({reason}) at {site}"
+        )
+    }
+}
+
+pub(crate) type PinListener = Arc<dyn Fn(&PinnedEvent) + Send + Sync>;
+
+/// A runtime's latest pinned events.
+pub(crate) struct PinLog {
+    pub threshold: Duration,
+    listener: Option<PinListener>,
+    /// Nothing depends on it, so checkers need not see this lock.
+    latest: sync::Mutex<VecDeque<PinnedEvent>>,
+}
+
+impl PinLog {
+    const KEPT: usize = 1024;
+
+    pub fn new(threshold: Duration, listener: Option<PinListener>) -> Self {
+        Self {
+            threshold,
+            listener,
+            latest: sync::Mutex::default(),
+        }
+    }
+
+    pub fn record(&self, event: PinnedEvent) {
+        self.latest.with(|latest| {
+            if latest.len() == Self::KEPT {
+                latest.pop_front();
+            }
+            latest.push_back(event.clone());
+        });
+        if let Some(listener) = &self.listener {
+            listener(&event);
+        }
+    }
+
+    pub fn latest(&self) -> Vec<PinnedEvent> {
+        self.latest.with(|latest| latest.iter().cloned().collect())
+    }
+}
+
+fn printable(label: &Label) -> String {
+    label.to_string().escape_debug().to_string()
 }
 
 /// Every thread that has started and not ended.
@@ -118,12 +184,11 @@ impl ThreadDump {
 
 impl fmt::Display for Dump {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |label: &Label| label.to_string().escape_debug().to_string();
         let labels: HashMap<_, _> = (self.threads.iter())
             .map(|thread| (thread.label.id, &thread.label))
             .collect();
         for thread in &self.threads {
-            write!(f, "{}: ", name(&thread.label))?;
+            write!(f, "{}: ", printable(&thread.label))?;
             match (thread.carrier, thread.pinned, thread.asleep) {
                 (Some(carrier), Some(why), _) => write!(f, "pins carrier {carrier} ({why})")?,
                 (Some(carrier), None, _) => write!(f, "runs on carrier {carrier}")?,
@@ -134,7 +199,7 @@ impl fmt::Display for Dump {
                 (None, _, false) => f.write_str("needs a carrier")?,
             }
             if let Some(object) = &thread.waits_for {
-                write!(f, ", waits for {}", name(object))?;
+                write!(f, ", waits for {}", printable(object))?;
             }
             for holder in &thread.holders {
                 match labels.get(&holder.get()) {
@@ -142,7 +207,7 @@ impl fmt::Display for Dump {
                         .waits_for
                         .as_ref()
                         .is_some_and(|it| it.id == holder.get()) => {}
-                    Some(label) => write!(f, ", held by {}", name(label))?,
+                    Some(label) => write!(f, ", held by {}", printable(label))?,
                     None => write!(f, ", held by #{}, which ended or is foreign", holder.get())?,
                 }
             }

@@ -38,6 +38,8 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
 
     /// How many times an idle carrier looks for work before it sleeps.
     const IDLE_SPINS: u32;
+    /// Whether each runtime has a `std` thread that freezes cold threads and gives memory back.
+    const KEEPS_HOUSE: bool = false;
 
     /// `std::sync::atomic::fence`.
     fn fence(order: Ordering);

@@ -5,14 +5,12 @@ use std::{io, num::NonZero, panic::Location, sync::Arc, time::Duration};
 use crate::{
     Platform, Policy,
     continuation::{DEFAULT_STACK_SIZE, Pages},
-    dump::{Dump, PinnedEvent},
+    dump::{Dump, PinListener, PinnedEvent},
     policy::PoolSize,
     scheduler::{Pool, Scheduler},
     stack::Stack,
     thread::{Builder, JoinHandle, Patience, Running, Signals, current},
 };
-
-pub(crate) type PinListener = Arc<dyn Fn(&PinnedEvent) + Send + Sync>;
 
 /// The settings of a [`Runtime`].
 #[derive(Clone)]
@@ -23,6 +21,7 @@ pub struct Config {
     max_pool: Option<usize>,
     pub(crate) stack_size: usize,
     pub(crate) eager_freeze: Option<Pages>,
+    pub(crate) freeze_after: Duration,
     pub(crate) pin_threshold: Duration,
     pub(crate) pin_listener: Option<PinListener>,
 }
@@ -42,6 +41,7 @@ impl Config {
             max_pool: None,
             stack_size: DEFAULT_STACK_SIZE,
             eager_freeze: None,
+            freeze_after: Duration::from_secs(1),
             pin_threshold: Duration::from_millis(20),
             pin_listener: None,
         }
@@ -53,7 +53,8 @@ impl Config {
         self
     }
 
-    /// The most carriers there can be, spares included.
+    /// The most carriers there can be, spares included. Only threads that wait while they unwind
+    /// can call for more.
     pub fn max_pool(mut self, max_pool: usize) -> Self {
         self.max_pool = Some(max_pool);
         self
@@ -68,6 +69,14 @@ impl Config {
     /// Freezes a thread every time it unmounts, as HotSpot does.
     pub fn eager_freeze(mut self, pages: Pages) -> Self {
         self.eager_freeze = Some(pages);
+        self
+    }
+
+    /// Freezes a thread once it has slept, unmounted, for between `period` and twice that: 1 s
+    /// unless set, and at least 1 ms. In a crowd of sleepers it is a tenth of that.
+    /// [`Duration::MAX`] leaves freezing to [`Runtime::trim`].
+    pub fn freeze_after(mut self, period: Duration) -> Self {
+        self.freeze_after = period.max(Duration::from_millis(1));
         self
     }
 
@@ -121,6 +130,7 @@ impl<P: Platform> Runtime<P> {
             scheduler: Arc::new(Scheduler::new(config, size)),
         };
         (0..size.parallelism()).try_for_each(|index| runtime.scheduler.start_carrier(index))?;
+        runtime.scheduler.start_housekeeper()?;
         Ok(runtime)
     }
 
@@ -142,6 +152,18 @@ impl<P: Platform> Runtime<P> {
     /// What every thread is doing. They are looked at one by one, and do not stop for it.
     pub fn dump(&self) -> Dump {
         Dump::of(&self.scheduler)
+    }
+
+    /// The latest 1,024 blocks that kept their carrier for the [threshold](Config::pin_threshold)
+    /// or longer, oldest first. To miss none, use [`Config::on_pinned`].
+    pub fn pinned_events(&self) -> Vec<PinnedEvent> {
+        self.scheduler.pins.latest()
+    }
+
+    /// Freezes every thread that is asleep and unmounted, and gives back the memory of ended
+    /// threads and unused stacks. The runtime does the same by itself, within seconds.
+    pub fn trim(&self) {
+        self.scheduler.trim();
     }
 }
 

@@ -40,6 +40,7 @@ unsafe impl Platform for Os {
     type AlarmKey = timer::Key;
 
     const IDLE_SPINS: u32 = 64;
+    const KEEPS_HOUSE: bool = true;
 
     #[inline]
     fn fence(order: Ordering) {

@@ -1,6 +1,7 @@
 //! Carriers, and the queue that they take threads from.
 
 mod carrier;
+mod housekeeper;
 mod pool;
 mod registry;
 mod ring;
@@ -9,10 +10,11 @@ mod stealing;
 use std::{
     io,
     sync::{self, Arc},
-    time::Duration,
 };
 
 pub use carrier::Carrier;
+pub(crate) use housekeeper::Heat;
+use housekeeper::Housekeeper;
 pub use pool::{Call, Pool};
 use registry::Registry;
 pub use stealing::Stealing;
@@ -20,9 +22,11 @@ pub use stealing::Stealing;
 use crate::{
     Platform, Policy,
     continuation::Pages,
+    dump::PinLog,
+    event::PinReason,
     platform::{Mutex, Parker},
     policy::PoolSize,
-    runtime::{Config, PinListener},
+    runtime::Config,
     thread::Runnable,
 };
 
@@ -68,9 +72,9 @@ pub(crate) struct Scheduler<P: Platform> {
     pub size: PoolSize,
     pub stack_size: usize,
     pub eager_freeze: Option<Pages>,
-    pub pin_threshold: Duration,
-    pub pin_listener: Option<PinListener>,
+    pub pins: PinLog,
     pub registry: Registry<P>,
+    pub housekeeper: Housekeeper<P>,
     queue: P::RunQueue,
     /// Only ever pushed to and emptied, so checkers need not see this lock.
     os_threads: sync::Mutex<Vec<P::OsThread>>,
@@ -83,8 +87,8 @@ impl<P: Platform> Scheduler<P> {
             size,
             stack_size: config.stack_size,
             eager_freeze: config.eager_freeze,
-            pin_threshold: config.pin_threshold,
-            pin_listener: config.pin_listener,
+            pins: PinLog::new(config.pin_threshold, config.pin_listener),
+            housekeeper: Housekeeper::new(config.freeze_after),
             registry: Registry::new(size.parallelism()),
             queue: RunQueue::new(size),
             os_threads: sync::Mutex::default(),
@@ -110,12 +114,13 @@ impl<P: Platform> Scheduler<P> {
     }
 
     /// The calling carrier is about to block. Returns whether it counts as compensated.
-    pub fn begin_spare(self: &Arc<Self>) -> bool {
-        self.queue.adjust(Crew(self), Pool::begin_spare)
+    pub fn begin_spare(self: &Arc<Self>, reason: PinReason) -> bool {
+        self.queue
+            .adjust(Crew(self), |pool| pool.begin_spare(reason))
     }
 
-    pub fn end_spare(self: &Arc<Self>) {
-        self.queue.adjust(Crew(self), Pool::end_spare);
+    pub fn end_spare(self: &Arc<Self>, reason: PinReason) {
+        self.queue.adjust(Crew(self), |pool| pool.end_spare(reason));
     }
 
     /// Sends the carriers home, once no thread is left, and waits for them.
@@ -126,5 +131,6 @@ impl<P: Platform> Scheduler<P> {
         while let Some(thread) = self.os_threads.with(Vec::pop) {
             P::join(thread);
         }
+        self.housekeeper.dismiss();
     }
 }

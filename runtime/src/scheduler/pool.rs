@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::Carrier;
-use crate::{Platform, policy::PoolSize};
+use crate::{Platform, event::PinReason, policy::PoolSize};
 
 /// The carriers of one runtime.
 pub struct Pool<P: Platform> {
@@ -24,16 +24,25 @@ pub(super) struct Census {
     pub started: u16,
     pub awake: u16,
     pub compensated: u16,
+    /// How many of the compensated are unwinding.
+    pub unwinding: u16,
 }
+
+/// The most carriers that a runtime can have, as in Java.
+const MOST: u16 = 32_767;
 
 impl Census {
     pub fn pack(self) -> u64 {
-        u64::from(self.started) << 32 | u64::from(self.compensated) << 16 | u64::from(self.awake)
+        u64::from(self.unwinding) << 48
+            | u64::from(self.started) << 32
+            | u64::from(self.compensated) << 16
+            | u64::from(self.awake)
     }
 
     #[inline]
     pub fn unpack(word: u64) -> Self {
         Self {
+            unwinding: (word >> 48) as u16,
             started: (word >> 32) as u16,
             compensated: (word >> 16) as u16,
             awake: word as u16,
@@ -42,14 +51,21 @@ impl Census {
 
     #[inline]
     pub fn has_room(self, size: PoolSize) -> bool {
-        size.has_room(self.awake.into(), self.compensated.into())
+        self.has_room_beside(self.awake, size)
+    }
+
+    /// Java would unmount a thread that waits while it unwinds, so `max_pool` must not make a hang
+    /// of that: at shutdown, any number of destructors may wait for a holder that is still queued.
+    #[inline]
+    fn has_room_beside(self, busy: u16, size: PoolSize) -> bool {
+        size.has_room(busy.into(), self.compensated.into())
+            || self.unwinding > 0 && busy == self.compensated && busy < MOST
     }
 
     /// Whether an awake carrier between two threads is a spare that is no longer called for.
     #[inline]
     pub fn is_surplus(self, size: PoolSize) -> bool {
-        let others = usize::from(self.awake).saturating_sub(1);
-        !size.has_room(others, self.compensated.into())
+        !self.has_room_beside(self.awake.saturating_sub(1), size)
     }
 }
 
@@ -66,7 +82,7 @@ pub(super) enum Called<P: Platform> {
 
 impl<P: Platform> Pool<P> {
     /// The most carriers that a runtime can have, as in Java.
-    pub const MAX: usize = 32_767;
+    pub const MAX: usize = MOST as usize;
 
     /// A pool whose first `size.parallelism()` carriers count as awake.
     pub fn new(size: PoolSize) -> Self {
@@ -77,6 +93,7 @@ impl<P: Platform> Pool<P> {
                 started: carriers,
                 awake: carriers,
                 compensated: 0,
+                unwinding: 0,
             },
             sleepers: Vec::new(),
             exhausted: false,
@@ -125,13 +142,16 @@ impl<P: Platform> Pool<P> {
         self.exhausted = true;
     }
 
-    pub(super) fn begin_spare(&mut self) -> bool {
-        let granted = self.size.grants_spare(self.census.compensated.into());
+    pub(super) fn begin_spare(&mut self, reason: PinReason) -> bool {
+        let unwinding = reason == PinReason::Unwinding;
+        let granted = unwinding || self.size.grants_spare(self.census.compensated.into());
+        self.census.unwinding += u16::from(unwinding);
         self.census.compensated += u16::from(granted);
         granted
     }
 
-    pub(super) fn end_spare(&mut self) {
+    pub(super) fn end_spare(&mut self, reason: PinReason) {
+        self.census.unwinding -= u16::from(reason == PinReason::Unwinding);
         self.census.compensated -= 1;
     }
 

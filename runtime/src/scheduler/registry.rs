@@ -28,10 +28,13 @@ struct Shard<P: Platform> {
 const FIRST_PURGE: usize = 64;
 
 impl<P: Platform> Shard<P> {
-    fn purge(&mut self) {
+    /// Returns how many entries went.
+    fn purge(&mut self) -> usize {
+        let before = self.threads.len();
         (self.threads).retain(|thread| thread.0.whereabouts() != Whereabouts::Gone);
         self.purge_at = FIRST_PURGE.max(2 * self.threads.len());
         self.threads.shrink_to(2 * self.purge_at);
+        before - self.threads.len()
     }
 }
 
@@ -68,6 +71,14 @@ impl<P: Platform> Registry<P> {
             }
             !shard.closed
         })
+    }
+
+    /// Forgets the threads that have ended, and returns how many there were.
+    pub fn purge(&self) -> usize {
+        self.shards
+            .iter()
+            .map(|shard| shard.with(Shard::purge))
+            .sum()
     }
 
     /// The threads that have not ended.

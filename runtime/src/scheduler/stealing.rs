@@ -43,6 +43,8 @@ pub struct Stealing<P: Platform> {
     size: PoolSize,
     /// A carrier's ring is made before the census counts it as started.
     rings: Box<[LateRing<P>]>,
+    /// Those of the carriers beyond `max_pool`, which only unwinding threads call for.
+    more_rings: OnceLock<Box<[LateRing<P>]>>,
     /// A copy of the pool's, written under its lock.
     census: CachePadded<P::Atomic>,
     pool: P::Mutex<Pool<P>>,
@@ -59,6 +61,7 @@ impl<P: Platform> RunQueue<P> for Stealing<P> {
         let queue = Self {
             size,
             rings: (0..size.max_pool()).map(|_| OnceLock::new()).collect(),
+            more_rings: OnceLock::new(),
             census: CachePadded::new(Atomic::new(pool.census().pack())),
             pool: Mutex::new(pool),
             outside_len: CachePadded::new(Atomic::new(0)),
@@ -108,13 +111,22 @@ impl<P: Platform> RunQueue<P> for Stealing<P> {
 }
 
 impl<P: Platform> Stealing<P> {
+    #[inline]
+    fn late_ring(&self, index: usize) -> &LateRing<P> {
+        self.rings.get(index).unwrap_or_else(|| {
+            let unmade = || (0..Pool::<P>::MAX).map(|_| OnceLock::new()).collect();
+            &self.more_rings.get_or_init(unmade)[index]
+        })
+    }
+
     fn make_ring(&self, index: usize) {
-        self.rings[index].get_or_init(|| Box::new(CachePadded::new(Ring::new())));
+        self.late_ring(index)
+            .get_or_init(|| Box::new(CachePadded::new(Ring::new())));
     }
 
     #[inline]
     fn ring(&self, index: usize) -> &Ring<P> {
-        let ring = self.rings[index].get();
+        let ring = self.late_ring(index).get();
         ring.expect("a carrier is counted after its ring is made")
     }
 
@@ -180,6 +192,7 @@ impl<P: Platform> Stealing<P> {
                 (0..16).for_each(|_| P::spin_loop());
                 continue;
             }
+            carrier.scheduler().housekeeper.note_idle();
             if !self.adjust(carrier.crew(), |pool| pool.rest(carrier)) {
                 return None;
             }

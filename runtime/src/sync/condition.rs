@@ -4,16 +4,16 @@
 //! one's lock, settles whether it was signalled or gave up. So no signal goes to a thread that has
 //! left. Proved by `condition::a_timeout_never_swallows_a_signal`.
 
-use std::{collections::VecDeque, panic::Location, sync::Arc, time::Duration};
+use std::{iter, panic::Location, sync::Arc, time::Duration};
 
-use super::{Misuse, Ownership, ReentrantLock, Release, handle, lock::Holds};
+use super::{Line, Misuse, Ownership, ReentrantLock, Release, handle, lock::Holds};
 use crate::{
     Interrupted, Platform,
     dump::Resource,
     event::{Deed, Event, Kind, Label, Op, Outcome, Site},
     platform::Mutex,
     policy::Operation,
-    thread::{GaveUp, Patience, Running, Signals, Thread, Woken, current},
+    thread::{GaveUp, Patience, Running, Signals, Woken, current},
 };
 
 /// Threads that wait for something that a [`ReentrantLock`] guards. They never wake without cause.
@@ -22,7 +22,7 @@ handle!(Condition);
 
 struct Inner<P: Platform> {
     lock: ReentrantLock<P>,
-    waiters: P::Mutex<VecDeque<Thread<P>>>,
+    waiters: P::Mutex<Line<P, ()>>,
     label: Label,
 }
 
@@ -30,7 +30,7 @@ impl<P: Platform> Condition<P> {
     pub(super) fn of(lock: ReentrantLock<P>, name: Option<&str>) -> Self {
         Self(Arc::new(Inner {
             lock,
-            waiters: Mutex::new(VecDeque::new()),
+            waiters: Mutex::new(Line::new()),
             label: Label::new::<P>(Kind::Condition, name),
         }))
     }
@@ -81,12 +81,8 @@ impl<P: Platform> Condition<P> {
     pub(super) fn signal_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
         self.holds()?;
         self.0.waiters.with(|waiters| {
-            let count = if all {
-                waiters.len()
-            } else {
-                waiters.len().min(1)
-            };
-            let moved: Vec<_> = waiters.drain(..count).collect();
+            let oldest = iter::from_fn(|| Some(waiters.pop_front()?.0));
+            let moved: Vec<_> = oldest.take(if all { usize::MAX } else { 1 }).collect();
             for thread in &moved {
                 self.0.lock.0.0.append(thread.clone());
             }
@@ -124,7 +120,7 @@ impl<P: Platform> Condition<P> {
         // A signal needs the lock, so none can come between these two.
         self.0
             .waiters
-            .with(|waiters| waiters.push_back(me.thread.clone()));
+            .with(|waiters| waiters.push_back(me.thread.clone(), ()));
         let free = |_| {
             Ok::<_, Misuse>(Release {
                 state: Ownership::FREE.0,
@@ -155,10 +151,7 @@ impl<P: Platform> Condition<P> {
     /// Returns false if a signal came first.
     fn withdraw(&self, me: &Running<P>, deed: Deed<'_>) -> bool {
         self.0.waiters.with(|waiters| {
-            let place = waiters
-                .iter()
-                .position(|thread| thread.id().get() == me.id());
-            let left = place.and_then(|place| waiters.remove(place));
+            let left = waiters.remove(&me.thread);
             left.inspect(|_| deed.then(Op::Timeout).report::<P>())
                 .is_some()
         })

@@ -18,14 +18,12 @@
 //! queue's lock. A release is either before it, and the try succeeds, or after it, and sees the
 //! flag. Proved by `lock::a_lock_excludes_and_loses_no_wake_up`.
 
-use std::{
-    collections::VecDeque,
-    sync::{
-        Arc,
-        atomic::Ordering::{AcqRel, Acquire, Relaxed, Release as Publish},
-    },
+use std::sync::{
+    Arc,
+    atomic::Ordering::{AcqRel, Acquire, Relaxed, Release as Publish},
 };
 
+use super::Line;
 use crate::{
     Interrupted, Platform,
     dump::Resource,
@@ -78,24 +76,30 @@ pub(crate) struct Release {
     pub wakes: bool,
 }
 
-struct Waiter<P: Platform> {
-    thread: Thread<P>,
+struct Waiter {
     shared: bool,
     /// It has been given its turn, and has not tried yet.
     woken: bool,
 }
 
-impl<P: Platform> Waiter<P> {
-    fn wake(&mut self) -> WakeUp<P> {
-        self.woken = true;
-        P::observe(Event::Woke(self.thread.id()));
-        self.thread.raise(Signals::TURN)
+impl Waiter {
+    fn asleep(shared: bool) -> Self {
+        Self {
+            shared,
+            woken: false,
+        }
     }
+}
+
+fn wake<P: Platform>((thread, waiter): &mut (Thread<P>, Waiter)) -> WakeUp<P> {
+    waiter.woken = true;
+    P::observe(Event::Woke(thread.id()));
+    thread.raise(Signals::TURN)
 }
 
 pub(crate) struct WaitQueue<P: Platform> {
     word: P::Atomic,
-    waiters: P::Mutex<VecDeque<Waiter<P>>>,
+    waiters: P::Mutex<Line<P, Waiter>>,
     courtesy: Courtesy,
     label: Label,
 }
@@ -114,7 +118,7 @@ impl<P: Platform> WaitQueue<P> {
     pub fn new(label: Label, courtesy: Courtesy, state: u64) -> Self {
         Self {
             word: Atomic::new(state << STATE_SHIFT),
-            waiters: Mutex::new(VecDeque::new()),
+            waiters: Mutex::new(Line::new()),
             courtesy,
             label,
         }
@@ -232,11 +236,7 @@ impl<P: Platform> WaitQueue<P> {
         self.waiters.with(|waiters| {
             let as_head = waiters.is_empty().then(|| self.flags(C::SHARED, false));
             let Some(state) = self.try_once(claim, true, (None, as_head)) else {
-                waiters.push_back(Waiter {
-                    thread: me.thread.clone(),
-                    shared: C::SHARED,
-                    woken: false,
-                });
+                waiters.push_back(me.thread.clone(), Waiter::asleep(C::SHARED));
                 deed.went(Outcome::Queued).report::<P>();
                 return false;
             };
@@ -251,11 +251,7 @@ impl<P: Platform> WaitQueue<P> {
             if waiters.is_empty() {
                 self.word.fetch_or(self.flags(false, false), Relaxed);
             }
-            waiters.push_back(Waiter {
-                thread,
-                shared: false,
-                woken: false,
-            });
+            waiters.push_back(thread, Waiter::asleep(false));
         });
     }
 
@@ -286,30 +282,28 @@ impl<P: Platform> WaitQueue<P> {
 
     fn retry<C: Claim>(
         &self,
-        waiters: &mut VecDeque<Waiter<P>>,
+        waiters: &mut Line<P, Waiter>,
         me: &Running<P>,
         claim: &C,
         woken: Woken,
         deed: Deed<'_>,
     ) -> (Outcome, WakeUp<P>) {
-        let is_me = |waiter: &Waiter<P>| waiter.thread.id().get() == me.id();
-        let place = waiters
-            .iter()
-            .position(is_me)
+        let was_head = waiters.is_first(&me.thread);
+        let (thread, waiter) = waiters
+            .remove(&me.thread)
             .expect("only a waiter removes itself");
-        if waiters[place].woken && !woken.signalled {
+        if waiter.woken && !woken.signalled {
             me.forget_turn();
         }
         let leaving = woken.gave_up.is_some();
         let deed = deed.then(if leaving { Op::Timeout } else { Op::Retry });
-        if place > 0 {
-            waiters.remove(place);
+        if !was_head {
             deed.went(Outcome::Refused).report::<P>();
             return (Outcome::Refused, WakeUp::default());
         }
 
         // A head that leaves empty-handed may have had the only wake-up, so it passes one on.
-        let next = waiters.get(1).map(|next| next.shared);
+        let next = waiters.front_mut().map(|(_, next)| next.shared);
         let passes_on = |won: bool| next.is_some_and(|shared| !won || C::SHARED && shared);
         let behind = |won| next.map_or(0, |shared| self.flags(shared, passes_on(won)));
         let lost = match leaving {
@@ -330,12 +324,11 @@ impl<P: Platform> WaitQueue<P> {
             .leaving(took.and_then(C::shown))
             .report::<P>();
         if outcome == Outcome::Queued {
-            waiters[0].woken = false;
+            waiters.push_front(thread, Waiter::asleep(C::SHARED));
             return (outcome, WakeUp::default());
         }
-        waiters.pop_front();
         let next = waiters.front_mut().filter(|_| passes_on(took.is_some()));
-        (outcome, next.map(Waiter::wake).unwrap_or_default())
+        (outcome, next.map(wake).unwrap_or_default())
     }
 
     /// Gives something back, unless `change` refuses, and wakes the head if it says so. `done` is
@@ -379,8 +372,8 @@ impl<P: Platform> WaitQueue<P> {
             done(release.state);
             let head = waiters
                 .front_mut()
-                .filter(|head| release.wakes && !head.woken);
-            Ok(head.map(Waiter::wake))
+                .filter(|(_, head)| release.wakes && !head.woken);
+            Ok(head.map(wake))
         });
         wake_up.map(drop)
     }

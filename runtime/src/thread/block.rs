@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Platform,
     dump::{PinnedEvent, Resource},
-    event::{Deed, Effect, Event, PinReason},
+    event::{Deed, Effect, Event, Op, PinReason, Site},
     platform::{Mutex, Parker},
     policy::{Blocking, Frames, Operation},
     scheduler::Scheduler,
@@ -89,7 +89,7 @@ pub(crate) struct Blocked<'a, P: Platform> {
     effect: Effect,
     /// The OS thread that it keeps, and since when.
     kept: Option<(Arc<P::Parker>, Instant)>,
-    site: crate::event::Site,
+    site: Site,
     published: bool,
 }
 
@@ -182,8 +182,8 @@ impl<P: Platform> Running<P> {
 
 impl<P: Platform> Blocked<'_, P> {
     fn begin(&mut self, deed: Deed<'_>, resource: Option<Arc<dyn Resource>>) {
-        if let Effect::GetsSpare(_) = self.effect
-            && !self.me.scheduler().begin_spare()
+        if let Effect::GetsSpare(reason) = self.effect
+            && !self.me.scheduler().begin_spare(reason)
         {
             self.effect = Effect::Pins(PinReason::PoolFull);
         }
@@ -206,7 +206,7 @@ impl<P: Platform> Blocked<'_, P> {
     }
 
     /// Tells dumps that the wait has become one for something else.
-    pub fn becomes(&self, op: crate::event::Op, resource: Arc<dyn Resource>) {
+    pub fn becomes(&self, op: Op, resource: Arc<dyn Resource>) {
         self.me.thread.0.wait.with(|wait| {
             if let Some(wait) = wait {
                 (wait.op, wait.resource) = (op, Some(resource));
@@ -254,19 +254,21 @@ impl<P: Platform> Blocked<'_, P> {
 
     fn end(&mut self) {
         let wait = self.me.thread.0.wait.with(Option::take);
-        drop(wait);
-        if let Effect::GetsSpare(_) = self.effect {
-            self.me.scheduler().end_spare();
+        let op = wait.map(|wait| wait.op);
+        if let Effect::GetsSpare(reason) = self.effect {
+            self.me.scheduler().end_spare(reason);
         }
         if let (Effect::Pins(reason) | Effect::GetsSpare(reason), Some((_, since))) =
             (self.effect, &self.kept)
-            && let Some(listener) = &self.me.scheduler().pin_listener
+            && let Some(op) = op
         {
             let duration = P::now().saturating_duration_since(*since);
-            if duration >= self.me.scheduler().pin_threshold {
-                listener(&PinnedEvent {
+            let pins = &self.me.scheduler().pins;
+            if duration >= pins.threshold {
+                pins.record(PinnedEvent {
                     thread: self.me.thread.0.label().clone(),
                     carrier: self.me.carrier().expect("it has kept its carrier"),
+                    op,
                     reason,
                     compensated: matches!(self.effect, Effect::GetsSpare(_)),
                     duration,

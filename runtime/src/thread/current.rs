@@ -8,8 +8,11 @@
 //!    side as soon as it unmounts. So no reference to a `Host` may be kept across a suspend.
 
 use std::{
+    any::Any,
     cell::Cell,
     marker::PhantomData,
+    mem,
+    panic::{self, AssertUnwindSafe},
     ptr::{self, NonNull},
     rc::Rc,
     sync::Arc,
@@ -37,6 +40,8 @@ pub(crate) struct Host<P: Platform> {
     parker: Arc<P::Parker>,
     pub carrier: Option<Carrier<P>>,
     running: Cell<*const Running<P>>,
+    /// The platform thread that a carrier is between two mounts, once it has had to be one.
+    adopted: Cell<*const Running<P>>,
 }
 
 impl<P: Platform> Host<P> {
@@ -46,6 +51,7 @@ impl<P: Platform> Host<P> {
             parker: carrier.parker().clone(),
             carrier: Some(carrier),
             running: Cell::new(ptr::null()),
+            adopted: Cell::new(ptr::null()),
         }
     }
 
@@ -55,6 +61,7 @@ impl<P: Platform> Host<P> {
             parker: Arc::new(Parker::new()),
             carrier: None,
             running: Cell::new(ptr::null()),
+            adopted: Cell::new(ptr::null()),
         }
     }
 
@@ -112,6 +119,8 @@ pub(crate) struct Running<P: Platform> {
     pub native: Cell<Option<PinReason>>,
     /// Cleared once its body is over, so that shutdown does not cut its ending short.
     pub stoppable: Cell<bool>,
+    /// What a layer above keeps for the thread. It is dropped before the thread ends.
+    pub attachment: Cell<Option<Rc<dyn Any>>>,
 }
 
 impl<P: Platform> Running<P> {
@@ -130,6 +139,7 @@ impl<P: Platform> Running<P> {
             monitors: Cell::new(0),
             native: Cell::new(None),
             stoppable: Cell::new(true),
+            attachment: Cell::new(None),
         }
     }
 
@@ -199,6 +209,21 @@ impl<P: Platform> Running<P> {
         }
     }
 
+    /// Follows the thread's body. Destructors may attach something anew, but not for ever.
+    #[inline]
+    pub fn drop_attachment(&self) {
+        const ROUNDS: usize = 4;
+        self.stoppable.set(false);
+        for _ in 0..ROUNDS {
+            let Some(attachment) = self.attachment.take() else {
+                return;
+            };
+            // The panic hook shows a panic here; the thread has its result already.
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| drop(attachment)));
+        }
+        mem::forget(self.attachment.take());
+    }
+
     /// Gives up the carrier, and returns on whichever mounts the thread next.
     #[inline(always)]
     pub fn unmount(&self, awaited: Unmount) {
@@ -226,6 +251,10 @@ pub(crate) fn with<P: Platform, R>(body: impl FnOnce(&Running<P>) -> R) -> R {
 /// dropping a thread's leftovers between two mounts.
 #[cold]
 fn adopt<P: Platform>(host: Option<&Host<P>>) -> *const Running<P> {
+    if let Some(host) = host.filter(|host| !host.adopted.get().is_null()) {
+        host.running.set(host.adopted.get());
+        return host.running.get();
+    }
     let label = Label::new::<P>(Kind::PlatformThread, std::thread::current().name());
     let thread = Thread(Arc::new(Record::new(label, None, Life::ALIVE, Body::None)));
     let own_host = host
@@ -237,15 +266,27 @@ fn adopt<P: Platform>(host: Option<&Host<P>>) -> *const Running<P> {
     let me = Rc::new(Running::new(thread.clone(), &HostRef::new(host), None));
     me.mounted(HostRef::new(host));
     let running = Rc::as_ptr(&me);
+    host.adopted.set(running);
+    let ending = me.clone();
     // A tuple drops in order, so the host word is cleared before what it points at goes.
     let installed = own_host.as_deref().map(Installed::new);
     P::keep_until_exit(Box::new((
+        Finally::new(move || ending.drop_attachment()),
         installed,
         Finally::new(move || thread.end()),
         me,
         own_host,
     )));
     running
+}
+
+/// Shows `look` the label of the virtual thread that is mounted here, if one is. It takes no lock
+/// and allocates nothing, so a signal handler may call it.
+pub(crate) fn peek_virtual<P: Platform>(look: impl FnOnce(Option<&Label>)) {
+    // SAFETY: by rules 1 to 3, each pointer is null or points at what is running here.
+    let me =
+        unsafe { (P::host().cast::<Host<P>>().as_ref()).and_then(|it| it.running.get().as_ref()) };
+    look(me.filter(|me| me.is_virtual()).map(|me| me.thread.label()));
 }
 
 /// Lends `body` the current OS thread's carrier, if it is one of `scheduler`'s. `body` must not

@@ -74,6 +74,8 @@ pub(crate) enum Slept {
 const AWAITED_SHIFT: u32 = 8;
 const RAISED: u64 = (1 << AWAITED_SHIFT) - 1;
 const ON_OS_THREAD: u64 = 1 << (2 * AWAITED_SHIFT);
+/// Where a claim puts the awaited signals, out of the wakers' sight but not the dumps'.
+const CLAIMED_SHIFT: u32 = 3 * AWAITED_SHIFT;
 
 pub(crate) struct ParkWord<P: Platform>(P::Atomic);
 
@@ -151,7 +153,8 @@ impl<P: Platform> ParkWord<P> {
 
     /// For dumps: whether the thread was asleep a moment ago.
     pub fn seems_asleep(&self) -> bool {
-        is_asleep(self.0.guess())
+        let word = self.0.guess();
+        is_asleep(word | word >> CLAIMED_SHIFT << AWAITED_SHIFT)
     }
 
     /// Takes a sleeping, unmounted thread away from its wakers, and returns what it awaits. The
@@ -159,9 +162,10 @@ impl<P: Platform> ParkWord<P> {
     #[must_use = "a claimed thread has no waker"]
     pub fn claim(&self) -> Option<Signals> {
         let claimable = |word| is_asleep(word) && word & ON_OS_THREAD == 0;
-        // Acquire, paired with `sleep`: the claimant sees the whole stack.
-        let old = self.0.update(Acquire, |word| match claimable(word) {
-            true => word & RAISED,
+        // Acquire, paired with `sleep`: the claimant sees the whole stack. Release, paired with
+        // `sleep` too: after a claim that failed, the carrier sees the housekeeper's mark.
+        let old = self.0.update(AcqRel, |word| match claimable(word) {
+            true => word & RAISED | awaited(word) << CLAIMED_SHIFT,
             false => word,
         });
         claimable(old).then_some(Signals(awaited(old)))

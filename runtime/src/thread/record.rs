@@ -2,7 +2,7 @@
 
 use std::sync::{
     self, Arc,
-    atomic::{AtomicU32, Ordering::Relaxed},
+    atomic::{AtomicU16, Ordering::Relaxed},
 };
 
 use crossbeam_utils::atomic::AtomicCell;
@@ -17,8 +17,8 @@ use crate::{
     dump::Resource,
     event::{Effect, Kind, Label, Op, Site},
     platform::{Cell, Mutex, Parker},
-    scheduler::Scheduler,
-    sync::{Courtesy, Monitor, WaitQueue},
+    scheduler::{Heat, Scheduler},
+    sync::{Courtesy, Monitor, Ticket, WaitQueue},
 };
 
 pub(crate) struct Record<P: Platform> {
@@ -30,7 +30,10 @@ pub(crate) struct Record<P: Platform> {
     pub life: WaitQueue<P>,
     /// A platform thread is joined through its monitor, as in Java.
     pub monitor: Option<Monitor<P>>,
-    whereabouts: AtomicU32,
+    whereabouts: AtomicU16,
+    pub heat: Heat,
+    /// Its place in the line that it stands in, if any.
+    pub ticket: Ticket,
     /// Where it last blocked, if that was a plain park or sleep.
     pub parked_at: AtomicCell<Option<Site>>,
     /// Set while it is in any other wait. The lock is never held across a platform call, so
@@ -79,7 +82,9 @@ impl<P: Platform> Record<P> {
             body: Cell::new(body),
             monitor: joinable.then(|| Monitor::labelled(label.clone())),
             life: WaitQueue::new(label, Courtesy::None, life),
-            whereabouts: AtomicU32::new(0),
+            whereabouts: AtomicU16::new(0),
+            heat: Heat::default(),
+            ticket: Ticket::default(),
             parked_at: AtomicCell::new(None),
             wait: sync::Mutex::new(None),
         }
@@ -105,7 +110,7 @@ impl<P: Platform> Record<P> {
         let code = match to {
             Whereabouts::OffCarrier => 0,
             Whereabouts::Gone => 1,
-            Whereabouts::On { carrier } => carrier as u32 + 2,
+            Whereabouts::On { carrier } => carrier as u16 + 2,
         };
         self.whereabouts.store(code, Relaxed);
     }

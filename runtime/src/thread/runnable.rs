@@ -115,17 +115,21 @@ impl<P: Platform> Runnable<P> {
         self.0.0.moved(Whereabouts::OffCarrier);
         match awaited {
             Signals::NONE => Some(self),
-            _ => self.sleep(awaited),
+            _ => match self.sleep(awaited) {
+                Slept::Asleep => {
+                    scheduler.housekeeper.note_sleep(&self.0);
+                    None
+                }
+                Slept::SignalledFirst => Some(self),
+            },
         }
     }
 
-    /// Hands the thread to its wakers, unless one has come already.
+    /// Hands the thread to its wakers, unless one has come already. Once it is asleep, this is a
+    /// `Runnable` no more, and must be dropped.
     #[inline]
-    fn sleep(self, awaited: Signals) -> Option<Self> {
-        match self.0.0.word.sleep(awaited, Bed::Unmounted) {
-            Slept::Asleep => None,
-            Slept::SignalledFirst => Some(self),
-        }
+    fn sleep(&self, awaited: Signals) -> Slept {
+        self.0.0.word.sleep(awaited, Bed::Unmounted)
     }
 }
 
@@ -141,7 +145,10 @@ fn start<P: Platform>(thread: &Thread<P>, body: &mut Body<P>, stack_size: usize)
     let thread = thread.clone();
     // Whoever made the runtime answers for the contract.
     *body = Body::Started(Continuation::on(stack, move |suspender, host| {
-        Running::enter(thread, host, Some(suspender), |me| task(me.may_start()));
+        Running::enter(thread, host, Some(suspender), |me| {
+            task(me.may_start());
+            me.drop_attachment();
+        });
     }));
 }
 
@@ -149,6 +156,14 @@ impl<P: Platform> Thread<P> {
     /// Freezes the thread if it is asleep and unmounted, and returns whether it was. It thaws at
     /// its next mount. A wake-up that comes meanwhile is kept.
     pub fn freeze(&self, pages: Pages) -> bool {
+        self.while_asleep(|continuation| continuation.freeze(pages))
+    }
+
+    /// Lends `access` the stack of a thread that is asleep and unmounted, and returns whether it was.
+    pub(crate) fn while_asleep(
+        &self,
+        access: impl FnOnce(&mut Continuation<HostRef<P>, Unmount>),
+    ) -> bool {
         let Some(awaited) = self.0.word.claim() else {
             return false;
         };
@@ -156,11 +171,11 @@ impl<P: Platform> Thread<P> {
         let mut claimed = unsafe { Runnable::new(self.clone()) };
         claimed.with_body(|_, body| {
             if let Body::Started(continuation) = body {
-                continuation.freeze(pages);
+                access(continuation);
             }
         });
-        if let Some(woken) = claimed.sleep(awaited) {
-            super::current::submit(woken);
+        if let Slept::SignalledFirst = claimed.sleep(awaited) {
+            super::current::submit(claimed);
         }
         true
     }

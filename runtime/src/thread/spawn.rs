@@ -39,6 +39,18 @@ impl JoinError {
         let owned = payload.downcast_ref::<String>().map(String::as_str);
         owned.or_else(|| payload.downcast_ref().copied())
     }
+
+    /// Runs a thread's `body`, and makes an error of its unwinding.
+    #[inline]
+    pub(crate) fn catch<P: Platform, T>(body: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
+            if payload.is::<Stopped>() {
+                return Err(Self::Stopped);
+            }
+            P::observe(Event::Panicked(&*payload));
+            Err(Self::Panicked(payload))
+        })
+    }
 }
 
 impl fmt::Display for JoinError {
@@ -130,7 +142,7 @@ impl<P: Platform> Builder<P> {
     {
         let thread = self.build(Life::ALIVE);
         P::observe(Event::Started(thread.label(), Location::caller()));
-        thread.launch(body)
+        thread.launch(|may_start| may_start.map(|()| body()))
     }
 
     fn build(self, life: u64) -> Thread<P> {
@@ -189,26 +201,35 @@ impl<P: Platform> Thread<P> {
         T: Send + 'static,
         F: FnOnce() -> T + Send + 'static,
     {
+        self.start_with(|may_start| may_start.map(|()| body()))
+    }
+
+    /// The same for a `task` that is called even if the thread cannot run, and told why.
+    #[track_caller]
+    pub(crate) fn start_with<T, F>(&self, task: F) -> Result<JoinHandle<P, T>, Misuse>
+    where
+        T: Send + 'static,
+        F: FnOnce(Result<(), JoinError>) -> Result<T, JoinError> + Send + 'static,
+    {
         if self.0.life.change(|life| life.max(Life::ALIVE)) != Life::NEW {
             return Err(Misuse::AlreadyStarted);
         }
         P::observe(Event::Started(self.label(), Location::caller()));
-        Ok(self.clone().launch(body))
+        Ok(self.clone().launch(task))
     }
 
     /// Called once for each thread, by whoever made it alive.
-    fn launch<T, F>(self, body: F) -> JoinHandle<P, T>
+    fn launch<T, F>(self, task: F) -> JoinHandle<P, T>
     where
         T: Send + 'static,
-        F: FnOnce() -> T + Send + 'static,
+        F: FnOnce(Result<(), JoinError>) -> Result<T, JoinError> + Send + 'static,
     {
         let result = Slot::default();
         let slot = result.clone();
         self.schedule(Box::new(move |may_start| {
-            // Caught as a whole, because dropping `body` or an unwanted result can panic too.
+            // Caught as a whole, because dropping an unwanted result can panic too.
             let _ = panic::catch_unwind(AssertUnwindSafe(move || {
-                let outcome = panic::catch_unwind(AssertUnwindSafe(|| may_start.map(|()| body())));
-                let outcome = outcome.unwrap_or_else(|payload| Err(failure::<P>(payload)));
+                let outcome = JoinError::catch::<P, _>(|| task(may_start));
                 slot.with(|slot| *slot = Some(outcome));
             }));
         }));
@@ -253,7 +274,7 @@ impl<P: Platform> Thread<P> {
         host.serve(|| {
             Running::enter(self, HostRef::new(&host), None, |me| {
                 task(me.may_start());
-                me.stoppable.set(false);
+                me.drop_attachment();
                 me.thread.end_in_monitor();
             });
         });
@@ -317,12 +338,4 @@ impl<P: Platform> Thread<P> {
         current::with(|me| (self.0.life).acquire(me, &NotAlive, patience, deed, || self.0.clone()))
             .map(drop)
     }
-}
-
-fn failure<P: Platform>(payload: Box<dyn Any + Send>) -> JoinError {
-    if payload.is::<Stopped>() {
-        return JoinError::Stopped;
-    }
-    P::observe(Event::Panicked(&*payload));
-    JoinError::Panicked(payload)
 }

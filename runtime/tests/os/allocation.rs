@@ -45,9 +45,10 @@ fn allocations_in(work: impl FnOnce()) -> u64 {
 #[test]
 fn a_switch_allocates_nothing_and_a_freeze_once() {
     // SAFETY: the body uses no thread-local, and lends nothing.
-    let mut counter =
-        unsafe { Continuation::new(|suspender, ()| (0..).for_each(|n: u32| suspender.suspend(n))) }
-            .unwrap();
+    let mut counter = unsafe {
+        Continuation::new(|suspender, ()| (0..1000).for_each(|n: u32| suspender.suspend(n)))
+    }
+    .unwrap();
     let switches = || (0..1000).for_each(|n| assert_eq!(counter.resume(()), Some(n)));
     assert_eq!(allocations_in(switches), 0);
     assert_eq!(allocations_in(|| counter.freeze(Pages::Keep)), 1);

@@ -4,11 +4,10 @@
 //! JDK 25 the successor may lack a carrier, and then strands the rest, save those that look again
 //! by themselves. HotSpot's look again on a timer; ours are woken by every exit, to the same effect.
 
-use std::collections::VecDeque;
-
 use crate::{
     Platform,
     event::{Event, Pick},
+    sync::Line,
     thread::{Signals, Thread, ThreadId, WakeUp},
 };
 
@@ -31,7 +30,7 @@ struct Watcher<P: Platform> {
 
 pub(super) struct Contenders<P: Platform> {
     /// Those that only an appointment wakes, oldest first.
-    patient: VecDeque<Thread<P>>,
+    patient: Line<P, ()>,
     /// The others. Each has an OS thread, so they are few.
     watchers: Vec<Watcher<P>>,
     successor: Option<ThreadId>,
@@ -43,7 +42,7 @@ pub(super) type WakeUps<P> = (Option<WakeUp<P>>, Vec<WakeUp<P>>);
 impl<P: Platform> Contenders<P> {
     pub fn new() -> Self {
         Self {
-            patient: VecDeque::new(),
+            patient: Line::new(),
             watchers: Vec::new(),
             successor: None,
         }
@@ -63,8 +62,8 @@ impl<P: Platform> Contenders<P> {
     /// Adds a thread. One that has `just_lost` keeps its place at the front.
     pub fn add(&mut self, thread: Thread<P>, chance: Chance, just_lost: bool) {
         match chance {
-            Chance::AsSuccessor if just_lost => self.patient.push_front(thread),
-            Chance::AsSuccessor => self.patient.push_back(thread),
+            Chance::AsSuccessor if just_lost => self.patient.push_front(thread, ()),
+            Chance::AsSuccessor => self.patient.push_back(thread, ()),
             Chance::AsSuccessorOrByItself | Chance::ByItself => self.watchers.push(Watcher {
                 thread,
                 may_succeed: chance != Chance::ByItself,
@@ -74,7 +73,8 @@ impl<P: Platform> Contenders<P> {
     }
 
     /// Takes a thread out, and returns whether it had been woken.
-    pub fn remove(&mut self, id: ThreadId) -> bool {
+    pub fn remove(&mut self, thread: &Thread<P>) -> bool {
+        let id = thread.id();
         let succeeded = self
             .successor
             .take_if(|successor| *successor == id)
@@ -82,9 +82,7 @@ impl<P: Platform> Contenders<P> {
         if let Some(place) = self.watchers.iter().position(|it| it.thread.id() == id) {
             return self.watchers.remove(place).woken;
         }
-        if !succeeded && let Some(place) = self.patient.iter().position(|it| it.id() == id) {
-            self.patient.remove(place);
-        }
+        self.patient.remove(thread);
         succeeded
     }
 
@@ -103,8 +101,7 @@ impl<P: Platform> Contenders<P> {
     /// Returns the new successor if it is a patient one.
     fn appoint(&mut self) -> Option<Thread<P>> {
         let watchers = self.watchers.iter().filter(|watcher| watcher.may_succeed);
-        let mut candidates =
-            (self.patient.iter().chain(watchers.map(|it| &it.thread))).map(Thread::id);
+        let mut candidates = self.patient.ids().chain(watchers.map(|it| it.thread.id()));
         if self.successor.is_some() || candidates.clone().next().is_none() {
             return None;
         }
@@ -112,8 +109,9 @@ impl<P: Platform> Contenders<P> {
         let successor = candidates
             .nth(place)
             .expect("the platform picks a candidate");
+        drop(candidates);
         self.successor = Some(successor);
         P::observe(Event::Woke(successor));
-        self.patient.remove(place)
+        Some(self.patient.remove_nth(place)?.0)
     }
 }

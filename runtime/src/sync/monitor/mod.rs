@@ -22,7 +22,6 @@ mod contenders;
 mod wait;
 
 use std::{
-    collections::VecDeque,
     panic::Location,
     sync::{
         Arc,
@@ -35,14 +34,14 @@ use std::{
 
 use contenders::{Chance, Contenders};
 
-use super::{Misuse, Ownership, handle, then_leave};
+use super::{Line, Misuse, Ownership, handle, then_leave};
 use crate::{
     Platform,
     dump::Resource,
     event::{Deed, Effect, Kind, Label, Op, Outcome, Site},
     platform::{Atomic, Mutex},
     policy::{Operation, Successor},
-    thread::{Blocked, GaveUp, Patience, Running, Signals, Thread, ThreadId, Woken, current},
+    thread::{Blocked, GaveUp, Patience, Running, Signals, ThreadId, Woken, current},
 };
 
 const WAKE: u64 = 1 << 63;
@@ -63,7 +62,7 @@ struct Inner<P: Platform> {
 struct Lists<P: Platform> {
     contenders: Contenders<P>,
     /// In `wait`, oldest first, each with its chance once notified.
-    waiting: VecDeque<(Thread<P>, Chance)>,
+    waiting: Line<P, Chance>,
 }
 
 /// A blocked thread's bid for the monitor.
@@ -113,7 +112,7 @@ impl<P: Platform> Monitor<P> {
             holder: AtomicU64::new(0),
             lists: Mutex::new(Lists {
                 contenders: Contenders::new(),
-                waiting: VecDeque::new(),
+                waiting: Line::new(),
             }),
             label,
         }))
@@ -238,7 +237,7 @@ impl<P: Platform> Monitor<P> {
     }
 
     fn stand_down(lists: &mut Lists<P>, me: &Running<P>, woken: Woken) {
-        if lists.contenders.remove(me.thread.id()) && !woken.signalled {
+        if lists.contenders.remove(&me.thread) && !woken.signalled {
             me.forget_turn();
         }
     }

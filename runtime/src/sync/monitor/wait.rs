@@ -5,6 +5,7 @@
 //! `monitor::a_timeout_never_swallows_a_notify`.
 
 use std::{
+    iter,
     panic::Location,
     sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
@@ -50,13 +51,11 @@ impl<P: Platform> Monitor<P> {
         current::with(|me| self.check_owner(me))?;
         self.0.lists.with(|lists| {
             Deed::on(self.label(), Op::Notify { all }, site).report::<P>();
-            let chosen = if all || lists.waiting.is_empty() {
-                0..lists.waiting.len()
-            } else {
-                let place = P::pick(Pick::Notified, lists.waiting.iter().map(|it| it.0.id()));
-                place..place + 1
+            let (place, most) = match all || lists.waiting.is_empty() {
+                true => (0, usize::MAX),
+                false => (P::pick(Pick::Notified, lists.waiting.ids()), 1),
             };
-            for (thread, chance) in lists.waiting.drain(chosen) {
+            for (thread, chance) in iter::from_fn(|| lists.waiting.remove_nth(place)).take(most) {
                 P::observe(Event::Notified(thread.id()));
                 lists.contenders.add(thread, chance, false);
             }
@@ -92,7 +91,7 @@ impl<P: Platform> Monitor<P> {
     ) -> Option<GaveUp> {
         let once_notified = chance(me, false);
         let (holds, wake_ups) = self.0.lists.with(|lists| {
-            lists.waiting.push_back((me.thread.clone(), once_notified));
+            lists.waiting.push_back(me.thread.clone(), once_notified);
             self.free(lists, deed.went(Outcome::Queued))
         });
         drop(wake_ups);
@@ -106,11 +105,7 @@ impl<P: Platform> Monitor<P> {
         };
         // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
         let (won, gave_up) = self.0.lists.with(|lists| {
-            let is_me = |(thread, _): &(crate::thread::Thread<P>, _)| thread.id().get() == me.id();
-            let place = (!woken.signalled).then(|| lists.waiting.iter().position(is_me));
-            let unnotified = place
-                .flatten()
-                .and_then(|place| lists.waiting.remove(place));
+            let unnotified = lists.waiting.remove(&me.thread);
             if unnotified.is_some() {
                 bid.chance = chance(me, keeps_carrier(blocked.effect()));
             } else {

@@ -9,9 +9,14 @@
 //!                      |<--- frozen to heap --->|
 //! ```
 
+mod packed;
+
 use std::{io, mem::MaybeUninit, ptr, slice};
 
 use corosensei::{Coroutine, CoroutineResult, Yielder, stack::StackPointer};
+
+use packed::Packed;
+pub(crate) use packed::Patterns;
 
 use crate::stack::Stack;
 
@@ -40,8 +45,23 @@ pub const DEFAULT_STACK_SIZE: usize = 256 << 10;
 pub struct Continuation<In, Out> {
     // Declared first, so that it unwinds before the stack goes back to its pool.
     coroutine: Coroutine<In, Out, (), Top>,
-    frozen: Option<Box<[MaybeUninit<u8>]>>,
+    frozen: Option<Chunk>,
     stack: Stack,
+}
+
+/// Frozen frames.
+enum Chunk {
+    Whole(Box<[MaybeUninit<u8>]>),
+    Packed(Packed),
+}
+
+impl Chunk {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Whole(bytes) => bytes.len(),
+            Self::Packed(packed) => packed.len() * size_of::<usize>(),
+        }
+    }
 }
 
 // SAFETY: the body is `Send`, and by the crate's contract its frames hold nothing that belongs to
@@ -156,9 +176,9 @@ impl<In, Out> Continuation<In, Out> {
         self.coroutine.done()
     }
 
-    /// The size of the heap chunk, if it is frozen.
+    /// How many bytes of its stack are on the heap, if it is frozen.
     pub fn frozen_bytes(&self) -> Option<usize> {
-        self.frozen.as_ref().map(|chunk| chunk.len())
+        self.frozen.as_ref().map(Chunk::bytes)
     }
 
     /// Copies the live frames to a heap chunk of their size. It does nothing to a continuation
@@ -174,7 +194,7 @@ impl<In, Out> Continuation<In, Out> {
         // SAFETY: these bytes are inside our stack, which is suspended; by the contract nobody
         // else uses them.
         let live = unsafe { slice::from_raw_parts_mut(live, self.stack.top() - lowest) };
-        self.frozen = Some(Box::from(&*live));
+        self.frozen = Some(Chunk::Whole(Box::from(&*live)));
         match pages {
             // SAFETY: every live byte is in the chunk, and each way back to the frames thaws first.
             Pages::Release => unsafe { self.stack.release_pages() },
@@ -183,13 +203,43 @@ impl<In, Out> Continuation<In, Out> {
         }
     }
 
+    /// Freezes into as little memory as can be. The pages go at the next
+    /// [`release_vacant`](crate::stack::release_vacant).
+    pub(crate) fn freeze_cold(&mut self, patterns: &mut Patterns) {
+        if self.frozen.is_none() {
+            let Some(lowest) = self.saved_stack_pointer() else {
+                return;
+            };
+            let top = self.stack.top();
+            let (live, words) = (
+                ptr::with_exposed_provenance(lowest),
+                (top - lowest) / size_of::<usize>(),
+            );
+            // SAFETY: as in `freeze`, and both ends are aligned. Padding counts as initialised: the
+            // last to have these bytes was the switch, assembly that may have written any of them.
+            let live = unsafe { slice::from_raw_parts(live, words) };
+            self.frozen = Some(Chunk::Packed(patterns.pack(live, top)));
+        }
+        // SAFETY: every live byte is in the chunk, and each way back to the frames thaws first.
+        unsafe { self.stack.vacate() };
+    }
+
     /// Copies frozen frames back to the address that they left.
     #[inline(never)]
     pub fn thaw(&mut self) {
-        if let Some(chunk) = self.frozen.take() {
-            let home = ptr::with_exposed_provenance_mut(self.stack.top() - chunk.len());
-            // SAFETY: the chunk came from exactly these bytes of our stack, which is suspended.
-            unsafe { ptr::copy_nonoverlapping(chunk.as_ptr(), home, chunk.len()) };
+        let Some(chunk) = self.frozen.take() else {
+            return;
+        };
+        self.stack.occupy();
+        let top = self.stack.top();
+        let home = ptr::with_exposed_provenance_mut(top - chunk.bytes());
+        // SAFETY: the chunk came from exactly these bytes of our stack, which is suspended.
+        unsafe {
+            match chunk {
+                Chunk::Whole(bytes) => ptr::copy_nonoverlapping(bytes.as_ptr(), home, bytes.len()),
+                Chunk::Packed(packed) => (packed.unpack(top).enumerate())
+                    .for_each(|(index, word)| home.cast::<usize>().add(index).write(word)),
+            }
         }
     }
 

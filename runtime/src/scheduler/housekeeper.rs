@@ -1,0 +1,214 @@
+//! Freezes the threads that stay asleep, and gives back memory that nobody uses.
+//!
+//! It looks only at the threads that have gone to sleep lately, so those that are frozen cost no
+//! time. One that has not slept anew between two sweeps leaves the list, and is frozen if asleep.
+//!
+//! # No sleeper is overlooked
+//!
+//! The race: a sweep drops a thread from the list just as the thread goes to sleep, believing that
+//! it is listed. The sweep writes the mark and then claims the park word; the carrier writes the
+//! park word and then reads the mark. If the claim comes first, the carrier sees the mark and lists
+//! the thread again. If not, the claim finds it asleep.
+//!
+//! Nothing here is a [`Platform`] operation but [`Thread::freeze`]'s claim, so nothing here can
+//! lose a wake-up that the proof of that would miss.
+
+use std::{
+    io, mem,
+    sync::{
+        self, Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use super::Scheduler;
+use crate::{Platform, continuation::Patterns, platform::Mutex, stack, thread::Thread};
+
+/// With this many threads listed, each with a page or more, sweeps come sooner.
+const CROWD: usize = 32_768;
+const CROWD_SPEEDUP: u32 = 10;
+/// How many stacks are frozen before their pages are given back.
+const BATCH: usize = 4096;
+
+/// Whether a thread is listed, and has slept anew since the last sweep.
+#[derive(Default)]
+pub(crate) struct Heat(AtomicU8);
+
+const UNLISTED: u8 = 0;
+const COOLING: u8 = 1;
+const HOT: u8 = 2;
+
+pub(crate) struct Housekeeper<P: Platform> {
+    period: Duration,
+    listed: sync::Mutex<Vec<Thread<P>>>,
+    /// Held for the length of a sweep or a trim.
+    working: sync::Mutex<()>,
+    /// A carrier has run out of work, so threads may have ended since the last sweep.
+    stirred: AtomicBool,
+    dismissed: AtomicBool,
+    bell: OnceLock<thread::Thread>,
+    os_thread: sync::Mutex<Option<JoinHandle<()>>>,
+}
+
+impl<P: Platform> Housekeeper<P> {
+    pub fn new(period: Duration) -> Self {
+        Self {
+            period,
+            listed: sync::Mutex::default(),
+            working: sync::Mutex::default(),
+            stirred: AtomicBool::new(false),
+            dismissed: AtomicBool::new(false),
+            bell: OnceLock::new(),
+            os_thread: sync::Mutex::default(),
+        }
+    }
+
+    /// Follows each time that `thread` goes to sleep unmounted.
+    #[inline]
+    pub fn note_sleep(&self, thread: &Thread<P>) {
+        let heat = &thread.0.heat.0;
+        if P::KEEPS_HOUSE && heat.load(Relaxed) != HOT && heat.swap(HOT, Relaxed) == UNLISTED {
+            self.list(thread);
+        }
+    }
+
+    #[cold]
+    fn list(&self, thread: &Thread<P>) {
+        let count = self.listed.with(|listed| {
+            listed.push(thread.clone());
+            listed.len()
+        });
+        if count == CROWD {
+            self.ring();
+        }
+    }
+
+    /// The calling carrier is about to sleep.
+    pub fn note_idle(&self) {
+        if P::KEEPS_HOUSE {
+            stack::share_cached();
+            self.stirred.store(true, Relaxed);
+        }
+    }
+
+    fn ring(&self) {
+        self.bell.get().inspect(|bell| bell.unpark());
+    }
+
+    /// Ends its OS thread. No carrier may be left, since the list must stay empty.
+    pub fn dismiss(&self) {
+        self.dismissed.store(true, Relaxed);
+        self.ring();
+        if let Some(os_thread) = self.os_thread.with(Option::take) {
+            let _ = os_thread.join();
+        }
+        // Each listed thread keeps its scheduler, and so this list, alive.
+        drop(self.listed.with(mem::take));
+    }
+
+    /// Waits until the next sweep is due. Returns false once dismissed.
+    fn rest(&self) -> bool {
+        let since = Instant::now();
+        while !self.dismissed.load(Relaxed) {
+            let pause = match self.listed.with(|listed| listed.len() >= CROWD) {
+                true => self.period / CROWD_SPEEDUP,
+                false => self.period,
+            };
+            match pause.checked_sub(since.elapsed()) {
+                Some(left) => thread::park_timeout(left),
+                None => return true,
+            }
+        }
+        false
+    }
+
+    /// Returns how many threads left the list.
+    fn sweep(&self) -> usize {
+        let mut staying = self.listed.with(mem::take);
+        let has_cooled = |thread: &mut Thread<P>| {
+            // One step down, from `HOT` or from `COOLING`.
+            thread.0.heat.0.fetch_sub(1, Relaxed) == COOLING
+        };
+        let cold: Vec<_> = staying.extract_if(.., has_cooled).collect();
+        self.listed.with(|listed| {
+            // The older first, as their stacks are neighbours.
+            staying.append(listed);
+            staying.shrink_to(2 * staying.len());
+            *listed = staying;
+        });
+        freeze_all(&cold);
+        cold.len()
+    }
+}
+
+impl<P: Platform> Scheduler<P> {
+    pub fn start_housekeeper(self: &Arc<Self>) -> io::Result<()> {
+        if P::KEEPS_HOUSE {
+            let scheduler = self.clone();
+            let builder = thread::Builder::new().name("housekeeper".into());
+            let os_thread = builder.spawn(move || scheduler.keep_house())?;
+            let keeper = &self.housekeeper;
+            keeper.bell.get_or_init(|| os_thread.thread().clone());
+            keeper.os_thread.with(|slot| *slot = Some(os_thread));
+        }
+        Ok(())
+    }
+
+    fn keep_house(&self) {
+        let keeper = &self.housekeeper;
+        let (mut tidied, mut swept) = (Instant::now(), 0);
+        while keeper.rest() {
+            keeper.working.with(|()| {
+                swept += keeper.sweep();
+                // Tidying reads every record, so it never comes sooner, even in a crowd.
+                if tidied.elapsed() >= keeper.period
+                    && (keeper.stirred.swap(false, Relaxed) || swept > 0)
+                {
+                    stack::release_unused();
+                    if self.registry.purge() + mem::take(&mut swept) >= BATCH {
+                        trim_heap();
+                    }
+                    tidied = Instant::now();
+                }
+            });
+        }
+    }
+
+    /// Does at once all that time would do.
+    pub fn trim(&self) {
+        // It waits for nothing that a checker can see, and must hold no lock across a claim there.
+        if !P::KEEPS_HOUSE {
+            return freeze_all(&self.registry.live());
+        }
+        self.housekeeper.working.with(|()| {
+            // The first sweep leaves every listed thread cooling, and the second takes it.
+            self.housekeeper.sweep();
+            self.housekeeper.sweep();
+            freeze_all(&self.registry.live());
+            stack::share_cached();
+            stack::release_unused();
+            trim_heap();
+        });
+    }
+}
+
+fn freeze_all<P: Platform>(threads: &[Thread<P>]) {
+    let mut patterns = Patterns::default();
+    for batch in threads.chunks(BATCH) {
+        for thread in batch {
+            thread.while_asleep(|continuation| continuation.freeze_cold(&mut patterns));
+        }
+        stack::release_vacant();
+    }
+}
+
+/// glibc keeps what is freed in the middle of its heaps until it is asked.
+fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` has no preconditions.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}

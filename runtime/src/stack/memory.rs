@@ -1,0 +1,128 @@
+//! The system calls behind stacks.
+
+use std::{
+    io, ptr,
+    sync::{
+        LazyLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use libc::{c_int, c_void};
+
+pub static PAGE: LazyLock<usize> = LazyLock::new(|| {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+});
+
+/// How many bytes of address space one page table covers.
+pub fn page_table_span() -> usize {
+    *PAGE * (*PAGE / size_of::<u64>())
+}
+
+fn at(address: usize) -> *mut c_void {
+    ptr::with_exposed_provenance_mut(address)
+}
+
+/// Reserves address space, which uses no memory until it is touched.
+pub fn reserve(length: usize) -> io::Result<usize> {
+    // SAFETY: a new mapping, at an address of the system's choice, disturbs nothing.
+    unsafe { map(0, length, 0) }
+        .ok_or_else(|| refused("no address space is left for another stack"))
+}
+
+/// Maps reserved space afresh, which frees its page tables and drops its guards.
+///
+/// # Safety
+///
+/// The space came from [`reserve`], and nothing needs its contents or its guards.
+pub unsafe fn renew(start: usize, length: usize) {
+    // SAFETY: the caller gives up all that is there.
+    if unsafe { map(start, length, libc::MAP_FIXED) }.is_none() {
+        // SAFETY: the same.
+        unsafe { release(start, length) };
+    }
+}
+
+/// # Safety
+///
+/// With `MAP_FIXED`, nothing needs what is mapped at `start`.
+unsafe fn map(start: usize, length: usize, placement: c_int) -> Option<usize> {
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE | placement;
+    // SAFETY: the caller answers for what this replaces.
+    let start = unsafe { libc::mmap(at(start), length, access, flags, -1, 0) };
+    if start == libc::MAP_FAILED {
+        return None;
+    }
+    #[cfg(target_os = "linux")]
+    // SAFETY: the mapping is ours. With huge pages, touching one stack would fill its neighbours.
+    unsafe {
+        libc::madvise(start, length, libc::MADV_NOHUGEPAGE)
+    };
+    Some(start.expose_provenance())
+}
+
+/// Gives pages back to the system. Guards stay, and on a failure so do the pages.
+///
+/// # Safety
+///
+/// The space came from [`reserve`], and nothing needs its contents.
+pub unsafe fn release(start: usize, length: usize) {
+    // SAFETY: the caller gives up the contents.
+    unsafe { libc::madvise(at(start), length, libc::MADV_DONTNEED) };
+}
+
+/// What makes a page fault.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guard {
+    /// A mark in the page table (Linux 6.13 and later), of which there can be any number.
+    Marker,
+    /// A mapping of its own, of which there can be only so many.
+    Mapping,
+}
+
+/// Makes the page at `start` fault when touched.
+///
+/// # Safety
+///
+/// The page came from [`reserve`], and nothing uses it.
+pub unsafe fn guard(start: usize) -> io::Result<Guard> {
+    #[cfg(target_os = "linux")]
+    {
+        const MADV_GUARD_INSTALL: c_int = 102;
+        // SAFETY: the page is unused.
+        if unsafe { libc::madvise(at(start), *PAGE, MADV_GUARD_INSTALL) } == 0 {
+            return Ok(Guard::Marker);
+        }
+    }
+    static MAPPED: AtomicUsize = AtomicUsize::new(0);
+    let most = *MOST_MAPPED_GUARDS;
+    let one_more = |count| (count < most).then_some(count + 1);
+    if MAPPED.fetch_update(Relaxed, Relaxed, one_more).is_err() {
+        let reason = format!(
+            "the system allows guard pages for only {most} stacks \
+             (raise vm.max_map_count, or use Linux 6.13 or later)"
+        );
+        return Err(io::Error::new(io::ErrorKind::OutOfMemory, reason));
+    }
+    // SAFETY: the page is unused.
+    if unsafe { libc::mprotect(at(start), *PAGE, libc::PROT_NONE) } != 0 {
+        MAPPED.fetch_sub(1, Relaxed);
+        return Err(refused("the system allows no more guard pages"));
+    }
+    Ok(Guard::Mapping)
+}
+
+/// Each such guard costs two mappings. A sixteenth of Linux's limit is left to the rest of the
+/// process, whose allocator would otherwise be the next to fail, and abort.
+static MOST_MAPPED_GUARDS: LazyLock<usize> = LazyLock::new(|| {
+    let limit = std::fs::read_to_string("/proc/sys/vm/max_map_count").ok();
+    let limit = limit.and_then(|text| text.trim().parse::<usize>().ok());
+    limit.map_or(usize::MAX, |limit| (limit - limit / 16) / 2)
+});
+
+fn refused(what: &str) -> io::Error {
+    let cause = io::Error::last_os_error();
+    io::Error::new(cause.kind(), format!("{what}: {cause}"))
+}

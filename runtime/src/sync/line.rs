@@ -1,0 +1,165 @@
+//! Threads in order of arrival, any of which can leave in constant time.
+//!
+//! A million waiters may time out, or be interrupted, in any order, so none may search for itself.
+//! Each keeps a [`Ticket`] that gives its slot. One that leaves from the middle leaves a gap, and
+//! the line closes up once half of it is gaps.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+};
+
+use crate::{
+    Platform,
+    thread::{Thread, ThreadId},
+};
+
+/// A thread stands in one line at most, and that line's lock guards its ticket. Any other line
+/// finds a stranger at that number, or nobody, so checkers need not see this.
+#[derive(Default)]
+pub(crate) struct Ticket(AtomicU32);
+
+/// Each thread comes with a `T`.
+pub(super) struct Line<P: Platform, T> {
+    /// Neither end is a gap.
+    slots: VecDeque<Option<(Thread<P>, T)>>,
+    /// The number of the first slot. Numbers wrap.
+    first: u32,
+    gaps: u32,
+}
+
+impl<P: Platform, T> Line<P, T> {
+    pub fn new() -> Self {
+        Self {
+            slots: VecDeque::new(),
+            first: 0,
+            gaps: 0,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ThreadId> + Clone {
+        self.slots.iter().flatten().map(|(thread, _)| thread.id())
+    }
+
+    pub fn front_mut(&mut self) -> Option<&mut (Thread<P>, T)> {
+        self.slots.front_mut()?.as_mut()
+    }
+
+    pub fn is_first(&self, thread: &Thread<P>) -> bool {
+        self.slot_of(thread) == Some(0)
+    }
+
+    pub fn push_back(&mut self, thread: Thread<P>, value: T) {
+        self.give_ticket(&thread, self.slots.len());
+        self.slots.push_back(Some((thread, value)));
+    }
+
+    pub fn push_front(&mut self, thread: Thread<P>, value: T) {
+        self.first = self.first.wrapping_sub(1);
+        self.give_ticket(&thread, 0);
+        self.slots.push_front(Some((thread, value)));
+    }
+
+    pub fn pop_front(&mut self) -> Option<(Thread<P>, T)> {
+        self.remove_nth(0)
+    }
+
+    /// Takes out the thread that has `n` before it.
+    pub fn remove_nth(&mut self, n: usize) -> Option<(Thread<P>, T)> {
+        let mut filled = (0..self.slots.len()).filter(|&slot| self.slots[slot].is_some());
+        let slot = filled.nth(n)?;
+        self.empty(slot)
+    }
+
+    /// Takes `thread` out, if it is here.
+    pub fn remove(&mut self, thread: &Thread<P>) -> Option<(Thread<P>, T)> {
+        self.empty(self.slot_of(thread)?)
+    }
+
+    fn give_ticket(&self, thread: &Thread<P>, slot: usize) {
+        let number = self.first.wrapping_add(slot as u32);
+        thread.0.ticket.0.store(number, Relaxed);
+    }
+
+    fn slot_of(&self, thread: &Thread<P>) -> Option<usize> {
+        let slot = thread.0.ticket.0.load(Relaxed).wrapping_sub(self.first) as usize;
+        let (found, _) = self.slots.get(slot)?.as_ref()?;
+        Arc::ptr_eq(&found.0, &thread.0).then_some(slot)
+    }
+
+    fn empty(&mut self, slot: usize) -> Option<(Thread<P>, T)> {
+        let entry = self.slots[slot].take();
+        self.gaps += 1;
+        while self.slots.pop_front_if(|slot| slot.is_none()).is_some() {
+            (self.first, self.gaps) = (self.first.wrapping_add(1), self.gaps - 1);
+        }
+        while self.slots.pop_back_if(|slot| slot.is_none()).is_some() {
+            self.gaps -= 1;
+        }
+        if self.gaps as usize > self.slots.len() / 2 {
+            self.slots.retain(Option::is_some);
+            self.gaps = 0;
+            for (slot, (thread, _)) in self.slots.iter().flatten().enumerate() {
+                self.give_ticket(thread, slot);
+            }
+        }
+        entry
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::{Config, Os, Runtime};
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 64,
+            rng_seed: RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn it_keeps_the_order_of_a_plain_list(
+            moves in prop::collection::vec((0..6, 0..24_usize), 0..400),
+        ) {
+            // SAFETY: nothing runs on it.
+            let runtime = unsafe { Runtime::new(Config::default().carriers(1)) }.unwrap();
+            let threads: Vec<_> = (0..24).map(|_| runtime.builder().unstarted()).collect();
+            let (mut line, mut list) = (Line::<Os, ()>::new(), VecDeque::new());
+            let id_of = |entry: Option<(Thread<Os>, ())>| entry.map(|(thread, ())| thread.id());
+            for (kind, n) in moves {
+                let thread = &threads[n];
+                let place = list.iter().position(|&id| id == thread.id());
+                prop_assert_eq!(line.is_first(thread), place == Some(0));
+                match (kind, place) {
+                    (0, None) => {
+                        line.push_front(thread.clone(), ());
+                        list.push_front(thread.id());
+                    }
+                    (1 | 2, None) => {
+                        line.push_back(thread.clone(), ());
+                        list.push_back(thread.id());
+                    }
+                    (3, _) => prop_assert_eq!(id_of(line.remove_nth(n)), list.remove(n)),
+                    _ => {
+                        let expected = place.and_then(|place| list.remove(place));
+                        prop_assert_eq!(id_of(line.remove(thread)), expected);
+                    }
+                }
+                prop_assert_eq!(&line.ids().collect::<VecDeque<_>>(), &list);
+                prop_assert!(line.slots.len() <= 2 * list.len() + 1);
+            }
+        }
+    }
+}
