@@ -85,6 +85,9 @@ pub enum Event<'a> {
     },
     /// A platform thread begins on this OS thread.
     Began(&'a Label),
+    /// The current thread is about to act on a lock, and holds none of the runtime's own. A replay
+    /// keeps it here until its turn.
+    Approaches,
     /// The current thread did something.
     Did(Deed<'a>),
     /// The current thread is about to block or yield.

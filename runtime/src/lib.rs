@@ -47,6 +47,11 @@ pub use runtime::Config;
 pub use sync::Misuse;
 pub use thread::{Interrupted, JoinError};
 
+/// How the compiler spells this crate's source folder, so that a checker can tell the runtime's
+/// atomics from a user's.
+#[doc(hidden)]
+pub const SOURCE_FOLDER: &str = file!().split_at(file!().len() - "lib.rs".len()).0;
+
 /// Declares `Thread`, `Monitor` and the rest as the runtime's types on one platform.
 #[macro_export]
 macro_rules! platform_types {

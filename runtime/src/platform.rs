@@ -143,6 +143,6 @@ pub trait Parker: Send + Sync + 'static {
     fn new() -> Self;
     /// Waits for the permit and takes it.
     fn park(&self);
-    /// Gives the permit. What came before it happens before `park` returns.
+    /// Gives the permit. The runtime does not count on this to order memory.
     fn unpark(&self);
 }

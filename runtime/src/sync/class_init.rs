@@ -99,6 +99,7 @@ impl<P: Platform> ClassInit<P> {
     }
 
     fn arrive(&self, me: &Running<P>, deed: Deed<'_>) -> Role {
+        P::observe(Event::Approaches);
         let id = me.thread.id();
         self.0.state.with(|state| {
             let (role, outcome) = match state {
@@ -120,6 +121,7 @@ impl<P: Platform> ClassInit<P> {
     }
 
     fn finish(&self, result: Result<(), Misuse>, deed: Deed<'_>) {
+        P::observe(Event::Approaches);
         let _wake_ups: Vec<_> = self.0.state.with(|state| {
             let State::Running { waiters, .. } = mem::replace(state, State::Over(result)) else {
                 unreachable!("only the running initialiser finishes");

@@ -73,6 +73,7 @@ impl<P: Platform> Condition<P> {
     }
 
     fn holds(&self) -> Result<u64, Misuse> {
+        P::observe(Event::Approaches);
         Some(self.0.lock.hold_count())
             .filter(|&holds| holds > 0)
             .ok_or(Misuse::NotOwner)

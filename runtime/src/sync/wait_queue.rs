@@ -142,6 +142,7 @@ impl<P: Platform> WaitQueue<P> {
 
     /// Changes the state in a way that frees nobody, and returns the old one.
     pub fn change(&self, change: impl Fn(u64) -> u64) -> u64 {
+        P::observe(Event::Approaches);
         state((self.word).update(AcqRel, |word| {
             change(state(word)) << STATE_SHIFT | word & FLAGS
         }))
@@ -178,6 +179,7 @@ impl<P: Platform> WaitQueue<P> {
     /// Takes it if that needs no waiting. Only success is reported.
     #[inline]
     fn attempt<C: Claim>(&self, claim: &C, polite: bool, deed: Deed<'_>) -> bool {
+        P::observe(Event::Approaches);
         let state = self.try_once(claim, polite, (None, None));
         state
             .inspect(|&state| succeeded::<P, C>(deed, state))
@@ -233,6 +235,7 @@ impl<P: Platform> WaitQueue<P> {
 
     /// A newcomer's last try. If that fails, it is in the queue and must `await_turn`.
     pub fn take_or_queue<C: Claim>(&self, me: &Running<P>, claim: &C, deed: Deed<'_>) -> bool {
+        P::observe(Event::Approaches);
         self.waiters.with(|waiters| {
             let as_head = waiters.is_empty().then(|| self.flags(C::SHARED, false));
             let Some(state) = self.try_once(claim, true, (None, as_head)) else {
@@ -339,6 +342,7 @@ impl<P: Platform> WaitQueue<P> {
         change: impl Fn(u64) -> Result<Release, E>,
         done: impl FnOnce(u64),
     ) -> Result<(), E> {
+        P::observe(Event::Approaches);
         let must_wake = |word: u64, release: &Release| release.wakes && word & HEAD_ASLEEP != 0;
         // Release, paired with `try_once`: the next holder sees what we wrote.
         let old = self.word.update(Publish, |word| match change(state(word)) {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Misuse, Platform,
-    event::{Deed, Event, Kind, Label, Op, Site},
+    event::{Deed, Event, Kind, Label, Op, Outcome, Site},
     platform::Mutex,
     scheduler::Scheduler,
     sync::{Claim, Finally, Release},
@@ -325,11 +325,14 @@ impl<P: Platform> Thread<P> {
         };
         monitor.enter_at(site);
         let _exit = Finally::new(|| monitor.exit_at(site).unwrap_or_default());
+        let deed = Deed::on(self.label(), Op::Join, site);
         while self.is_alive() {
+            deed.went(Outcome::Refused).report::<P>();
             monitor
                 .wait_at(patience, site)
                 .expect("it has just entered")?;
         }
+        deed.went(Outcome::Succeeded).report::<P>();
         Ok(())
     }
 

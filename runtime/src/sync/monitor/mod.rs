@@ -38,7 +38,7 @@ use super::{Line, Misuse, Ownership, handle, then_leave};
 use crate::{
     Platform,
     dump::Resource,
-    event::{Deed, Effect, Kind, Label, Op, Outcome, Site},
+    event::{Deed, Effect, Event, Kind, Label, Op, Outcome, Site},
     platform::{Atomic, Mutex},
     policy::{Operation, Successor},
     thread::{Blocked, GaveUp, Patience, Running, Signals, ThreadId, Woken, current},
@@ -150,6 +150,7 @@ impl<P: Platform> Monitor<P> {
     #[inline]
     pub(crate) fn enter_at(&self, site: Site) {
         let deed = Deed::on(self.label(), Op::Enter, site);
+        P::observe(Event::Approaches);
         current::with(|me: &Running<P>| {
             if !self.try_take(me, 1, None, deed) {
                 self.enter_contended(me, deed);
@@ -250,6 +251,7 @@ impl<P: Platform> Monitor<P> {
     #[inline]
     pub(crate) fn exit_at(&self, site: Site) -> Result<(), Misuse> {
         let deed = Deed::on(self.label(), Op::Exit, site);
+        P::observe(Event::Approaches);
         current::with(|me: &Running<P>| {
             let id = me.monitor_id();
             let must_wake = |word: u64| word & WAKE != 0 && ownership(word).holds() == 1;
@@ -281,6 +283,7 @@ impl<P: Platform> Monitor<P> {
     }
 
     fn check_owner(&self, me: &Running<P>) -> Result<(), Misuse> {
+        P::observe(Event::Approaches);
         // Relaxed: only our own write can have made us the owner.
         let owner = ownership(self.0.word.load(Relaxed)).owner();
         match owner == me.monitor_id() && self.0.holder.load(Relaxed) == me.id() {

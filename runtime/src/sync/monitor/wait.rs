@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Bid, Monitor, WAKE, chance, keeps_carrier};
+use super::{Bid, Lists, Monitor, WAKE, chance, keeps_carrier};
 use crate::{
     Interrupted, Misuse, Platform,
     event::{Deed, Event, Op, Outcome, Pick, Site},
@@ -103,24 +103,36 @@ impl<P: Platform> Monitor<P> {
             chance: once_notified,
             deed,
         };
-        // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
-        let (won, gave_up) = self.0.lists.with(|lists| {
-            let unnotified = lists.waiting.remove(&me.thread);
-            if unnotified.is_some() {
-                bid.chance = chance(me, keeps_carrier(blocked.effect()));
-            } else {
-                Self::stand_down(lists, me, woken);
+        let (notified, mut won) = self.0.lists.with(|lists| {
+            if !woken.signalled && Self::withdraw(lists, me, deed) {
+                return (false, false);
             }
+            // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
+            Self::stand_down(lists, me, woken);
             let op = if woken.signalled {
                 Op::Retry
             } else {
                 Op::Timeout
             };
-            (self.bid(lists, me, &bid, op), unnotified.and(woken.gave_up))
+            (true, self.bid(lists, me, &bid, op))
         });
+        if !notified {
+            P::observe(Event::Approaches);
+            bid.chance = chance(me, keeps_carrier(blocked.effect()));
+            won = (self.0.lists).with(|lists| self.bid(lists, me, &bid, Op::Retry));
+        }
+        let gave_up = woken.gave_up.filter(|_| !notified);
         match won {
             true => gave_up,
             false => self.contend(me, &blocked, &bid).or(gave_up),
         }
+    }
+
+    /// Returns false if a notify came first.
+    fn withdraw(lists: &mut Lists<P>, me: &Running<P>, deed: Deed<'_>) -> bool {
+        let place = (lists.waiting.iter()).position(|(thread, _)| thread.id().get() == me.id());
+        let left = place.and_then(|place| lists.waiting.remove(place));
+        left.inspect(|_| deed.then(Op::Timeout).report::<P>())
+            .is_some()
     }
 }
