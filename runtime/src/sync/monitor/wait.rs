@@ -130,8 +130,7 @@ impl<P: Platform> Monitor<P> {
 
     /// Returns false if a notify came first.
     fn withdraw(lists: &mut Lists<P>, me: &Running<P>, deed: Deed<'_>) -> bool {
-        let place = (lists.waiting.iter()).position(|(thread, _)| thread.id().get() == me.id());
-        let left = place.and_then(|place| lists.waiting.remove(place));
+        let left = lists.waiting.remove(&me.thread);
         left.inspect(|_| deed.then(Op::Timeout).report::<P>())
             .is_some()
     }
