@@ -23,6 +23,9 @@
 //!    value shared with one, no guard of a `std::sync` lock. It may go on under another OS thread.
 //! 2. Nobody else uses a pointer into its stack, as the children of `std::thread::scope` would.
 //!    The stack may be frozen.
+//!
+//! A bare [`Continuation`] is not a thread, so it must not suspend inside a closure that it has
+//! passed to this crate, such as [`Thread::native`]'s: that call belongs to whoever resumed it.
 
 #[cfg(not(unix))]
 compile_error!("pinproof-runtime maps its stacks with mmap, so it needs Linux, macOS or a BSD");
@@ -30,11 +33,15 @@ compile_error!("pinproof-runtime maps its stacks with mmap, so it needs Linux, m
 pub mod continuation;
 pub mod dump;
 pub mod event;
+pub mod fs;
+pub mod local;
+pub mod net;
 mod os;
 pub mod platform;
 pub mod policy;
 pub mod runtime;
 pub mod scheduler;
+pub mod scope;
 mod stack;
 pub mod sync;
 pub mod thread;
@@ -69,6 +76,10 @@ macro_rules! platform_types {
             Latch = sync,
             BlockingQueue<T> = sync,
             ClassInit = sync,
+            Local<T> = local,
+            ScopedValue<T> = local,
+            Scope<E> = scope,
+            Subtask<T> = scope,
         }
     };
     ($platform:ty: $($name:ident $(<$item:ident>)? = $module:ident,)*) => {$(

@@ -8,6 +8,7 @@ use crate::{
     event::{Deed, Effect, Event, Op},
     platform::Mutex,
     policy::{Operation, SocketPoller},
+    sync::Finally,
 };
 
 /// Tells one waiting thread that its socket is ready.
@@ -26,7 +27,9 @@ impl<P: Platform> Readiness<P> {
     /// Wakes the thread, unless it has given up.
     pub fn deliver(mut self) {
         if let Some(poller) = self.poller.take() {
-            poller.name(Self::POLLER).spawn(|| self.deliver());
+            // The news comes even if the poller cannot start, or nothing would end the wait.
+            let news = Finally::new(|| self.deliver());
+            poller.name(Self::POLLER).spawn(|| drop(news));
         } else {
             let _wake_up = (self.waiter).with(|waiter| Some(waiter.take()?.raise(Signals::TURN)));
         }

@@ -93,6 +93,11 @@ impl<P: Platform, T: Send> JoinHandle<P, T> {
     #[track_caller]
     pub fn join(self) -> Result<T, JoinError> {
         let _ = self.thread.await_end(Patience::ENDLESS, Location::caller());
+        self.into_result()
+    }
+
+    /// The result of a thread that the caller has joined.
+    pub(crate) fn into_result(self) -> Result<T, JoinError> {
         let result = self.result.with(Option::take);
         result.expect("a thread leaves a result before it ends")
     }
@@ -319,7 +324,7 @@ impl<P: Platform> Thread<P> {
         self.await_end(Patience::until::<P>(None), Location::caller())
     }
 
-    fn await_end(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
+    pub(crate) fn await_end(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
         let Some(monitor) = &self.0.monitor else {
             return self.await_life(patience, site);
         };
