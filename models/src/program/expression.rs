@@ -5,7 +5,7 @@ use std::fmt;
 use super::Ref;
 
 /// An expression of Java's `int`, in which 0 is false.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
     /// A literal, a constant or `carriers`.
     Number(i32),
@@ -20,7 +20,7 @@ pub enum Expr {
 }
 
 /// An operator of one operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     /// `-`
     Negate,
@@ -29,7 +29,7 @@ pub enum UnaryOp {
 }
 
 /// An operator of two operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is Java's operator of that name")]
 pub enum BinaryOp {
     Add,

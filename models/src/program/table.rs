@@ -100,7 +100,7 @@ impl<T> Table<T> {
 }
 
 /// Objects as a statement names them: `m`, `span[id]`, or a whole array of threads.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Ref {
     /// The numbers of all the declaration's objects, in the [`Table`] of their kind.
     pub numbers: Range<usize>,

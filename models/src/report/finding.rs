@@ -111,6 +111,8 @@ pub enum Fault {
     SecondStart { object: String },
     /// It divides by zero.
     DivisionByZero,
+    /// It waits for a time that is negative, or 0 where that is not allowed.
+    BadTime { millis: i64 },
     /// It uses an `index` that the array `object` of this `length` lacks.
     IndexOutOfBounds {
         object: String,
@@ -134,6 +136,7 @@ impl Fault {
             | Self::WrongCarrier { .. }
             | Self::SecondStart { .. }
             | Self::DivisionByZero
+            | Self::BadTime { .. }
             | Self::IndexOutOfBounds { .. } => Verdict::Misuse,
             Self::AssertionFailed | Self::Panic { .. } => Verdict::AssertionFailed,
             Self::DataRace { .. } => Verdict::DataRace,

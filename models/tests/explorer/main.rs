@@ -1,3 +1,4 @@
 //! The language, the machine and the explorer, through their public interface.
 
 mod catalogue;
+mod support;

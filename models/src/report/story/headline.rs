@@ -185,6 +185,7 @@ impl<'a> Story<'a> {
                     "{thread} starts {object}, which has been started: IllegalThreadStateException."
                 )
             }
+            Fault::BadTime { millis } => format!("{thread} waits {millis} ms, which is too short."),
             Fault::DivisionByZero => format!("{thread} divides by zero: ArithmeticException."),
             Fault::IndexOutOfBounds {
                 object,

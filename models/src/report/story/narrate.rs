@@ -64,6 +64,7 @@ pub fn failure(step: &Step, fault: &Fault, before: &World) -> String {
         Fault::NotOwner { object } => format!("{}, but does not hold {object}", attempt(step)),
         Fault::WrongCarrier { .. } => format!("{} from another carrier", attempt(step)),
         Fault::SecondStart { object } => format!("starts {object} a second time"),
+        Fault::BadTime { millis } => format!("asks to wait {millis} ms"),
         Fault::DivisionByZero => "divides by zero".into(),
         Fault::IndexOutOfBounds { object, index, .. } => {
             format!("uses {object}[{index}], which does not exist")

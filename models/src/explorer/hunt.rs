@@ -1,0 +1,196 @@
+//! Runs a search, and turns what it sights into one lead for each shape of failure.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::expansion::Sightings;
+use super::judge::judge;
+use super::options::Progress;
+use super::search::Search;
+use super::shape::Shape;
+use super::store::StateId;
+use crate::machine::{Judgement, Pc, Sureness};
+use crate::report::{Limit, Verdict};
+
+/// Cycles are first looked for after this many states, and again each time that the number has
+/// grown fourfold. So a livelock shows long before a large search ends.
+const FIRST_LOOK: usize = 1 << 12;
+
+/// The shortest known way to a failure of one shape.
+#[derive(Clone, Copy)]
+pub(super) struct Lead {
+    /// The state that is stuck, or that the failing edge leaves.
+    pub state: StateId,
+    pub length: u32,
+}
+
+/// Which failures to look for.
+#[derive(Clone, Copy)]
+pub(super) enum Quarry<'a> {
+    /// One of the nearest.
+    First,
+    Every,
+    /// One of the nearest of those that pass this test, under this judgement.
+    Such(&'a dyn Fn(&Shape) -> bool, Judgement),
+}
+
+pub(super) struct Hunt<'a> {
+    pub search: Search<'a>,
+    quarry: Quarry<'a>,
+    judgement: Judgement,
+    pub leads: BTreeMap<Shape, Lead>,
+    /// Why some states were not seen, other than that a lead was enough.
+    pub limit: Option<Limit>,
+    /// The nearest that each instruction has failed, which saves making its shape again.
+    faults: HashMap<(Pc, Verdict), u32>,
+    /// The states that have no sure step under some other judgement.
+    dead_ends: Vec<(StateId, Sureness)>,
+    judged: HashSet<StateId>,
+}
+
+impl<'a> Hunt<'a> {
+    pub fn run(
+        search: Search<'a>,
+        quarry: Quarry<'a>,
+        progress: Option<&dyn Fn(Progress)>,
+    ) -> Self {
+        let mut hunt = Self {
+            search,
+            quarry,
+            judgement: match quarry {
+                Quarry::Such(_, judgement) => judgement,
+                Quarry::First | Quarry::Every => Judgement::Plain,
+            },
+            leads: BTreeMap::new(),
+            limit: None,
+            faults: HashMap::new(),
+            dead_ends: Vec::new(),
+            judged: HashSet::new(),
+        };
+        if let Err(limit) = hunt.explore(progress) {
+            // What was seen may hold a cycle, if there is time to look.
+            if !hunt.has_enough() {
+                let _ = hunt.look_for_cycles();
+            }
+            hunt.limit = Some(limit);
+        }
+        hunt
+    }
+
+    /// Whether it has seen every state.
+    pub fn is_complete(&self) -> bool {
+        self.limit.is_none() && self.search.depth().is_none()
+    }
+
+    /// The leads to report: all of them, or the nearest.
+    pub fn chosen(&self) -> Vec<(&Shape, Lead)> {
+        let leads = self.leads.iter().map(|(shape, &lead)| (shape, lead));
+        match self.quarry {
+            Quarry::Every => leads.collect(),
+            _ => leads
+                .min_by_key(|(_, lead)| lead.length)
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    /// Looks through a complete search again, for the stuck sets of another judgement.
+    pub fn judge_again(&mut self, judgement: Judgement, quarry: Quarry<'a>) -> Result<(), Limit> {
+        (self.judgement, self.quarry) = (judgement, quarry);
+        self.judged.clear();
+        let dead = self
+            .dead_ends
+            .iter()
+            .filter(|(_, goes_on)| !goes_on.under(judgement));
+        self.consider_all(dead.map(|&(state, _)| state).collect())?;
+        self.look_for_cycles()
+    }
+
+    fn explore(&mut self, progress: Option<&dyn Fn(Progress)>) -> Result<(), Limit> {
+        let mut next_look = FIRST_LOOK;
+        while let Some(depth) = self.search.depth() {
+            if self.has_enough() && self.leads.values().any(|lead| lead.length <= depth) {
+                return Ok(());
+            }
+            let sightings = self.search.advance()?;
+            self.follow(sightings)?;
+            if self.search.expanded() >= next_look && !matches!(self.quarry, Quarry::Every) {
+                next_look = self.search.expanded() * 4;
+                self.look_for_cycles()?;
+            }
+            progress.inspect(|report| report(self.search.progress()));
+        }
+        self.look_for_cycles()
+    }
+
+    fn has_enough(&self) -> bool {
+        !matches!(self.quarry, Quarry::Every) && !self.leads.is_empty()
+    }
+
+    fn follow(&mut self, sightings: Sightings) -> Result<(), Limit> {
+        self.limit = self.limit.take().or(sightings.cut);
+        for fault in sightings.faults {
+            let nearest = self
+                .faults
+                .entry((fault.pc, fault.verdict))
+                .or_insert(u32::MAX);
+            if fault.length < *nearest {
+                *nearest = fault.length;
+                let shape = Shape::of_fault(
+                    &self.search.space.machine,
+                    fault.thread,
+                    fault.pc,
+                    fault.verdict,
+                );
+                self.note(
+                    shape,
+                    Lead {
+                        state: fault.from,
+                        length: fault.length,
+                    },
+                );
+            }
+        }
+        let (others, dead): (Vec<_>, _) = (sightings.dead_ends.into_iter())
+            .partition(|(_, goes_on)| goes_on.under(self.judgement));
+        self.dead_ends.extend(others);
+        self.consider_all(dead.into_iter().map(|(state, _)| state).collect())
+    }
+
+    fn look_for_cycles(&mut self) -> Result<(), Limit> {
+        let mut closed = self.search.closed_sets(self.judgement)?;
+        closed.retain(|&state| self.judged.insert(state));
+        self.consider_all(closed)
+    }
+
+    /// Judges states that may be stuck, which come nearest first.
+    fn consider_all(&mut self, states: Vec<StateId>) -> Result<(), Limit> {
+        let (space, budget) = (self.search.space, self.search.budget);
+        for id in states {
+            let lead = Lead {
+                state: id,
+                length: self.search.ways[id as usize].length,
+            };
+            if self.has_enough() && self.leads.values().any(|known| known.length <= lead.length) {
+                break;
+            }
+            budget.check_time()?;
+            let state = self.search.state(id);
+            if let Some(moving) = judge(space, &state, self.judgement, budget)? {
+                self.note(
+                    Shape::of_hang(&space.machine, &state, &moving, self.judgement),
+                    lead,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, shape: Shape, lead: Lead) {
+        if !matches!(self.quarry, Quarry::Such(is_wanted, _) if !is_wanted(&shape)) {
+            let known = self.leads.entry(shape).or_insert(lead);
+            if lead.length < known.length {
+                *known = lead;
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The `states` engine: it visits every state of the abstract machine.
+//!
+//! `docs/explorer.md` says how, and why each reduction is sound.
+
+mod components;
+mod expansion;
+mod hunt;
+mod judge;
+mod options;
+mod replay;
+mod search;
+mod shape;
+mod shorten;
+mod simulation;
+mod space;
+mod store;
+mod witness;
+
+use std::num::NonZeroUsize;
+use std::thread;
+
+use pinproof_runtime::policy::{Blocking, Policy};
+
+pub use self::options::{Options, Progress, Reductions};
+pub use self::replay::{minimise, replay};
+pub use self::simulation::{Mismatch, Simulation};
+pub use crate::machine::MAX_THREADS;
+
+use self::hunt::{Hunt, Quarry};
+use self::options::Budget;
+use self::search::Search;
+use self::space::{Space, Stride};
+use crate::Program;
+use crate::machine::{Judgement, Machine};
+use crate::report::{Assumption, CheckResult, Coverage, Engine, Finding, Limit, Profile};
+
+/// Checks `program` under `profile`.
+pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> CheckResult {
+    let Exploration {
+        coverage,
+        findings,
+        assumes,
+    } = explore(program, profile.policy(), options);
+    CheckResult {
+        no_timeouts: options.no_timeouts,
+        assumes,
+        ..CheckResult::new(
+            profile,
+            program.carriers,
+            Engine::States,
+            coverage,
+            findings,
+        )
+    }
+}
+
+/// What a search found.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Exploration {
+    /// What it covered. The program is safe if that is complete and there is no finding.
+    pub coverage: Coverage,
+    /// The counterexamples, by verdict and cause, and then from the shortest.
+    pub findings: Vec<Finding>,
+    /// What the program's safety rests on, if it is safe.
+    pub assumes: Vec<Assumption>,
+}
+
+impl Exploration {
+    /// Whether every schedule was covered, and none fails.
+    pub fn is_safe(&self) -> bool {
+        self.coverage.complete && self.findings.is_empty()
+    }
+}
+
+/// Does as [`check`] for any policy, also one that no profile names.
+pub fn explore(program: &Program, policy: Policy, options: &Options<'_>) -> Exploration {
+    let machine = match Machine::new(program, policy, options.no_timeouts) {
+        Ok(machine) => machine,
+        Err(limit) => {
+            let coverage = Coverage {
+                limit: Some(limit),
+                ..Coverage::default()
+            };
+            return Exploration {
+                coverage,
+                ..Exploration::default()
+            };
+        }
+    };
+    let has_timeouts = machine.code.iter().any(|at| at.op.is_timed());
+    let spaces = Spaces::new(machine, options.reductions);
+    let mut exploration = spaces
+        .prove_outline(options)
+        .unwrap_or_else(|| spaces.search(options));
+    if exploration.is_safe()
+        && has_timeouts
+        && !options.verdict_only
+        && needs_timeouts(program, policy, options)
+    {
+        exploration.assumes.insert(0, Assumption::Timeouts);
+    }
+    exploration
+}
+
+/// Whether a safe program is not known to be safe with no timeouts.
+fn needs_timeouts(program: &Program, policy: Policy, options: &Options<'_>) -> bool {
+    let options = Options {
+        all: false,
+        no_timeouts: true,
+        verdict_only: true,
+        ..*options
+    };
+    !explore(program, policy, &options).is_safe()
+}
+
+struct Spaces {
+    exact: Space,
+    /// Only where it has fewer kinds of thread.
+    outline: Option<Space>,
+}
+
+impl Spaces {
+    fn new(machine: Machine, reductions: Reductions) -> Self {
+        let outline =
+            (reductions.outline).then(|| Space::new(space::outline(&machine), reductions));
+        let exact = Space::new(machine, reductions);
+        let outline = outline.filter(|it| it.kinds_of_thread() < exact.kinds_of_thread());
+        Self { exact, outline }
+    }
+
+    /// The result, unless the outline can fail: only the exact space can say how.
+    fn prove_outline(&self, options: &Options<'_>) -> Option<Exploration> {
+        let mut hunt = hunt(self.outline.as_ref()?, Quarry::First, options);
+        let is_cut = matches!(hunt.limit, Some(Limit::Range { .. } | Limit::Steps { .. }));
+        (hunt.leads.is_empty() && !is_cut).then(|| conclude(&mut hunt, options))
+    }
+
+    fn search(&self, options: &Options<'_>) -> Exploration {
+        let quarry = if options.all {
+            Quarry::Every
+        } else {
+            Quarry::First
+        };
+        conclude(&mut hunt(&self.exact, quarry, options), options)
+    }
+}
+
+/// Searches `space` and, if it would be safe, judges it again for a lost wake-up.
+fn hunt<'a>(space: &'a Space, quarry: Quarry<'a>, options: &Options<'a>) -> Hunt<'a> {
+    let workers = options.workers.or(thread::available_parallelism().ok());
+    let search = Search::new(
+        space,
+        Stride::Fused,
+        Budget::of(options),
+        workers.map_or(1, NonZeroUsize::get),
+    );
+    let mut hunt = Hunt::run(search, quarry, options.progress);
+    if hunt.leads.is_empty() && hunt.is_complete() && space.machine.can_lose_wake_up() {
+        hunt.limit = hunt.judge_again(Judgement::WakeUpLost, quarry).err();
+    }
+    hunt
+}
+
+fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
+    let (space, budget) = (hunt.search.space, hunt.search.budget);
+    let mut findings = Vec::new();
+    for (shape, lead) in hunt.chosen() {
+        let mut schedule = witness::schedule(&hunt.search, shape, lead);
+        if !options.verdict_only {
+            schedule = shorten::shorten(space, schedule, shape, budget);
+        }
+        // It was judged within the limits once, and what was found is not lost to a deadline.
+        findings.extend(witness::finding(
+            space,
+            &schedule,
+            shape.judgement(),
+            Budget::default(),
+        ));
+    }
+    findings.sort_by_key(|it| (it.verdict, it.cause, it.trace.len()));
+    let coverage = Coverage {
+        complete: hunt.is_complete() && findings.is_empty() == hunt.leads.is_empty(),
+        explored: hunt.search.store.len() as u64,
+        limit: hunt.limit.clone(),
+        ..Coverage::default()
+    };
+    let mut exploration = Exploration {
+        coverage,
+        findings,
+        assumes: Vec::new(),
+    };
+    let has_spares = space
+        .machine
+        .code
+        .iter()
+        .any(|at| at.blocking == Blocking::Spare);
+    if exploration.is_safe() && has_spares && !options.verdict_only {
+        let judged = hunt.judge_again(Judgement::SparesRetire, Quarry::First);
+        if judged.is_err() || !hunt.leads.is_empty() {
+            exploration.assumes.push(Assumption::ShortWaits);
+        }
+    }
+    exploration
+}

@@ -1,0 +1,113 @@
+//! A simpler machine that can fail exactly if the real one can, and has more threads alike.
+//!
+//! It cannot say how it fails: lines, declarations and some steps are gone.
+
+use std::ops::Range;
+
+use pinproof_runtime::policy::Blocking;
+
+use super::owners_can_move;
+use super::sharing::Sharing;
+use crate::machine::{Instruction, Kind, Machine, Mode, Op, Patience, ThreadId};
+use crate::report::PinReason;
+
+pub(in crate::explorer) fn outline(machine: &Machine) -> Machine {
+    let mut outline = machine.clone();
+    skip_idle_steps(&mut outline);
+    outline
+        .threads
+        .iter_mut()
+        .for_each(|thread| thread.declaration = 0);
+    let mut first = 0;
+    for array in machine
+        .threads
+        .chunk_by(|a, b| a.declaration == b.declaration)
+    {
+        join_at_once(&mut outline, first..first + array.len());
+        first += array.len();
+    }
+    for at in &mut outline.code {
+        (at.line, at.pin) = (0, PinReason::Native);
+    }
+    outline
+}
+
+/// Removes the steps that change nothing: a pause that keeps its carrier, and the taking of a
+/// monitor or lock that nobody else uses. Whether they pin is already in the steps inside.
+fn skip_idle_steps(machine: &mut Machine) {
+    let sharing = Sharing::of(machine);
+    let mut idle: Vec<bool> = (0..machine.objects.len())
+        .map(|object| sharing.is_private(object) && !sharing.unbalanced[object])
+        .collect();
+    let monitors_are_idle = !owners_can_move(machine);
+    for at in &machine.code {
+        match at.op {
+            Op::Enter | Op::Exit { .. } if monitors_are_idle => {}
+            Op::Acquire(Mode::Lock, Patience::Endless) | Op::Release(Mode::Lock) => {}
+            _ => at
+                .touched()
+                .into_iter()
+                .for_each(|object| idle[object] = false),
+        }
+    }
+    for id in 0..machine.threads.len() {
+        for pc in machine.threads[id].code.clone() {
+            let at = &machine.code[pc];
+            let is_idle = match at.op {
+                Op::Sleep | Op::Yield => at.blocking != Blocking::Unmount,
+                Op::SocketIo => at.blocking != Blocking::Unmount && !machine.needs_poller(id, at),
+                _ => at.objects[0].is_some_and(|object| idle[object as usize]),
+            };
+            if is_idle {
+                machine.code[pc].skip();
+            }
+        }
+    }
+    machine.tidy();
+}
+
+/// If only platform threads join `array`, and each joins all of it, they wait for all at once.
+fn join_at_once(machine: &mut Machine, array: Range<ThreadId>) {
+    let joined = |machine: &Machine, at: &Instruction| match at.op {
+        Op::Acquire(Mode::Join, _) => match machine.objects[at.object()].kind {
+            Kind::End(thread) => Some(thread).filter(|it| array.contains(it)),
+            _ => None,
+        },
+        _ => None,
+    };
+    let is_joined = |machine: &Machine| machine.code.iter().any(|at| joined(machine, at).is_some());
+    if array.len() < 2 || !is_joined(machine) {
+        return;
+    }
+    let mut changed = machine.clone();
+    for joiner in machine.threads.iter().filter(|thread| !thread.is_virtual) {
+        // A thread that starts during the join may or may not be waited for.
+        let starts =
+            |pc: &usize| matches!(machine.code[*pc].op, Op::Start(it) if array.contains(&it));
+        if (0..machine.code.len())
+            .filter(starts)
+            .any(|pc| !joiner.code.contains(&pc))
+        {
+            continue;
+        }
+        for first in joiner.code.clone() {
+            let past = array.clone().try_fold(first, |pc, thread| {
+                let at = &machine.code[pc];
+                (joined(machine, at) == Some(thread)).then_some(at.next as usize)
+            });
+            if let Some(past) = past {
+                let at = &mut changed.code[first];
+                (at.op, at.objects) = (Op::JoinAll(array.start, array.end), [None; 2]);
+                (at.next, at.otherwise) = (past as u32, past as u32);
+            }
+        }
+    }
+    changed.tidy();
+    if !is_joined(&changed) {
+        changed.drop_unjoined_ends();
+        changed.threads[array.clone()]
+            .iter_mut()
+            .for_each(|it| it.declaration = array.end);
+        *machine = changed;
+    }
+}
