@@ -1,5 +1,54 @@
-//! The `pinproof` command.
+//! The `pinproof` command. Each subcommand is one file in `commands`.
 
 #![forbid(unsafe_code)]
 
-fn main() {}
+mod commands;
+mod engines;
+mod failure;
+mod input;
+mod output;
+mod progress;
+mod status;
+mod sweep;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{check, completions, examples, replay};
+use status::Status;
+
+const AFTER_HELP: &str = "\
+Start with:
+  pinproof examples netflix | pinproof check -
+
+Exit status: 0 nothing found, 1 a violation, 2 bad usage or input, 3 inconclusive.";
+
+/// Tells whether a Java locking pattern can hang on virtual threads, on which JDK, and why
+#[derive(Parser)]
+#[command(name = "pinproof", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Args),
+    Replay(replay::Args),
+    Examples(examples::Args),
+    Completions(completions::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Replay(args) => replay::run(&args),
+        Command::Examples(args) => examples::run(&args),
+        Command::Completions(args) => completions::run(&args),
+    };
+    let status = outcome.unwrap_or_else(|failure| {
+        failure.print();
+        Status::BadInput
+    });
+    status.into()
+}

@@ -17,13 +17,12 @@ const SINGLE_MONITORS: usize = 3;
 /// What `check` says of each change that might cure the first hang of `result` that carriers
 /// are to blame for. `result` is that of `scenario` under `overrides`.
 ///
-/// `check` is called about a dozen times at most, so give it a small budget. A change for which
-/// it has no answer is left out.
+/// `check` is called about a dozen times at most, so give it a small budget.
 pub fn remedies(
     scenario: &Scenario,
     overrides: &Overrides,
     result: &CheckResult,
-    check: impl FnMut(&Program, Profile) -> Option<CheckResult>,
+    check: impl FnMut(&Program, Profile) -> CheckResult,
 ) -> Vec<Remedy> {
     let lacks_carriers =
         |cause| matches!(cause, Some(Cause::CarriersExhausted | Cause::WakeUpLost));
@@ -47,14 +46,12 @@ pub fn remedies(
     let mut remedies = trial.locks(&culprits.monitors);
     if result.profile == Profile::Jdk21 {
         let found = (trial.check)(&trial.program, Profile::Jdk25);
-        remedies.extend(found.map(|it| {
-            remedy(
-                Change::Profile {
-                    profile: Profile::Jdk25,
-                },
-                it,
-            )
-        }));
+        remedies.push(remedy(
+            Change::Profile {
+                profile: Profile::Jdk25,
+            },
+            found,
+        ));
     }
     remedies.extend(
         trial
@@ -72,7 +69,7 @@ struct Trial<'a, Check> {
     check: Check,
 }
 
-impl<Check: FnMut(&Program, Profile) -> Option<CheckResult>> Trial<'_, Check> {
+impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
     /// Each monitor that is enough by itself, or else all of them.
     fn locks(&mut self, monitors: &[String]) -> Vec<Remedy> {
         // A platform thread's own monitor, which `join` uses, is not the scenario's to change.
@@ -85,7 +82,7 @@ impl<Check: FnMut(&Program, Profile) -> Option<CheckResult>> Trial<'_, Check> {
         };
         let monitors = monitors.iter().filter(declared).cloned().collect_vec();
         let mut attempt = |monitors: Vec<String>| {
-            let found = (self.check)(&locks::with_locks(&self.program, &monitors)?, self.profile)?;
+            let found = (self.check)(&locks::with_locks(&self.program, &monitors)?, self.profile);
             Some(remedy(Change::Locks { monitors }, found))
         };
         let singles = monitors
@@ -113,7 +110,7 @@ impl<Check: FnMut(&Program, Profile) -> Option<CheckResult>> Trial<'_, Check> {
                 ..self.program.clone()
             },
             self.profile,
-        )?;
+        );
         let is_the_answer = !found.verdict.is_violation() || limit <= self.program.carriers;
         is_the_answer.then(|| remedy(Change::MaxPool { max_pool }, found))
     }
@@ -140,7 +137,7 @@ impl<Check: FnMut(&Program, Profile) -> Option<CheckResult>> Trial<'_, Check> {
                     ..self.program.clone()
                 },
                 self.profile,
-            )?;
+            );
             let mut tried = remedy(Change::Carriers { carriers }, found);
             if !tried.verdict.is_violation() {
                 tried.relapse = culprit.and_then(|thread| self.relapse(thread, carriers));
@@ -178,7 +175,7 @@ impl<Check: FnMut(&Program, Profile) -> Option<CheckResult>> Trial<'_, Check> {
                 .resized(&names, count.try_into().ok()?)
                 .program(self.overrides)
                 .ok()?;
-            let found = (self.check)(&Program { carriers, ..grown }, self.profile)?;
+            let found = (self.check)(&Program { carriers, ..grown }, self.profile);
             (found.cause == Some(Cause::CarriersExhausted)).then(|| Load {
                 thread: thread.to_owned(),
                 count,

@@ -253,6 +253,7 @@ fn first_try(step: &Step, pending: Pending, before: &World) -> String {
     let first_in_line = before.queue_of(object).first();
     match (step.outcome, pending.want, first_in_line) {
         (None, Want::Class, _) => format!("uses class {object}"),
+        (Some(Outcome::Refused), Want::Join, _) => format!("finds {object} still alive"),
         (Some(Outcome::Refused), ..) => format!("tries for {wanted}, and fails"),
         (Some(Outcome::Queued), Want::Lock | Want::ReadLock, Some(first))
             if holders.iter().all(|hold| hold.kind == Want::ReadLock) =>

@@ -1,0 +1,6 @@
+//! Each subcommand has its `Args`, and a `run` that gives the exit status.
+
+pub mod check;
+pub mod completions;
+pub mod examples;
+pub mod replay;

@@ -1,0 +1,31 @@
+//! Why a command could not give its answer.
+
+use std::{fmt::Display, io::Write};
+
+use anstyle::AnsiColor;
+use pinproof_models::report::text::printable;
+
+/// A message that is ready for a terminal.
+#[derive(Debug)]
+pub struct Failure(String);
+
+impl Failure {
+    pub fn new(message: impl Display) -> Self {
+        let red = AnsiColor::BrightRed.on_default().bold();
+        Self(format!(
+            "{red}error{red:#}: {}",
+            printable(&message.to_string())
+        ))
+    }
+
+    pub fn print(&self) {
+        // With stderr closed there is nobody left to tell, and the exit status still says it.
+        let _ = writeln!(anstream::stderr(), "{}", self.0);
+    }
+}
+
+impl From<pinproof_models::Error> for Failure {
+    fn from(error: pinproof_models::Error) -> Self {
+        Self(error.styled())
+    }
+}

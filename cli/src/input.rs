@@ -1,0 +1,82 @@
+//! The arguments that name a scenario and its size.
+
+use std::{
+    collections::BTreeMap,
+    io,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use clap::{
+    ValueHint,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use pinproof_models::{Overrides, Scenario, report::UnknownWord};
+
+use crate::failure::Failure;
+
+/// The one name that `--set` and `--sweep` take that is not a constant.
+pub const CARRIERS: &str = "carriers";
+
+#[derive(clap::Args)]
+pub struct ScenarioArgs {
+    /// The scenario, or `-` for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+    /// The number of carriers, in place of the scenario's
+    #[arg(long, value_name = "N")]
+    pub carriers: Option<usize>,
+    /// The value of a constant, in place of the scenario's
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, i32)>,
+}
+
+impl ScenarioArgs {
+    pub fn read(&self) -> Result<Scenario, Failure> {
+        Ok(match is_stdin(&self.file) {
+            true => Scenario::read("<stdin>", io::stdin().lock())?,
+            false => Scenario::open(&self.file)?,
+        })
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            carriers: self.carriers,
+            constants: self.set.clone(),
+        }
+    }
+}
+
+/// The constants that `overrides` replace, as a result records them.
+pub fn constants(overrides: &Overrides) -> BTreeMap<String, i32> {
+    overrides
+        .constants
+        .iter()
+        .filter(|(name, _)| name != CARRIERS)
+        .cloned()
+        .collect()
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Parses one of `names`, which help and completions then offer.
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = UnknownWord> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+pub fn integer(text: &str) -> Result<i32, String> {
+    let parsed = text.trim().parse();
+    parsed.map_err(|_| format!("`{text}` is not a whole number that fits a Java int"))
+}
+
+fn assignment(text: &str) -> Result<(String, i32), String> {
+    let (name, value) = text
+        .split_once('=')
+        .ok_or("write it as NAME=VALUE, such as THREADS=4")?;
+    Ok((name.trim().to_owned(), integer(value)?))
+}
