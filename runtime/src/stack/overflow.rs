@@ -72,7 +72,7 @@ fn report(thread: Option<&Label>, size: usize) {
             let end = name.floor_char_boundary(40);
             write!(text, "virtual thread {:?}", &name[..end])
         }
-        Some((label, None)) => write!(text, "thread {label}"),
+        Some((label, None)) => write!(text, "{label}"),
         None => write!(text, "a continuation"),
     };
     let _ = writeln!(

@@ -99,7 +99,8 @@ fn wake<P: Platform>((thread, waiter): &mut (Thread<P>, Waiter)) -> WakeUp<P> {
 
 pub(crate) struct WaitQueue<P: Platform> {
     word: P::Atomic,
-    waiters: P::Mutex<Line<P, Waiter>>,
+    /// Made at the first wait: every thread has a queue for its joiners, and few have any.
+    waiters: P::Mutex<Option<Box<Line<P, Waiter>>>>,
     courtesy: Courtesy,
     label: Label,
 }
@@ -118,7 +119,7 @@ impl<P: Platform> WaitQueue<P> {
     pub fn new(label: Label, courtesy: Courtesy, state: u64) -> Self {
         Self {
             word: Atomic::new(state << STATE_SHIFT),
-            waiters: Mutex::new(Line::new()),
+            waiters: Mutex::new(None),
             courtesy,
             label,
         }
@@ -127,6 +128,10 @@ impl<P: Platform> WaitQueue<P> {
     #[inline]
     pub fn label(&self) -> &Label {
         &self.label
+    }
+
+    fn with_waiters<R>(&self, section: impl FnOnce(&mut Line<P, Waiter>) -> R) -> R {
+        (self.waiters).with(|waiters| section(waiters.get_or_insert_with(|| Box::new(Line::new()))))
     }
 
     /// A recent state, for dumps.
@@ -236,7 +241,7 @@ impl<P: Platform> WaitQueue<P> {
     /// A newcomer's last try. If that fails, it is in the queue and must `await_turn`.
     pub fn take_or_queue<C: Claim>(&self, me: &Running<P>, claim: &C, deed: Deed<'_>) -> bool {
         P::observe(Event::Approaches);
-        self.waiters.with(|waiters| {
+        self.with_waiters(|waiters| {
             let as_head = waiters.is_empty().then(|| self.flags(C::SHARED, false));
             let Some(state) = self.try_once(claim, true, (None, as_head)) else {
                 waiters.push_back(me.thread.clone(), Waiter::asleep(C::SHARED));
@@ -250,7 +255,7 @@ impl<P: Platform> WaitQueue<P> {
 
     /// Queues a thread that is asleep already, for a lock that the caller holds.
     pub fn append(&self, thread: Thread<P>) {
-        self.waiters.with(|waiters| {
+        self.with_waiters(|waiters| {
             if waiters.is_empty() {
                 self.word.fetch_or(self.flags(false, false), Relaxed);
             }
@@ -274,7 +279,7 @@ impl<P: Platform> WaitQueue<P> {
                 .take()
                 .unwrap_or_else(|| blocked.sleep(Signals::TURN, patience));
             let (outcome, _wake_up) =
-                (self.waiters).with(|waiters| self.retry(waiters, me, claim, woken, deed));
+                self.with_waiters(|waiters| self.retry(waiters, me, claim, woken, deed));
             match outcome {
                 Outcome::Succeeded => return None,
                 Outcome::Refused => return woken.gave_up,
@@ -365,7 +370,7 @@ impl<P: Platform> WaitQueue<P> {
         change: impl Fn(u64) -> Result<Release, E>,
         done: impl FnOnce(u64),
     ) -> Result<(), E> {
-        let wake_up = self.waiters.with(|waiters| {
+        let wake_up = self.with_waiters(|waiters| {
             // Release, paired with `try_once`: a barger sees what we wrote.
             let old = self.word.update(Publish, |word| match change(state(word)) {
                 Ok(Release { state, wakes: true }) => state << STATE_SHIFT | word & DEFER,

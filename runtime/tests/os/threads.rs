@@ -9,17 +9,18 @@ use std::{
 };
 
 use pinproof_runtime::{
-    Config, JoinError, Monitor, Policy, ReentrantLock, Thread, continuation::Pages,
+    Config, JoinError, Misuse, Monitor, Policy, ReentrantLock, Semaphore, Thread,
+    continuation::Pages,
 };
 
-use crate::runtime;
+use crate::{BRIEFLY, Log, join_all, one_carrier, runtime, with};
 
 #[test]
 fn a_panic_reaches_join_and_the_carrier_goes_on() {
-    let runtime = runtime(Config::default().carriers(1));
+    let runtime = one_carrier();
     let failing = runtime.spawn(|| {
         Thread::yield_now();
-        std::panic::resume_unwind(Box::new("out of stock"));
+        crate::fail();
     });
     let Err(JoinError::Panicked(payload)) = failing.join() else {
         panic!("the panic was lost");
@@ -30,7 +31,7 @@ fn a_panic_reaches_join_and_the_carrier_goes_on() {
 
 #[test]
 fn a_permit_given_early_is_kept_and_a_timed_park_without_one_expires() {
-    let runtime = runtime(Config::default().carriers(1));
+    let runtime = one_carrier();
     let parks = runtime.spawn(|| {
         Thread::current().unpark();
         Thread::current().unpark();
@@ -41,7 +42,7 @@ fn a_permit_given_early_is_kept_and_a_timed_park_without_one_expires() {
 
 #[test]
 fn a_sleep_is_never_short() {
-    let runtime = runtime(Config::default().carriers(1));
+    let runtime = one_carrier();
     let nap = Duration::from_millis(5);
     let slept = runtime.spawn(move || {
         let start = Instant::now();
@@ -90,4 +91,44 @@ fn monitors_and_locks_keep_a_count_under_both_jdks() {
             [10_000; 2]
         );
     }
+}
+
+#[test]
+fn a_thread_starts_once_and_a_join_before_that_returns_at_once() {
+    let runtime = one_carrier();
+    let thread = runtime.builder().unstarted();
+    assert_eq!((thread.join(), thread.is_alive()), (Ok(()), false));
+    let started = thread.start(Thread::park).unwrap();
+    assert!(thread.is_alive());
+    assert_eq!(thread.start(|| ()).err(), Some(Misuse::AlreadyStarted));
+    thread.unpark();
+    started.join().unwrap();
+    assert_eq!((thread.join(), thread.is_alive()), (Ok(()), false));
+}
+
+#[test]
+fn yielding_threads_take_turns() {
+    let (runtime, log) = (one_carrier(), Log::default());
+    let parent = runtime.spawn(with!(log => {
+        let child = |n| Thread::spawn(with!(log => for _ in 0..100 {
+            log.note(n);
+            Thread::yield_now();
+        }));
+        join_all((0..3).map(child));
+    }));
+    parent.join().unwrap();
+    assert_eq!(log.entries(), [0, 1, 2].repeat(100));
+}
+
+#[test]
+fn two_threads_that_wake_each_other_do_not_shut_out_a_third() {
+    let runtime = one_carrier();
+    let [ping, pong] = [1, 0].map(Semaphore::new);
+    for (mine, other) in [(&ping, &pong), (&pong, &ping)] {
+        runtime.spawn(with!(mine, other => while mine.acquire().is_ok() {
+            other.release();
+        }));
+    }
+    let third = runtime.spawn(|| Thread::sleep(BRIEFLY));
+    third.join().unwrap().unwrap();
 }

@@ -1,0 +1,109 @@
+//! Dumps and pinned events.
+
+use std::time::Duration;
+
+use pinproof_runtime::{
+    Config, Monitor, Policy, ReentrantLock, Thread,
+    continuation::Pages,
+    event::{Op, PinReason},
+    sync::Fairness,
+};
+
+use crate::{AGES, Log, asleep, blocked, one_carrier, runtime, state_of, with};
+
+#[test]
+fn a_dump_names_each_owner_and_each_pinned_carrier() {
+    let runtime = runtime(Config::new(Policy::JDK21).carriers(1));
+    let (monitor, lock) = (
+        Monitor::with(Some("span")),
+        ReentrantLock::with(Some("queue"), Fairness::Barging),
+    );
+    let named = |name| runtime.builder().name(name);
+    asleep(
+        &runtime,
+        named("holder").spawn(with!(lock => lock.locked(Thread::park))),
+    );
+    asleep(
+        &runtime,
+        named("request").spawn(with!(monitor => monitor.synchronized(|| lock.lock()))),
+    );
+    let line = line!() + 1;
+    let enter = move || monitor.enter();
+    asleep(&runtime, named("main\u{1b}[0m").platform().spawn(enter));
+    named("late").spawn(|| ());
+
+    let dump = runtime.dump().to_string();
+    let states: Vec<_> = dump
+        .lines()
+        .filter_map(|it| it.split(" at ").next())
+        .collect();
+    assert_eq!(
+        states,
+        [
+            "holder: parked",
+            "request: pins carrier 0 (monitor), waits for queue, held by holder",
+            "main\\u{1b}[0m: parked, waits for span, held by request",
+            "late: needs a carrier",
+        ]
+    );
+    assert!(dump.contains(&format!("held by request at {}:{line}:", file!())));
+}
+
+#[test]
+fn a_thread_that_is_being_frozen_shows_as_asleep() {
+    let runtime = one_carrier();
+    let parked = blocked(&runtime, Thread::park);
+    let thread = parked.thread().clone();
+    let freezer =
+        std::thread::spawn(move || (0..200_000).filter(|_| thread.freeze(Pages::Keep)).count());
+    while !freezer.is_finished() {
+        assert!(state_of(&runtime, parked.thread()).asleep);
+    }
+    assert!(freezer.join().unwrap() > 0);
+}
+
+#[test]
+fn a_long_pin_is_kept_with_no_listener_and_a_long_unmounted_wait_is_not() {
+    let (runtime, nap) = (one_carrier(), Duration::from_millis(20));
+    let line = line!() + 1;
+    let sleep = move || Thread::sleep(nap);
+    let driver = runtime.builder().name("driver");
+    driver
+        .spawn(move || sleep().and(Thread::native(sleep)))
+        .join()
+        .unwrap()
+        .unwrap();
+
+    let [event] = &runtime.pinned_events()[..] else {
+        panic!("expected one event");
+    };
+    assert_eq!(
+        (event.op, event.reason, event.site.line()),
+        (Op::Sleep, PinReason::Native, line)
+    );
+    assert!(event.duration >= nap && !event.compensated);
+    let text = event.to_string();
+    assert!(text.starts_with("driver pinned carrier 0 for "), "{text}");
+    assert!(
+        text.ends_with(&format!("(native frame) at {}", event.site)),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_listener_hears_every_pin_over_the_threshold_and_the_latest_are_kept() {
+    for (threshold, heard, kept) in [(Duration::ZERO, 1100, 1024), (AGES, 0, 0)] {
+        let log = Log::default();
+        let listener = log.clone();
+        let config = Config::default().carriers(1).pin_threshold(threshold);
+        let runtime = runtime(config.on_pinned(move |event| listener.note(event.carrier)));
+        runtime
+            .spawn(|| (0..1100).for_each(|_| Thread::file_io(|| ())))
+            .join()
+            .unwrap();
+        assert_eq!(
+            (log.entries().len(), runtime.pinned_events().len()),
+            (heard, kept)
+        );
+    }
+}

@@ -1,0 +1,126 @@
+//! Dropping a runtime whose threads have not ended.
+
+use std::io::Read;
+
+use pinproof_runtime::{
+    Config, JoinError, JoinHandle, Latch, Monitor, Policy, ReentrantLock, Thread,
+};
+
+use crate::{AGES, Log, OnDrop, asleep, blocked, io::connection, one_carrier, runtime, with};
+
+fn was_stopped<T: Send>(thread: JoinHandle<T>) -> bool {
+    !thread.thread().is_alive() && matches!(thread.join(), Err(JoinError::Stopped))
+}
+
+#[test]
+fn every_wait_unwinds_whether_unmounted_frozen_pinned_or_on_a_platform_thread() {
+    let waits: [fn(&Monitor, &ReentrantLock); 8] = [
+        |_, _| Thread::park(),
+        |_, _| Thread::sleep(AGES).unwrap(),
+        |held, _| held.enter(),
+        |_, held| held.lock(),
+        |_, _| Latch::new(1).wait().unwrap(),
+        |_, _| assert!(connection()[0].read(&mut [0]).is_ok()),
+        |_, _| {
+            let monitor = Monitor::new();
+            let _ = monitor.synchronized(|| monitor.wait());
+        },
+        |_, _| {
+            let lock = ReentrantLock::new();
+            let _ = lock.locked(|| lock.condition(None).wait());
+        },
+    ];
+    let (monitor, lock) = (Monitor::new(), ReentrantLock::new());
+    monitor.enter();
+    lock.lock();
+    for (policy, wait) in [Policy::JDK21, Policy::JDK25]
+        .into_iter()
+        .flat_map(|it| waits.map(|wait| (it, wait)))
+    {
+        let (runtime, log) = (runtime(Config::new(policy).carriers(3)), Log::default());
+        let body = with!(monitor, lock, log => {
+            let _guard = OnDrop(|| log.note(1));
+            wait(&monitor, &lock);
+        });
+        let frozen = blocked(&runtime, body.clone());
+        runtime.trim();
+        let threads = [
+            frozen,
+            blocked(&runtime, body.clone()),
+            asleep(&runtime, runtime.builder().platform().spawn(body.clone())),
+            blocked(&runtime, || Thread::native(body)),
+        ];
+        drop(runtime);
+        assert_eq!(log.entries(), [1; 4]);
+        assert_eq!(threads.map(was_stopped), [true; 4]);
+    }
+}
+
+#[test]
+fn a_yield_loop_stops_and_a_thread_that_has_not_begun_never_does() {
+    let (runtime, log, spinning) = (one_carrier(), Log::default(), Latch::new(1));
+    let spinner = runtime.spawn(with!(spinning => Thread::native(|| {
+        spinning.count_down();
+        loop {
+            Thread::yield_now();
+        }
+    })));
+    spinning.wait().unwrap();
+    let body = with!(log => log.note(1));
+    let (queued, builder) = (runtime.spawn(body.clone()), runtime.builder());
+    drop(runtime);
+    assert_eq!(
+        [spinner, queued, builder.spawn(body)].map(was_stopped),
+        [true; 3]
+    );
+    assert_eq!(log.entries(), []);
+}
+
+#[test]
+fn more_destructors_than_max_pool_can_wait_for_a_holder_that_stops_last() {
+    let runtime = runtime(Config::default().carriers(1).max_pool(2));
+    let (lock, log) = (ReentrantLock::new(), Log::default());
+    for _ in 0..8 {
+        blocked(
+            &runtime,
+            with!(lock, log => {
+                let _guard = OnDrop(|| lock.locked(|| log.note(1)).unwrap());
+                Thread::park();
+            }),
+        );
+    }
+    blocked(&runtime, move || lock.locked(Thread::park));
+    drop(runtime);
+    assert_eq!(log.entries(), [1; 8]);
+}
+
+#[test]
+fn a_runtime_dropped_on_its_own_thread_shuts_down_behind_that_thread() {
+    for platform in [false, true] {
+        let runtime = one_carrier();
+        let other = blocked(&runtime, Thread::park);
+        let builder = if platform {
+            runtime.builder().platform()
+        } else {
+            runtime.builder()
+        };
+        let owner = builder.spawn(move || {
+            drop(runtime);
+            Thread::park();
+        });
+        for thread in [owner, other] {
+            assert!(matches!(thread.join(), Err(JoinError::Stopped)));
+        }
+    }
+}
+
+#[test]
+fn a_virtual_thread_can_shut_down_another_runtime() {
+    let (outer, inner) = (one_carrier(), one_carrier());
+    let parked = blocked(&inner, Thread::park);
+    let closer = outer.spawn(move || {
+        drop(inner);
+        was_stopped(parked)
+    });
+    assert!(closer.join().unwrap());
+}
