@@ -144,7 +144,8 @@ impl Assumption {
 }
 
 impl Limit {
-    fn in_words(&self) -> String {
+    /// What cut the search short, as a phrase.
+    pub fn in_words(&self) -> String {
         match self {
             Self::Time => "stopped at the time limit".into(),
             Self::Memory { bytes } => format!("stopped at the memory limit of {} MiB", bytes >> 20),

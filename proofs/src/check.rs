@@ -1,0 +1,182 @@
+//! Describes a check, and runs its passes.
+
+use std::sync::Arc;
+
+use pinproof_runtime::{Config, Policy, continuation::Pages};
+
+use crate::{
+    Loads, Outcome, Runtime, Sabotage, Search,
+    checker::execution::{Backend, Settings},
+    search::{self, Patience, Subject},
+};
+
+/// Which run queue the carriers use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Queue {
+    /// The checker picks the next thread, as freely as the JDK may.
+    #[default]
+    AnyOrder,
+    /// The one that ships. It makes loom's work about a hundred times larger.
+    Stealing,
+}
+
+/// The runtime that a program is checked on, and what counts as a failure.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Check {
+    pub(crate) policy: Policy,
+    pub(crate) carriers: usize,
+    max_pool: Option<usize>,
+    queue: Queue,
+    eager_freeze: bool,
+    max_steps: u64,
+    max_executions: Option<u64>,
+    all: bool,
+    allow_panics: bool,
+    sabotage: Option<Sabotage>,
+}
+
+impl Check {
+    /// Two carriers under `policy`, with the checker picking which thread mounts next.
+    pub fn new(policy: Policy) -> Self {
+        Self {
+            policy,
+            carriers: 2,
+            max_pool: None,
+            queue: Queue::AnyOrder,
+            eager_freeze: false,
+            max_steps: 5_000,
+            max_executions: Some(2_000_000),
+            all: false,
+            allow_panics: false,
+            sabotage: None,
+        }
+    }
+
+    /// How many carriers. loom has four OS threads for carriers, spares and platform threads.
+    pub fn carriers(mut self, carriers: usize) -> Self {
+        self.carriers = carriers;
+        self
+    }
+
+    /// The most carriers there can be, spares included.
+    pub fn max_pool(mut self, max_pool: usize) -> Self {
+        self.max_pool = Some(max_pool);
+        self
+    }
+
+    /// Which run queue.
+    pub fn queue(mut self, queue: Queue) -> Self {
+        self.queue = queue;
+        self
+    }
+
+    /// How many scheduling points one execution may have before it is cut off: 5,000 unless set.
+    pub fn max_steps(mut self, max_steps: u64) -> Self {
+        self.max_steps = max_steps;
+        self
+    }
+
+    /// How many executions one pass may have before it is inconclusive: two million unless set.
+    pub fn max_executions(mut self, max_executions: u64) -> Self {
+        self.max_executions = Some(max_executions);
+        self
+    }
+
+    /// Goes on after a violation, and keeps the shortest trace of each verdict and cause.
+    pub fn all(mut self) -> Self {
+        self.all = true;
+        self
+    }
+
+    /// Lets a thread's panic go to its joiner, where otherwise it is `assertion-failed`.
+    pub fn allow_panics(mut self) -> Self {
+        self.allow_panics = true;
+        self
+    }
+
+    /// Freezes every thread whenever it unmounts, and scribbles over the stack that it left.
+    ///
+    /// # Safety
+    ///
+    /// While a thread is unmounted, nobody uses a pointer into its stack.
+    pub unsafe fn eager_freeze(mut self) -> Self {
+        self.eager_freeze = true;
+        self
+    }
+
+    /// Breaks the code under test on purpose.
+    ///
+    /// # Safety
+    ///
+    /// The fault must be one that the check catches before any `unsafe` code relies on what it
+    /// broke. Only a thread's stack is watched for that.
+    pub unsafe fn sabotage(mut self, sabotage: Sabotage) -> Self {
+        self.sabotage = Some(sabotage);
+        self
+    }
+
+    /// Runs `main` as a virtual thread in each execution of each pass, until one fails. An
+    /// execution fails if a thread panics, if one never ends, or through [`fail`](crate::fail).
+    pub fn run(&self, passes: &[Search], main: impl Fn() + Send + Sync + 'static) -> Outcome {
+        let main = Arc::new(main);
+        self.run_threads(passes, move |runtime| {
+            let main = main.clone();
+            runtime.builder().name("main").spawn(move || main());
+        })
+    }
+
+    /// The same for threads that `setup` spawns. They all start at once when it returns, which makes
+    /// a smaller search than a `main` that spawns them. `setup` must not block.
+    pub fn run_threads(
+        &self,
+        passes: &[Search],
+        setup: impl Fn(&Runtime) + Send + Sync + 'static,
+    ) -> Outcome {
+        let subject = Arc::new(Subject {
+            setup: Box::new(setup),
+            steer: None,
+        });
+        let patience = Patience {
+            executions: self.max_executions,
+            ..Patience::default()
+        };
+        let mut outcome = Outcome::new(self);
+        for &pass in passes {
+            let seen = search::run(self, pass, &subject, patience.clone());
+            outcome.add(pass, seen);
+            if !self.all && !outcome.findings().is_empty() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    pub(crate) fn finds_all(&self) -> bool {
+        self.all
+    }
+
+    pub(crate) fn config(&self) -> Config {
+        let mut config = Config::new(self.policy)
+            .carriers(self.carriers)
+            .stack_size(1 << 20);
+        if let Some(max_pool) = self.max_pool {
+            config = config.max_pool(max_pool);
+        }
+        if self.eager_freeze {
+            config = config.eager_freeze(Pages::Scribble);
+        }
+        config
+    }
+
+    pub(crate) fn settings(&self, backend: Backend, loads: Loads) -> Settings {
+        Settings {
+            backend,
+            loads,
+            queue: self.queue,
+            max_steps: self.max_steps,
+            allow_panics: self.allow_panics,
+            sabotage: self.sabotage.clone(),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! A run queue from which the checker picks the next thread.
+//!
+//! With one first-in, first-out order, neither checker finds the Netflix hang. The JDK promises no
+//! order, so every one must be tried. One lock guards everything, which keeps the search small.
+
+use pinproof_runtime::{
+    platform::{Mutex as _, Parker},
+    policy::PoolSize,
+    scheduler::{Call, Carrier, Crew, Pool, RunQueue, Stealing},
+    thread::Runnable,
+};
+
+use super::{
+    Checker,
+    execution::{self, with},
+    mutex::Mutex,
+    steering,
+};
+use crate::Queue;
+
+pub struct AnyOrder(Mutex<Shared>);
+
+struct Shared {
+    runnable: Vec<Runnable<Checker>>,
+    pool: Pool<Checker>,
+}
+
+enum Turn {
+    Run(Runnable<Checker>),
+    Sleep,
+    Exit,
+}
+
+impl Shared {
+    /// Each thread that is queued or taken calls one more carrier, so all get one who can.
+    fn call(&mut self) -> Option<Call<Checker>> {
+        self.runnable.first().and_then(|_| self.pool.call())
+    }
+
+    fn turn(&mut self, carrier: &Carrier<Checker>) -> Turn {
+        if !self.runnable.is_empty() && !self.pool.is_surplus() {
+            let distinct = with(|it| it.log.distinct(self.runnable.iter().map(Runnable::id)));
+            return Turn::Run(
+                self.runnable
+                    .remove(distinct[execution::choose(distinct.len())]),
+            );
+        }
+        match self.pool.rest(carrier) {
+            true => Turn::Sleep,
+            false => Turn::Exit,
+        }
+    }
+}
+
+impl AnyOrder {
+    fn change<R>(&self, crew: Crew<'_, Checker>, change: impl FnOnce(&mut Shared) -> R) -> R {
+        let (result, call) = self.0.with(|shared| (change(shared), shared.call()));
+        call.into_iter().for_each(|call| crew.call(call));
+        result
+    }
+
+    fn push(&self, thread: Runnable<Checker>, crew: Crew<'_, Checker>) {
+        steering::queued(thread.id());
+        self.change(crew, |shared| shared.runnable.push(thread));
+    }
+
+    fn next(
+        &self,
+        carrier: &Carrier<Checker>,
+        behind: Option<Runnable<Checker>>,
+    ) -> Option<Runnable<Checker>> {
+        // A step of its own, or no other carrier could ever take a thread that yields.
+        if let Some(thread) = behind {
+            self.push(thread, carrier.crew());
+        }
+        loop {
+            if let Some(id) = steering::await_mount(carrier.index()) {
+                return self.change(carrier.crew(), |shared| {
+                    let place = shared
+                        .runnable
+                        .iter()
+                        .position(|thread| thread.id().get() == id);
+                    Some(
+                        shared
+                            .runnable
+                            .remove(place.expect("a replay mounts only what is queued")),
+                    )
+                });
+            }
+            match self.change(carrier.crew(), |shared| shared.turn(carrier)) {
+                Turn::Run(thread) => return Some(thread),
+                Turn::Sleep => carrier.parker().park(),
+                Turn::Exit => return None,
+            }
+        }
+    }
+}
+
+/// The run queue that the check asked for.
+pub enum Chosen {
+    AnyOrder(AnyOrder),
+    Stealing(Box<Stealing<Checker>>),
+}
+
+impl RunQueue<Checker> for Chosen {
+    fn new(size: PoolSize) -> Self {
+        match with(|it| it.settings.queue) {
+            Queue::Stealing => Self::Stealing(Box::new(Stealing::new(size))),
+            Queue::AnyOrder => Self::AnyOrder(AnyOrder(Mutex::new(Shared {
+                runnable: Vec::new(),
+                pool: Pool::new(size),
+            }))),
+        }
+    }
+
+    fn push(
+        &self,
+        thread: Runnable<Checker>,
+        from: Option<&Carrier<Checker>>,
+        crew: Crew<'_, Checker>,
+    ) {
+        match self {
+            Self::AnyOrder(queue) => queue.push(thread, crew),
+            Self::Stealing(queue) => queue.push(thread, from, crew),
+        }
+    }
+
+    fn next(
+        &self,
+        carrier: &Carrier<Checker>,
+        behind: Option<Runnable<Checker>>,
+    ) -> Option<Runnable<Checker>> {
+        match self {
+            Self::AnyOrder(queue) => queue.next(carrier, behind),
+            Self::Stealing(queue) => queue.next(carrier, behind),
+        }
+    }
+
+    fn adjust<R>(
+        &self,
+        crew: Crew<'_, Checker>,
+        change: impl FnOnce(&mut Pool<Checker>) -> R,
+    ) -> R {
+        match self {
+            Self::AnyOrder(queue) => queue.change(crew, |shared| change(&mut shared.pool)),
+            Self::Stealing(queue) => queue.adjust(crew, change),
+        }
+    }
+}

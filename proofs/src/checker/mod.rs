@@ -1,0 +1,144 @@
+//! loom and shuttle as a [`Platform`].
+//!
+//! One type serves both, and asks the current execution which is running. So a test's closure needs
+//! no type parameter, and the runtime is compiled for checking only once.
+//!
+//! There is no timer thread. Time is not modelled, so an alarm rings as soon as it is set, and the
+//! checker then delays its thread for every length of time that makes a difference.
+
+mod any_order;
+mod atomic;
+pub(crate) mod cell;
+pub(crate) mod execution;
+mod mutex;
+mod sabotage;
+pub(crate) mod steering;
+pub(crate) mod tasks;
+
+use std::{
+    any::Any,
+    io,
+    panic::Location,
+    sync::{LazyLock, atomic::Ordering},
+    time::Instant,
+};
+
+use execution::{Backend, Ending, Phase, with};
+use pinproof_models::report::{Action, Fault};
+use pinproof_runtime::{
+    JoinError, Platform,
+    event::{Event, Pick},
+    thread::{Alarm, ThreadId},
+};
+pub use sabotage::Sabotage;
+
+/// The platform of code under [`Check`](crate::Check). Its objects work only inside the execution
+/// that made them.
+#[derive(Debug)]
+pub enum Checker {}
+
+// SAFETY: an execution runs all its tasks on one OS thread, one at a time, and each of these keeps
+// its contract between them. A cell refuses an access that would overlap another.
+unsafe impl Platform for Checker {
+    type Atomic = atomic::Atomic;
+    type Mutex<T: Send> = mutex::Mutex<T>;
+    type Cell<T: Send> = cell::Cell<T>;
+    type Parker = tasks::Parker;
+    type RunQueue = any_order::Chosen;
+    type OsThread = tasks::TaskId;
+    type AlarmKey = ();
+
+    const IDLE_SPINS: u32 = 0;
+
+    #[track_caller]
+    fn fence(order: Ordering) {
+        let site = Location::caller();
+        let (backend, order) = with(|it| (it.live_backend(), it.settings.ordering(site, order)));
+        if backend == Some(Backend::Loom) && order != Ordering::Relaxed {
+            loom::sync::atomic::fence(order);
+        }
+        if !atomic::is_runtimes(site) {
+            let ordering = order.into();
+            execution::tell(Some(site), || Action::Fence { ordering }.into());
+        }
+    }
+
+    #[track_caller]
+    fn spin_loop() {
+        execution::tell(Some(Location::caller()), || Action::Spin.into());
+        execution::give_way();
+    }
+
+    fn spawn(_: String, body: Box<dyn FnOnce() + Send>) -> io::Result<Self::OsThread> {
+        tasks::spawn(body)
+    }
+
+    fn join(thread: Self::OsThread) {
+        tasks::join(thread);
+    }
+
+    fn host() -> *const () {
+        with(|it| it.task().host)
+    }
+
+    fn set_host(host: *const ()) {
+        with(|it| it.task().host = host);
+    }
+
+    fn keep_until_exit(value: Box<dyn Any>) {
+        with(|it| it.task().kept.push(value));
+    }
+
+    fn is_unwinding() -> bool {
+        with(|it| it.is_unwinding())
+    }
+
+    fn next_id() -> u64 {
+        with(|it| it.log.next_id())
+    }
+
+    fn now() -> Instant {
+        static ALWAYS: LazyLock<Instant> = LazyLock::new(Instant::now);
+        *ALWAYS
+    }
+
+    fn set_alarm(_: Instant, alarm: Alarm<Self>) {
+        if let Some(alarm) = steering::hold(alarm) {
+            drop(alarm.ring());
+        }
+    }
+
+    fn cancel_alarm((): ()) {
+        steering::drop_alarm();
+    }
+
+    fn pick(what: Pick, candidates: impl Iterator<Item = ThreadId>) -> usize {
+        let candidates: Vec<_> = candidates.collect();
+        steering::pick(what, &candidates).unwrap_or_else(|| execution::choose(candidates.len()))
+    }
+
+    fn observe(event: Event<'_>) {
+        if let Event::Approaches | Event::Unblocked | Event::Did(_) | Event::Ended(_) = event {
+            steering::await_turn();
+        }
+        match event {
+            Event::Panicked(payload) if !with(|it| it.settings.allow_panics) => panicked(payload),
+            _ => with(|it| {
+                if it.phase <= Phase::Exploring {
+                    it.log.record(it.current, event);
+                }
+            }),
+        }
+    }
+}
+
+/// Ends the execution for a panic that nobody caught.
+fn panicked(payload: &(dyn Any + Send)) {
+    let message = JoinError::message(payload).unwrap_or("a panic").to_owned();
+    with(|it| {
+        if it.phase <= Phase::Exploring {
+            it.log.panicked(it.current, it.panic_place.take());
+        }
+    });
+    execution::halt(Ending::Fault(Fault::Panic { message }));
+}

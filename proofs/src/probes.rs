@@ -1,0 +1,178 @@
+//! What code under a check uses to say what should be true. Each works only inside an execution.
+
+use std::{
+    panic::Location,
+    sync::{self, Arc},
+};
+
+use pinproof_models::report::{Action, Fault};
+use pinproof_runtime::{event::Site, platform::Mutex};
+
+use crate::{
+    Thread,
+    checker::{
+        cell::RaceDetector,
+        execution::{self, Ending, with},
+    },
+};
+
+/// Ends the execution with a violation, in the caller's latest step.
+pub fn fail(fault: Fault) -> ! {
+    with(|it| {
+        if it.ending.is_none() {
+            it.log.blame(it.current);
+        }
+    });
+    execution::abort(Ending::Fault(fault))
+}
+
+/// A number below `options`. loom tries each, and shuttle draws one.
+pub fn choose(options: usize) -> usize {
+    execution::choose(options)
+}
+
+/// Adds a remark to the trace.
+#[track_caller]
+pub fn note(text: impl Into<String>) {
+    execution::tell(Some(Location::caller()), || {
+        Action::Note { text: text.into() }.into()
+    });
+}
+
+/// Counts this execution as one in which `thing` happened, so that a test can show that it
+/// reached the case that it is about. See [`Outcome::witnessed`](crate::Outcome::witnessed).
+pub fn witness(thing: &'static str) {
+    with(|it| {
+        if it.ending.is_none() {
+            it.log.witness(thing);
+        }
+    });
+}
+
+/// Says that these threads run the same code on the same objects, and that nobody tells them apart.
+/// It then does not matter which is mounted first, and only one order is tried.
+pub fn interchangeable<'a>(threads: impl IntoIterator<Item = &'a Thread>) {
+    let mut first = None;
+    for thread in threads {
+        let id = thread.id().get();
+        with(|it| it.log.known(id).twin_of = Some(*first.get_or_insert(id)));
+    }
+}
+
+/// A value in plain memory. Under loom, two accesses that nothing orders are a `data-race`.
+pub struct Plain<T>(Arc<PlainInner<T>>);
+
+struct PlainInner<T> {
+    name: String,
+    value: sync::Mutex<T>,
+    detector: RaceDetector,
+}
+
+impl<T> Clone for Plain<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Clone + Send> Plain<T> {
+    /// A value with a name for traces. Its clones are the same value.
+    pub fn new(name: impl Into<String>, value: T) -> Self {
+        Self(Arc::new(PlainInner {
+            name: name.into(),
+            value: sync::Mutex::new(value),
+            detector: RaceDetector::new(),
+        }))
+    }
+
+    /// Reads it.
+    #[track_caller]
+    pub fn get(&self) -> T {
+        self.access(false, Location::caller());
+        self.0.value.with(|value| value.clone())
+    }
+
+    /// Writes it.
+    #[track_caller]
+    pub fn set(&self, new: T) {
+        self.access(true, Location::caller());
+        drop(self.0.value.with(|value| std::mem::replace(value, new)));
+    }
+
+    fn access(&self, write: bool, site: Site) {
+        execution::step_and_switch();
+        let object = || self.0.name.clone();
+        execution::tell(Some(site), || {
+            Action::Access {
+                object: object(),
+                write,
+            }
+            .into()
+        });
+        if self.0.detector.races(write) {
+            fail(Fault::DataRace { object: object() });
+        }
+    }
+}
+
+/// A place that one thread at a time may be in. A second is `exclusion-broken`; and under loom, a
+/// visit that is not ordered after the last is a `data-race`. Its clones are the same place.
+#[derive(Clone)]
+pub struct Room(Arc<RoomInner>);
+
+struct RoomInner {
+    name: String,
+    /// Who is in, and how many times over.
+    occupant: sync::Mutex<Option<(u64, u32)>>,
+    detector: RaceDetector,
+}
+
+impl Room {
+    /// A place with a name for traces: that of the lock that should guard it.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(Arc::new(RoomInner {
+            name: name.into(),
+            occupant: sync::Mutex::new(None),
+            detector: RaceDetector::new(),
+        }))
+    }
+
+    /// Goes in. The thread that is in may do so again.
+    pub fn enter(&self) {
+        let me = Thread::current_id().get();
+        let other = self.0.occupant.with(|occupant| {
+            let (inside, depth) = occupant.get_or_insert((me, 0));
+            *depth += u32::from(*inside == me);
+            (*inside != me).then_some(*inside)
+        });
+        if let Some(other) = other {
+            let other = with(|it| it.log.names().of(other));
+            let object = self.0.name.clone();
+            fail(Fault::TwoInside { object, other });
+        }
+        self.touch();
+    }
+
+    /// Comes out once.
+    pub fn leave(&self) {
+        execution::step_and_switch();
+        self.touch();
+        self.0.occupant.with(|occupant| {
+            *occupant = occupant.and_then(|(me, depth)| (depth > 1).then(|| (me, depth - 1)));
+        });
+    }
+
+    /// Runs `body` inside.
+    pub fn visit<R>(&self, body: impl FnOnce() -> R) -> R {
+        self.enter();
+        let result = body();
+        self.leave();
+        result
+    }
+
+    fn touch(&self) {
+        if self.0.detector.races(true) {
+            let object = format!("what {} guards", self.0.name);
+            fail(Fault::DataRace { object });
+        }
+    }
+}

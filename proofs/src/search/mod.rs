@@ -1,0 +1,327 @@
+//! Runs a program again and again, under loom or shuttle, and collects how its executions end.
+
+mod hooks;
+mod under_loom;
+mod under_shuttle;
+
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    ops::ControlFlow,
+    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Instant,
+};
+
+use pinproof_models::report::{Engine, Fault, Finding, Limit};
+
+use crate::{
+    Check, Runtime,
+    checker::{
+        execution::{self, Backend, Ending, Execution, Phase, with},
+        steering, tasks,
+    },
+};
+
+/// One pass of one checker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Search {
+    /// Every execution that loom tells apart.
+    Loom {
+        /// The most preemptions in one execution, if there is a bound.
+        bound: Option<usize>,
+        /// What a load is.
+        loads: Loads,
+    },
+    /// A sample of schedules. shuttle treats every ordering as `SeqCst`.
+    Shuttle {
+        /// How they are drawn.
+        scheduler: Scheduler,
+        /// How many.
+        schedules: usize,
+        /// The same seed draws the same ones.
+        seed: u64,
+    },
+}
+
+/// How loom is shown an atomic load. Each way finds what the other can miss.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loads {
+    /// As a load, which can return an old value. loom then skips some orders of two loads.
+    MayBeStale,
+    /// As `fetch_add(0)`, which returns the newest value, in every order.
+    AsWrites,
+}
+
+/// How shuttle draws schedules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheduler {
+    /// Any runnable thread at each step.
+    Random,
+    /// Probabilistic concurrency testing, for bugs that need this many things in order.
+    Pct(usize),
+    /// A uniform random walk, which weighs threads by the steps that they have left.
+    Urw,
+}
+
+impl Search {
+    /// loom with up to `bound` preemptions, in both load modes.
+    pub fn loom(bound: usize) -> [Self; 2] {
+        Self::in_both_modes(Some(bound))
+    }
+
+    /// loom with no bound, in both load modes.
+    pub fn loom_unbounded() -> [Self; 2] {
+        Self::in_both_modes(None)
+    }
+
+    fn in_both_modes(bound: Option<usize>) -> [Self; 2] {
+        [Loads::MayBeStale, Loads::AsWrites].map(|loads| Self::Loom { bound, loads })
+    }
+
+    /// shuttle, with about so many `schedules` shared among its schedulers.
+    pub fn shuttle(schedules: usize) -> [Self; 4] {
+        use Scheduler::{Pct, Random, Urw};
+        let mut seed = 491;
+        [Urw, Pct(3), Random, Pct(5)].map(|scheduler| {
+            seed += 1;
+            Self::Shuttle {
+                scheduler,
+                schedules: schedules.div_ceil(4),
+                seed,
+            }
+        })
+    }
+
+    pub(crate) fn engine(self) -> Engine {
+        match self {
+            Self::Loom { .. } => Engine::Loom,
+            Self::Shuttle { .. } => Engine::Shuttle,
+        }
+    }
+}
+
+/// Where an execution's free choices come from.
+pub(crate) enum Chooser {
+    Coins(under_loom::Coins),
+    Dice(fastrand::Rng),
+}
+
+impl Chooser {
+    pub fn choose(options: usize) -> usize {
+        let rolled = with(|it| match &mut it.chooser {
+            Self::Dice(dice) => Some(dice.usize(..options)),
+            Self::Coins(_) => None,
+        });
+        rolled.unwrap_or_else(|| under_loom::choose(options))
+    }
+}
+
+/// What is checked.
+pub(crate) struct Subject {
+    /// Makes the first threads. It runs on the driver, and must not block.
+    pub setup: Box<dyn Fn(&Runtime) + Send + Sync>,
+    /// Runs on the driver after that, if it is to steer the execution.
+    pub steer: Option<Box<dyn Fn() + Send + Sync>>,
+}
+
+/// When to stop a pass early.
+#[derive(Clone, Default)]
+pub(crate) struct Patience {
+    pub executions: Option<u64>,
+    pub deadline: Option<Instant>,
+    pub stop: Option<Arc<AtomicBool>>,
+}
+
+/// What one pass saw.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Seen {
+    pub executions: u64,
+    pub cut_off: u64,
+    /// What ended the pass early.
+    pub stopped_by: Option<Limit>,
+    /// What left some execution unjudged.
+    pub limit: Option<Limit>,
+    pub findings: Vec<Finding>,
+    /// How many executions saw each thing.
+    pub witnessed: BTreeMap<&'static str, u64>,
+}
+
+/// A pass under way. Both checkers want a `'static` closure, so it lives in a thread-local.
+struct Pass {
+    check: Check,
+    subject: Arc<Subject>,
+    settings: Rc<execution::Settings>,
+    patience: Patience,
+    seen: Seen,
+    over: bool,
+    out_of_coins: bool,
+}
+
+thread_local! {
+    static PASS: RefCell<Option<Pass>> = const { RefCell::new(None) };
+}
+
+fn with_pass<R>(access: impl FnOnce(&mut Pass) -> R) -> R {
+    PASS.with_borrow_mut(|pass| access(pass.as_mut().expect("a pass is under way")))
+}
+
+pub(crate) fn run(
+    check: &Check,
+    search: Search,
+    subject: &Arc<Subject>,
+    patience: Patience,
+) -> Seen {
+    hooks::install();
+    let (backend, loads) = match search {
+        Search::Loom { loads, .. } => (Backend::Loom, loads),
+        Search::Shuttle { .. } => (Backend::Shuttle, Loads::MayBeStale),
+    };
+    let pass = Pass {
+        check: check.clone(),
+        subject: subject.clone(),
+        settings: Rc::new(check.settings(backend, loads)),
+        patience,
+        seen: Seen::default(),
+        over: false,
+        out_of_coins: false,
+    };
+    assert!(
+        PASS.with_borrow(Option::is_none),
+        "a check cannot run inside another"
+    );
+    PASS.set(Some(pass));
+    match search {
+        Search::Loom { bound, .. } => under_loom::run(bound),
+        Search::Shuttle {
+            scheduler,
+            schedules,
+            seed,
+        } => under_shuttle::run(scheduler, schedules, seed),
+    }
+    PASS.take().expect("it was set above").seen
+}
+
+/// One execution, on the checker's first thread. `start` runs between setup and exploration.
+fn execute(chooser: Chooser, start: fn()) {
+    let (check, subject, settings) = with_pass(|pass| {
+        (
+            pass.check.config(),
+            pass.subject.clone(),
+            pass.settings.clone(),
+        )
+    });
+    execution::begin(settings, chooser);
+    tasks::on_large_stack(move || {
+        let mut runtime = None;
+        tasks::contain(|| {
+            // SAFETY: all tasks share one OS thread, so nothing migrates. Stacks are frozen only
+            // if the caller of `Check::eager_freeze` has promised the rest of the contract.
+            match unsafe { Runtime::new(check) } {
+                Ok(made) => (subject.setup)(runtime.insert(made)),
+                Err(cause) => execution::halt(Ending::Fault(Fault::Panic {
+                    message: cause.to_string(),
+                })),
+            }
+        });
+        if with(|it| it.phase == Phase::Setup) {
+            start();
+            with(|it| it.phase = Phase::Exploring);
+            subject.steer.iter().for_each(|steer| tasks::contain(steer));
+        }
+        steering::release();
+        tasks::await_teardown();
+        tasks::contain(|| drop(runtime));
+        tasks::drop_kept();
+        while with(|it| {
+            it.tasks[1..]
+                .iter()
+                .any(|task| task.state != tasks::State::Done)
+        }) {
+            let unfinished = with(|it| {
+                it.tasks
+                    .iter()
+                    .rposition(|task| task.state != tasks::State::Done)
+            });
+            tasks::contain(|| {
+                unfinished
+                    .map(tasks::TaskId)
+                    .into_iter()
+                    .for_each(tasks::join)
+            });
+        }
+    });
+    let execution = execution::finish();
+    with_pass(|pass| pass.over = pass.judge(execution).is_break());
+}
+
+impl Pass {
+    fn judge(&mut self, execution: Execution) -> ControlFlow<()> {
+        let (log, seen) = (execution.log, &mut self.seen);
+        let finding = match execution.ending.expect("teardown has a reason") {
+            Ending::OutOfCoins => {
+                self.out_of_coins = true;
+                return ControlFlow::Break(());
+            }
+            Ending::Still if log.all_ended() => None,
+            Ending::Still => Some(log.hang()),
+            Ending::Fault(fault) => Some(log.failure(fault)),
+            Ending::Limit(limit @ Limit::Threads { .. }) => {
+                seen.stopped_by = Some(limit);
+                return ControlFlow::Break(());
+            }
+            Ending::Limit(limit) => {
+                let endless = matches!(limit, Limit::Steps { .. });
+                seen.cut_off += u64::from(endless);
+                // Daemons are meant to go on for ever.
+                if !(endless && log.all_ended()) {
+                    seen.limit.get_or_insert(limit);
+                }
+                None
+            }
+        };
+        seen.executions += 1;
+        for &thing in log.witnessed() {
+            *seen.witnessed.entry(thing).or_default() += 1;
+        }
+        if let Some(finding) = finding {
+            keep(&mut seen.findings, finding);
+            if !self.check.finds_all() {
+                return ControlFlow::Break(());
+            }
+        }
+        seen.stopped_by = self.patience.limit(seen.executions);
+        match seen.stopped_by {
+            Some(_) => ControlFlow::Break(()),
+            None => ControlFlow::Continue(()),
+        }
+    }
+}
+
+/// Keeps the shortest finding of each verdict and cause.
+pub(crate) fn keep(findings: &mut Vec<Finding>, new: Finding) {
+    let alike = |old: &&mut Finding| (old.verdict, old.cause) == (new.verdict, new.cause);
+    match findings.iter_mut().find(alike) {
+        Some(old) if old.trace.len() <= new.trace.len() => {}
+        Some(old) => *old = new,
+        None => findings.push(new),
+    }
+}
+
+impl Patience {
+    fn limit(&self, executions: u64) -> Option<Limit> {
+        if self.stop.as_ref().is_some_and(|stop| stop.load(Relaxed)) {
+            Some(Limit::Interrupted)
+        } else if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
+            Some(Limit::Time)
+        } else {
+            (self.executions.is_some_and(|max| executions > max)).then_some(Limit::Budget)
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Turns a log into the steps and findings that every engine reports in.
+
+use std::collections::HashMap;
+
+use pinproof_models::report::{
+    self, Action, CarrierEffect, Fault, Finding, PinReason, Step, Thread, ThreadKind,
+};
+use pinproof_runtime::event::{self, Effect, Kind, Op, Outcome};
+
+use super::log::{Entry, Log, Spot, What};
+
+/// A different name for each thread and object, by id.
+pub struct Names(Vec<String>);
+
+impl Names {
+    pub fn of(&self, id: u64) -> String {
+        self.0[id as usize - 1].clone()
+    }
+
+    pub fn id(&self, name: &str) -> Option<u64> {
+        self.0
+            .iter()
+            .position(|it| it == name)
+            .map(|at| at as u64 + 1)
+    }
+}
+
+impl Log {
+    /// What has no name is numbered within its kind, and so is a name that is given twice.
+    pub fn names(&self) -> Names {
+        let mut uses = HashMap::new();
+        let names = self.known.iter().map(|known| {
+            let Some(label) = &known.label else {
+                return String::new();
+            };
+            let stem = match (&label.name, label.kind) {
+                (Some(name), _) => name.to_string(),
+                (None, Kind::VirtualThread) => "thread".to_owned(),
+                (None, kind) => kind.to_string(),
+            };
+            let number = uses
+                .entry(stem.clone())
+                .and_modify(|n| *n += 1)
+                .or_insert(1);
+            match (&label.name, *number) {
+                (Some(_), 1) => stem,
+                (_, number) => format!("{stem}-{number}"),
+            }
+        });
+        Names(names.collect())
+    }
+
+    /// The steps from position `from` on.
+    pub fn steps(&self, from: usize, names: &Names) -> Vec<Step> {
+        self.entries[from..]
+            .iter()
+            .map(|entry| entry.step(names))
+            .collect()
+    }
+
+    fn cast(&self, names: &Names, only_started: bool) -> Vec<Thread> {
+        let threads = (1..).zip(&self.known).filter_map(|(id, known)| {
+            let kind = match known.label.as_ref()?.kind {
+                _ if known.hidden || only_started && !known.started => return None,
+                Kind::VirtualThread => ThreadKind::Virtual,
+                Kind::PlatformThread => ThreadKind::Platform,
+                _ => return None,
+            };
+            Some(Thread {
+                name: names.of(id),
+                kind,
+                daemon: known.daemon,
+            })
+        });
+        threads.collect()
+    }
+
+    /// The execution so far, as a hang of those that have not ended.
+    pub fn hang(&self) -> Finding {
+        let names = self.names();
+        let (started, trace) = (self.cast(&names, true), self.steps(0, &names));
+        let stuck = report::left_waiting(&started, &trace);
+        Finding::hang(self.cast(&names, false), trace, stuck)
+    }
+
+    pub fn failure(&self, fault: Fault) -> Finding {
+        let names = self.names();
+        let mut trace = self.steps(0, &names);
+        // Others may have moved between the faulty step and the check that saw it.
+        if let Some(last) = self
+            .culprit
+            .and_then(|id| self.known[id as usize - 1].last_entry)
+        {
+            trace.truncate(last + 1);
+        }
+        Finding::failure(self.cast(&names, false), trace, fault)
+    }
+}
+
+impl Entry {
+    fn step(&self, names: &Names) -> Step {
+        let place = match &self.spot {
+            Spot::Nowhere => None,
+            Spot::Site(site) => Some((*site).into()),
+            Spot::Place(place) => Some(place.clone()),
+        };
+        let name = |id: Option<u64>| id.map(|id| names.of(id)).unwrap_or_default();
+        let (action, outcome, value) = match self.what {
+            What::Mount(carrier) => (Action::Mount { carrier }, None, None),
+            What::Start(thread) => (
+                Action::Start {
+                    object: names.of(thread),
+                },
+                None,
+                None,
+            ),
+            What::End => (Action::End, None, None),
+            What::Told(ref told) => (told.action.clone(), told.outcome, told.value),
+            What::Deed {
+                op,
+                object,
+                lock,
+                outcome,
+                value,
+            } => (
+                action(op, name(object), name(lock)),
+                outcome.map(told_outcome),
+                value,
+            ),
+        };
+        Step {
+            outcome,
+            value,
+            effect: self.effect.and_then(effect),
+            woke: self.woke.iter().map(|&id| names.of(id)).collect(),
+            notified: self.notified.iter().map(|&id| names.of(id)).collect(),
+            ..Step::new(names.of(self.thread), place, action)
+        }
+    }
+}
+
+fn action(op: Op, object: String, lock: String) -> Action {
+    match op {
+        Op::Enter => Action::Enter { object },
+        Op::Exit => Action::Exit { object },
+        Op::Wait { timed } => Action::Wait { object, timed },
+        Op::Notify { all } => Action::Notify { object, all },
+        Op::Lock => Action::Lock { object },
+        Op::TryLock { timed } => Action::TryLock { object, timed },
+        Op::Unlock => Action::Unlock { object },
+        Op::Await { timed } => Action::Await {
+            object,
+            lock,
+            timed,
+        },
+        Op::Signal { all } => Action::Signal { object, lock, all },
+        Op::ReadLock => Action::ReadLock { object },
+        Op::ReadUnlock => Action::ReadUnlock { object },
+        Op::WriteLock => Action::WriteLock { object },
+        Op::WriteUnlock => Action::WriteUnlock { object },
+        Op::Acquire => Action::Acquire { object },
+        Op::TryAcquire { timed } => Action::TryAcquire { object, timed },
+        Op::Release => Action::Release { object },
+        Op::AwaitLatch { timed } => Action::AwaitLatch { object, timed },
+        Op::CountDown => Action::CountDown { object },
+        Op::Put => Action::Put { object },
+        Op::Take => Action::Take { object },
+        Op::Join => Action::Join { object },
+        Op::Sleep => Action::Sleep,
+        Op::Yield => Action::Yield,
+        Op::SocketIo => Action::SocketIo,
+        Op::FileIo => Action::FileIo,
+        Op::Init => Action::Init { object },
+        Op::Initialised => Action::Initialised { object },
+        Op::Park { timed } => Action::Park { timed },
+        Op::Unpark => Action::Unpark { object },
+        Op::Interrupt => Action::Interrupt { object },
+        Op::Retry => Action::Retry,
+        Op::Timeout => Action::Timeout,
+        Op::Resume => Action::Resume,
+    }
+}
+
+fn told_outcome(outcome: Outcome) -> report::Outcome {
+    match outcome {
+        Outcome::Succeeded => report::Outcome::Succeeded,
+        Outcome::Queued => report::Outcome::Queued,
+        Outcome::Refused => report::Outcome::Refused,
+    }
+}
+
+fn effect(effect: Effect) -> Option<CarrierEffect> {
+    match effect {
+        Effect::Unmounts => Some(CarrierEffect::Unmounted),
+        Effect::GetsSpare(_) => Some(CarrierEffect::Spare),
+        Effect::Pins(reason) => Some(CarrierEffect::Pinned(pin_reason(reason))),
+        Effect::BlocksItself => None,
+    }
+}
+
+pub fn pin_reason(reason: event::PinReason) -> PinReason {
+    match reason {
+        event::PinReason::Monitor => PinReason::Monitor,
+        event::PinReason::Native => PinReason::Native,
+        event::PinReason::Initialiser => PinReason::Initialiser,
+        event::PinReason::ClassWait => PinReason::ClassWait,
+        event::PinReason::FileIo => PinReason::FileIo,
+        event::PinReason::PoolFull => PinReason::PoolFull,
+        event::PinReason::Unwinding => PinReason::Unwinding,
+    }
+}

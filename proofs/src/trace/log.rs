@@ -1,0 +1,278 @@
+//! The steps of one execution as they take effect. Most executions are never read, so this holds
+//! numbers, and names are looked up only for a finding.
+
+use pinproof_models::report::{self, Action, Place};
+use pinproof_runtime::{
+    event::{Deed, Effect, Event, Label, Op, Outcome, Site},
+    thread::{Readiness, ThreadId},
+};
+
+use crate::{Checker, checker::tasks::TaskId};
+
+/// A step that the runtime knows nothing of, as its author tells it.
+pub struct Told {
+    pub action: Action,
+    pub outcome: Option<report::Outcome>,
+    pub value: Option<i64>,
+}
+
+impl From<Action> for Told {
+    fn from(action: Action) -> Self {
+        Self {
+            action,
+            outcome: None,
+            value: None,
+        }
+    }
+}
+
+pub(super) enum What {
+    Mount(usize),
+    Start(u64),
+    End,
+    Deed {
+        op: Op,
+        object: Option<u64>,
+        lock: Option<u64>,
+        outcome: Option<Outcome>,
+        value: Option<i64>,
+    },
+    Told(Box<Told>),
+}
+
+pub(super) enum Spot {
+    Nowhere,
+    Site(Site),
+    Place(Place),
+}
+
+pub(super) struct Entry {
+    pub thread: u64,
+    pub spot: Spot,
+    pub what: What,
+    pub effect: Option<Effect>,
+    pub woke: Vec<u64>,
+    pub notified: Vec<u64>,
+}
+
+/// What is known of the thread or object with one id.
+#[derive(Default)]
+pub struct Known {
+    pub label: Option<Label>,
+    pub started: bool,
+    pub ended: bool,
+    pub daemon: bool,
+    /// The scenario line that it is on.
+    pub line: Option<u32>,
+    /// Threads with the same value here are alike until they first run.
+    pub twin_of: Option<u64>,
+    /// The task that it last ran on.
+    pub task: Option<TaskId>,
+    /// The socket poller is part of the machinery, not of the program.
+    pub(super) hidden: bool,
+    pub(super) last_entry: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Log {
+    pub(super) entries: Vec<Entry>,
+    /// By id, from 1.
+    pub(super) known: Vec<Known>,
+    /// The thread that each task is running.
+    running: Vec<Option<u64>>,
+    /// The thread whose step is at fault.
+    pub(super) culprit: Option<u64>,
+    witnessed: Vec<&'static str>,
+    atomics: u64,
+}
+
+impl Log {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn next_id(&mut self) -> u64 {
+        self.known.push(Known::default());
+        self.known.len() as u64
+    }
+
+    pub fn next_atomic(&mut self) -> u64 {
+        self.atomics += 1;
+        self.atomics
+    }
+
+    pub fn known(&mut self, id: u64) -> &mut Known {
+        &mut self.known[id as usize - 1]
+    }
+
+    pub fn meet(&mut self, label: &Label) -> u64 {
+        self.known(label.id)
+            .label
+            .get_or_insert_with(|| label.clone());
+        label.id
+    }
+
+    pub fn thread_on(&self, task: TaskId) -> Option<u64> {
+        let thread = self.running.get(task.0).copied().flatten()?;
+        (!self.known[thread as usize - 1].hidden).then_some(thread)
+    }
+
+    pub fn witness(&mut self, thing: &'static str) {
+        if !self.witnessed.contains(&thing) {
+            self.witnessed.push(thing);
+        }
+    }
+
+    pub fn witnessed(&self) -> &[&'static str] {
+        &self.witnessed
+    }
+
+    /// Whether every thread that must end has.
+    pub fn all_ended(&self) -> bool {
+        (self.known.iter()).all(|it| !it.started || it.ended || it.daemon || it.hidden)
+    }
+
+    /// The positions of the queued threads that are worth telling apart.
+    pub fn distinct(&mut self, queued: impl Iterator<Item = ThreadId>) -> Vec<usize> {
+        let mut kinds = Vec::new();
+        let is_new = |&(_, id): &(usize, ThreadId)| {
+            let thread = self.known(id.get());
+            let kind = thread.twin_of.filter(|_| thread.task.is_none());
+            let seen = kind.is_some_and(|kind| kinds.contains(&kind));
+            kinds.extend(kind);
+            !seen
+        };
+        queued
+            .enumerate()
+            .filter(is_new)
+            .map(|(place, _)| place)
+            .collect()
+    }
+
+    pub fn record(&mut self, task: TaskId, event: Event<'_>) {
+        match event {
+            Event::Started(label, site) => {
+                let id = self.meet(label);
+                let hidden = label.name.as_deref() == Some(Readiness::<Checker>::POLLER);
+                (self.known(id).started, self.known(id).hidden) = (true, hidden);
+                if !hidden {
+                    self.push(task, Some(site), What::Start(id));
+                }
+            }
+            Event::Mounted { thread, carrier } => {
+                if self.known(thread.id).task.is_some_and(|last| last != task) {
+                    self.witness(crate::Outcome::MIGRATED);
+                }
+                self.run_on(task, thread.id);
+                self.push(task, None, What::Mount(carrier));
+            }
+            Event::Began(thread) => self.run_on(task, thread.id),
+            Event::Did(deed) => self.did(task, deed),
+            Event::Blocks(effect) => self.amend(task, |entry| entry.effect = Some(effect)),
+            Event::Woke(thread) => self.amend(task, |entry| entry.woke.push(thread.get())),
+            Event::Notified(thread) => self.amend(task, |entry| entry.notified.push(thread.get())),
+            Event::Ended(thread) => {
+                if self.thread_on(task) == Some(thread.get()) {
+                    self.push(task, None, What::End);
+                }
+                self.known(thread.get()).ended = true;
+            }
+            Event::Approaches | Event::Unblocked | Event::Panicked(_) => {}
+        }
+    }
+
+    pub fn tell(&mut self, task: TaskId, site: Option<Site>, told: Told) {
+        self.push(task, site, What::Told(Box::new(told)));
+    }
+
+    /// The thread on `task` is at fault in its latest step.
+    pub fn blame(&mut self, task: TaskId) {
+        self.culprit = self.thread_on(task);
+    }
+
+    pub fn panicked(&mut self, task: TaskId, place: Option<Place>) {
+        self.tell(task, None, Action::Fail.into());
+        self.amend(task, |entry| {
+            entry.spot = place.map_or(Spot::Nowhere, Spot::Place)
+        });
+    }
+
+    fn run_on(&mut self, task: TaskId, thread: u64) {
+        self.running
+            .resize(self.running.len().max(task.0 + 1), None);
+        self.running[task.0] = Some(thread);
+        self.known(thread).task = Some(task);
+    }
+
+    fn did(&mut self, task: TaskId, deed: Deed<'_>) {
+        let object = deed.object.map(|label| self.meet(label));
+        let lock = deed.lock.map(|label| self.meet(label));
+        let waits_by_choice = matches!(
+            deed.op,
+            Op::Wait { .. } | Op::Await { .. } | Op::Park { .. }
+        );
+        if deed.outcome == Some(Outcome::Queued) && !waits_by_choice {
+            self.witness(crate::Outcome::CONTENDED);
+        }
+        let what = What::Deed {
+            op: deed.op,
+            object,
+            lock,
+            outcome: deed.outcome,
+            value: deed.value,
+        };
+        self.push(task, Some(deed.site), what);
+        if let (Op::Unpark | Op::Interrupt, Some(target)) = (deed.op, object)
+            && self.is_parked(target)
+        {
+            self.amend(task, |entry| entry.woke.push(target));
+        }
+    }
+
+    fn is_parked(&mut self, thread: u64) -> bool {
+        let last = self
+            .known(thread)
+            .last_entry
+            .map(|last| &self.entries[last].what);
+        matches!(
+            last,
+            Some(What::Deed {
+                op: Op::Park { .. },
+                outcome: Some(Outcome::Queued),
+                ..
+            })
+        )
+    }
+
+    fn push(&mut self, task: TaskId, site: Option<Site>, what: What) {
+        let Some(thread) = self.thread_on(task) else {
+            return;
+        };
+        let position = self.entries.len();
+        let known = self.known(thread);
+        known.last_entry = Some(position);
+        let spot = match (&what, known.line, site) {
+            (What::Mount(_) | What::End, ..) | (_, None, None) => Spot::Nowhere,
+            (_, Some(line), _) => Spot::Place(Place::line(line)),
+            (_, None, Some(site)) => Spot::Site(site),
+        };
+        self.entries.push(Entry {
+            thread,
+            spot,
+            what,
+            effect: None,
+            woke: Vec::new(),
+            notified: Vec::new(),
+        });
+    }
+
+    /// Adds what a step brought, which the runtime tells a moment after the step itself.
+    fn amend(&mut self, task: TaskId, amend: impl FnOnce(&mut Entry)) {
+        if let Some(last) = self
+            .thread_on(task)
+            .and_then(|thread| self.known(thread).last_entry)
+        {
+            amend(&mut self.entries[last]);
+        }
+    }
+}
