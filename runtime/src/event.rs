@@ -3,7 +3,7 @@
 
 use std::{any::Any, fmt, panic::Location, sync::Arc};
 
-use crate::{Platform, thread::ThreadId};
+use crate::{Misuse, Platform, thread::ThreadId};
 
 /// The line of Rust that called into the runtime.
 pub type Site = &'static Location<'static>;
@@ -90,6 +90,8 @@ pub enum Event<'a> {
     Approaches,
     /// The current thread did something.
     Did(Deed<'a>),
+    /// The current thread tried this without being the owner, and nothing happened.
+    Misused(Deed<'a>),
     /// The current thread is about to block or yield.
     Blocks(Effect),
     /// The current thread has stopped blocking, and has not yet looked why.
@@ -164,6 +166,12 @@ impl<'a> Deed<'a> {
     #[inline]
     pub(crate) fn report<P: Platform>(self) {
         P::observe(Event::Did(self));
+    }
+
+    #[cold]
+    pub(crate) fn by_stranger<P: Platform>(self) -> Misuse {
+        P::observe(Event::Misused(self));
+        Misuse::NotOwner
     }
 }
 

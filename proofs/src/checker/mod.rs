@@ -118,7 +118,12 @@ unsafe impl Platform for Checker {
     }
 
     fn observe(event: Event<'_>) {
-        if let Event::Approaches | Event::Unblocked | Event::Did(_) | Event::Ended(_) = event {
+        if let Event::Approaches
+        | Event::Unblocked
+        | Event::Did(_)
+        | Event::Misused(_)
+        | Event::Ended(_) = event
+        {
             steering::await_turn();
         }
         match event {

@@ -24,7 +24,6 @@ pub struct Steering {
     /// The free choices of that step.
     pub successor: Option<u64>,
     pub notified: Option<u64>,
-    pub maybe: bool,
     /// The thread that a carrier is to mount, by the carrier's index.
     pub mount: Option<(usize, u64)>,
     /// Threads that have stopped before a step, and carriers before a mount.

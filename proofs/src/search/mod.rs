@@ -230,7 +230,7 @@ fn execute(chooser: Chooser, start: fn()) {
         if with(|it| it.phase == Phase::Setup) {
             start();
             with(|it| it.phase = Phase::Exploring);
-            subject.steer.iter().for_each(|steer| tasks::contain(steer));
+            subject.steer.iter().for_each(tasks::contain);
         }
         steering::release();
         tasks::await_teardown();

@@ -16,13 +16,6 @@ impl Names {
     pub fn of(&self, id: u64) -> String {
         self.0[id as usize - 1].clone()
     }
-
-    pub fn id(&self, name: &str) -> Option<u64> {
-        self.0
-            .iter()
-            .position(|it| it == name)
-            .map(|at| at as u64 + 1)
-    }
 }
 
 impl Log {

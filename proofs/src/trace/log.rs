@@ -71,6 +71,8 @@ pub struct Known {
     /// The socket poller is part of the machinery, not of the program.
     pub(super) hidden: bool,
     pub(super) last_entry: Option<usize>,
+    /// What it has just been refused. That is a step only if it fails the execution.
+    misuse: Option<(Site, What)>,
 }
 
 #[derive(Default)]
@@ -168,6 +170,11 @@ impl Log {
             }
             Event::Began(thread) => self.run_on(task, thread.id),
             Event::Did(deed) => self.did(task, deed),
+            Event::Misused(deed) => {
+                if let Some(thread) = self.thread_on(task) {
+                    self.known(thread).misuse = Some((deed.site, self.what(deed)));
+                }
+            }
             Event::Blocks(effect) => self.amend(task, |entry| entry.effect = Some(effect)),
             Event::Woke(thread) => self.amend(task, |entry| entry.woke.push(thread.get())),
             Event::Notified(thread) => self.amend(task, |entry| entry.notified.push(thread.get())),
@@ -188,6 +195,9 @@ impl Log {
     /// The thread on `task` is at fault in its latest step.
     pub fn blame(&mut self, task: TaskId) {
         self.culprit = self.thread_on(task);
+        if let Some((site, what)) = self.culprit.and_then(|id| self.known(id).misuse.take()) {
+            self.push(task, Some(site), what);
+        }
     }
 
     pub fn panicked(&mut self, task: TaskId, place: Option<Place>) {
@@ -204,9 +214,17 @@ impl Log {
         self.known(thread).task = Some(task);
     }
 
+    fn what(&mut self, deed: Deed<'_>) -> What {
+        What::Deed {
+            op: deed.op,
+            object: deed.object.map(|label| self.meet(label)),
+            lock: deed.lock.map(|label| self.meet(label)),
+            outcome: deed.outcome,
+            value: deed.value,
+        }
+    }
+
     fn did(&mut self, task: TaskId, deed: Deed<'_>) {
-        let object = deed.object.map(|label| self.meet(label));
-        let lock = deed.lock.map(|label| self.meet(label));
         let waits_by_choice = matches!(
             deed.op,
             Op::Wait { .. } | Op::Await { .. } | Op::Park { .. }
@@ -214,15 +232,9 @@ impl Log {
         if deed.outcome == Some(Outcome::Queued) && !waits_by_choice {
             self.witness(crate::Outcome::CONTENDED);
         }
-        let what = What::Deed {
-            op: deed.op,
-            object,
-            lock,
-            outcome: deed.outcome,
-            value: deed.value,
-        };
+        let what = self.what(deed);
         self.push(task, Some(deed.site), what);
-        if let (Op::Unpark | Op::Interrupt, Some(target)) = (deed.op, object)
+        if let (Op::Unpark | Op::Interrupt, Some(target)) = (deed.op, deed.object.map(|it| it.id))
             && self.is_parked(target)
         {
             self.amend(task, |entry| entry.woke.push(target));
@@ -250,7 +262,7 @@ impl Log {
         };
         let position = self.entries.len();
         let known = self.known(thread);
-        known.last_entry = Some(position);
+        (known.last_entry, known.misuse) = (Some(position), None);
         let spot = match (&what, known.line, site) {
             (What::Mount(_) | What::End, ..) | (_, None, None) => Spot::Nowhere,
             (_, Some(line), _) => Spot::Place(Place::line(line)),

@@ -59,7 +59,9 @@ fn the_owner_cannot_exit(carriers: usize, threads: usize, passes: &[Search]) {
     let finding = outcome.assert_found(Verdict::Misuse, None);
 
     assert!(matches!(finding.fault, Some(Fault::WrongCarrier { .. })));
-    let owner = &finding.trace.last().unwrap().thread;
+    let exit = finding.trace.last().unwrap();
+    assert_eq!(exit.action, Action::Exit { object: "m".into() });
+    let owner = &exit.thread;
     let entered_on = entered_and_unmounted(finding, owner);
     assert_ne!(carriers_of(finding, owner).last(), Some(&entered_on));
 }

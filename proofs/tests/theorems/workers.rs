@@ -28,9 +28,11 @@ fn work(monitor: &Monitor, room: &Room) {
         witness(MOVED_INSIDE);
     }
     room.leave();
-    match (monitor.exit(), String::from("m")) {
-        (Ok(()), _) => {}
-        (Err(_), object) if moved => fail(Fault::WrongCarrier { object }),
-        (Err(_), object) => fail(Fault::NotOwner { object }),
+    if monitor.exit().is_err() {
+        let object = "m".to_owned();
+        fail(match moved {
+            true => Fault::WrongCarrier { object },
+            false => Fault::NotOwner { object },
+        });
     }
 }

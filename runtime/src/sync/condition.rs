@@ -72,22 +72,23 @@ impl<P: Platform> Condition<P> {
         }
     }
 
-    fn holds(&self) -> Result<u64, Misuse> {
+    fn holds(&self, deed: Deed<'_>) -> Result<u64, Misuse> {
         P::observe(Event::Approaches);
         Some(self.0.lock.hold_count())
             .filter(|&holds| holds > 0)
-            .ok_or(Misuse::NotOwner)
+            .ok_or_else(|| deed.by_stranger::<P>())
     }
 
     pub(super) fn signal_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
-        self.holds()?;
+        let deed = self.deed(Op::Signal { all }, site);
+        self.holds(deed)?;
         self.0.waiters.with(|waiters| {
             let oldest = iter::from_fn(|| Some(waiters.pop_front()?.0));
             let moved: Vec<_> = oldest.take(if all { usize::MAX } else { 1 }).collect();
             for thread in &moved {
                 self.0.lock.0.0.append(thread.clone());
             }
-            self.deed(Op::Signal { all }, site).report::<P>();
+            deed.report::<P>();
             for thread in moved {
                 P::observe(Event::Notified(thread.id()));
             }
@@ -100,9 +101,9 @@ impl<P: Platform> Condition<P> {
         patience: Patience,
         site: Site,
     ) -> Result<Result<bool, Interrupted>, Misuse> {
-        let holds = self.holds()?;
         let timed = patience.deadline.is_some();
         let deed = self.deed(Op::Await { timed }, site);
+        let holds = self.holds(deed)?;
         Ok(current::with(|me: &Running<P>| {
             me.check_interrupt()?;
             let gave_up = self.release_and_retake(me, holds, patience, deed);

@@ -131,9 +131,9 @@ impl<P: Platform> ReentrantLock<P> {
                 wakes: left == Ownership::FREE,
             })
         };
-        (self.0.0).release(exit, |_| {
-            Deed::on(self.label(), Op::Unlock, site).report::<P>()
-        })
+        let deed = Deed::on(self.label(), Op::Unlock, site);
+        let released = self.0.0.release(exit, |_| deed.report::<P>());
+        released.map_err(|_| deed.by_stranger::<P>())
     }
 
     /// Runs `body` with the lock held, and unlocks even if it panics.

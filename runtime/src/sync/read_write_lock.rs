@@ -135,7 +135,7 @@ impl<P: Platform> ReadWriteLock<P> {
         let id = Thread::<P>::current_id();
         let share = self.share(id);
         if holds(share, unit) == 0 {
-            return Err(Misuse::NotOwner);
+            return Err(Deed::on(self.label(), op, site).by_stranger::<P>());
         }
         self.set_share(id, share - unit);
         let give_back = |before: u64| {

@@ -263,7 +263,7 @@ impl<P: Platform> Monitor<P> {
                     Ok(left) if !must_wake(word) => left.0 | word & WAKE,
                     _ => word,
                 });
-            ownership(old).exited(id)?;
+            (ownership(old).exited(id)).map_err(|_| deed.by_stranger::<P>())?;
             me.monitors.set(me.monitors.get().saturating_sub(1));
             match must_wake(old) {
                 true => drop(self.0.lists.with(|lists| self.free(lists, deed))),
@@ -282,13 +282,13 @@ impl<P: Platform> Monitor<P> {
         (ownership(old).holds(), lists.contenders.wake())
     }
 
-    fn check_owner(&self, me: &Running<P>) -> Result<(), Misuse> {
+    fn check_owner(&self, me: &Running<P>, deed: Deed<'_>) -> Result<(), Misuse> {
         P::observe(Event::Approaches);
         // Relaxed: only our own write can have made us the owner.
         let owner = ownership(self.0.word.load(Relaxed)).owner();
         match owner == me.monitor_id() && self.0.holder.load(Relaxed) == me.id() {
             true => Ok(()),
-            false => Err(Misuse::NotOwner),
+            false => Err(deed.by_stranger::<P>()),
         }
     }
 }

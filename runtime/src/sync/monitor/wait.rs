@@ -48,9 +48,10 @@ impl<P: Platform> Monitor<P> {
     }
 
     pub(crate) fn notify_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
-        current::with(|me| self.check_owner(me))?;
+        let deed = Deed::on(self.label(), Op::Notify { all }, site);
+        current::with(|me| self.check_owner(me, deed))?;
         self.0.lists.with(|lists| {
-            Deed::on(self.label(), Op::Notify { all }, site).report::<P>();
+            deed.report::<P>();
             let (place, most) = match all || lists.waiting.is_empty() {
                 true => (0, usize::MAX),
                 false => (P::pick(Pick::Notified, lists.waiting.ids()), 1),
@@ -74,7 +75,7 @@ impl<P: Platform> Monitor<P> {
         let timed = patience.deadline.is_some();
         let deed = Deed::on(self.label(), Op::Wait { timed }, site);
         current::with(|me: &Running<P>| {
-            self.check_owner(me)?;
+            self.check_owner(me, deed)?;
             if patience.interruptible && me.check_interrupt().is_err() {
                 return Ok(Err(Interrupted));
             }
