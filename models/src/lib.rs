@@ -20,6 +20,8 @@ pub mod explorer;
 pub mod language;
 mod machine;
 pub mod program;
+#[cfg(feature = "random")]
+pub mod random;
 pub mod remedy;
 pub mod report;
 

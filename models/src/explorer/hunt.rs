@@ -29,6 +29,8 @@ pub(super) enum Quarry<'a> {
     /// One of the nearest.
     First,
     Every,
+    /// Every fault that is at most this many steps away.
+    FaultsWithin(u32),
     /// One of the nearest of those that pass this test, under this judgement.
     Such(&'a dyn Fn(&Shape) -> bool, Judgement),
 }
@@ -58,7 +60,7 @@ impl<'a> Hunt<'a> {
             quarry,
             judgement: match quarry {
                 Quarry::Such(_, judgement) => judgement,
-                Quarry::First | Quarry::Every => Judgement::Plain,
+                _ => Judgement::Plain,
             },
             leads: BTreeMap::new(),
             limit: None,
@@ -68,7 +70,7 @@ impl<'a> Hunt<'a> {
         };
         if let Err(limit) = hunt.explore(progress) {
             // What was seen may hold a cycle, if there is time to look.
-            if !hunt.has_enough() {
+            if !hunt.is_settled_at(u32::MAX) {
                 let _ = hunt.look_for_cycles();
             }
             hunt.limit = Some(limit);
@@ -108,7 +110,7 @@ impl<'a> Hunt<'a> {
     fn explore(&mut self, progress: Option<&dyn Fn(Progress)>) -> Result<(), Limit> {
         let mut next_look = FIRST_LOOK;
         while let Some(depth) = self.search.depth() {
-            if self.has_enough() && self.leads.values().any(|lead| lead.length <= depth) {
+            if self.is_settled_at(depth) {
                 return Ok(());
             }
             let sightings = self.search.advance()?;
@@ -122,8 +124,15 @@ impl<'a> Hunt<'a> {
         self.look_for_cycles()
     }
 
-    fn has_enough(&self) -> bool {
-        !matches!(self.quarry, Quarry::Every) && !self.leads.is_empty()
+    /// Whether nothing that is `distance` steps away, or more, is still wanted.
+    fn is_settled_at(&self, distance: u32) -> bool {
+        match self.quarry {
+            Quarry::Every => false,
+            Quarry::FaultsWithin(length) => length <= distance,
+            Quarry::First | Quarry::Such(..) => {
+                self.leads.values().any(|lead| lead.length <= distance)
+            }
+        }
     }
 
     fn follow(&mut self, sightings: Sightings) -> Result<(), Limit> {
@@ -164,13 +173,16 @@ impl<'a> Hunt<'a> {
 
     /// Judges states that may be stuck, which come nearest first.
     fn consider_all(&mut self, states: Vec<StateId>) -> Result<(), Limit> {
+        if let Quarry::FaultsWithin(_) = self.quarry {
+            return Ok(());
+        }
         let (space, budget) = (self.search.space, self.search.budget);
         for id in states {
             let lead = Lead {
                 state: id,
                 length: self.search.ways[id as usize].length,
             };
-            if self.has_enough() && self.leads.values().any(|known| known.length <= lead.length) {
+            if self.is_settled_at(lead.length) {
                 break;
             }
             budget.check_time()?;

@@ -4,6 +4,7 @@
 
 mod components;
 mod expansion;
+mod findings;
 mod hunt;
 mod judge;
 mod options;
@@ -162,24 +163,12 @@ fn hunt<'a>(space: &'a Space, quarry: Quarry<'a>, options: &Options<'a>) -> Hunt
 }
 
 fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
-    let (space, budget) = (hunt.search.space, hunt.search.budget);
-    let mut findings = Vec::new();
-    for (shape, lead) in hunt.chosen() {
-        let mut schedule = witness::schedule(&hunt.search, shape, lead);
-        if !options.verdict_only {
-            schedule = shorten::shorten(space, schedule, shape, budget);
-        }
-        // It was judged within the limits once, and what was found is not lost to a deadline.
-        findings.extend(witness::finding(
-            space,
-            &schedule,
-            shape.judgement(),
-            Budget::default(),
-        ));
-    }
-    findings.sort_by_key(|it| (it.verdict, it.cause, it.trace.len()));
+    let findings = match options.verdict_only {
+        true => findings::as_found(hunt),
+        false => findings::minimal(hunt),
+    };
     let coverage = Coverage {
-        complete: hunt.is_complete() && findings.is_empty() == hunt.leads.is_empty(),
+        complete: hunt.is_complete(),
         explored: hunt.search.store.len() as u64,
         limit: hunt.limit.clone(),
         ..Coverage::default()
@@ -189,7 +178,9 @@ fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
         findings,
         assumes: Vec::new(),
     };
-    let has_spares = space
+    let has_spares = hunt
+        .search
+        .space
         .machine
         .code
         .iter()

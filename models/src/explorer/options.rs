@@ -93,6 +93,13 @@ pub(super) struct Budget<'a> {
 }
 
 impl<'a> Budget<'a> {
+    pub const UNLIMITED: Self = Self {
+        deadline: None,
+        stop: None,
+        max_states: None,
+        max_bytes: Some(u64::MAX),
+    };
+
     pub fn of(options: &Options<'a>) -> Self {
         Self {
             deadline: options.deadline,

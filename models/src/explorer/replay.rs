@@ -8,12 +8,9 @@ use super::shape::{Shape, judgement_for};
 use super::shorten::shorten;
 use super::simulation::{Mismatch, Simulation};
 use super::space::Stride;
-use super::witness;
+use super::{findings, witness};
 use crate::Program;
 use crate::report::{CheckResult, Finding};
-
-/// How many states may be searched for a shorter way to the same failure.
-const SEARCHED_STATES: u64 = 200_000;
 
 /// Takes the steps of `finding` on the unreduced machine, under the profile of `result`, and
 /// gives the finding that they lead to. It has the same verdict and cause, or that is an error.
@@ -62,15 +59,9 @@ pub fn minimise(
 
     let original = shape.clone();
     let is_alike = |other: &Shape| other.has_same_cause(&original);
-    let search = Search::new(&space, Stride::Fused, budget.capped(SEARCHED_STATES), 1);
+    let search = Search::new(&space, Stride::Fused, findings::brief(&space, budget), 1);
     let hunt = Hunt::run(search, Quarry::Such(&is_alike, judgement), None);
-    if let Some(&(found, lead)) = hunt.chosen().first() {
-        let other = shorten(
-            &space,
-            witness::schedule(&hunt.search, found, lead),
-            found,
-            budget,
-        );
+    for (found, other) in findings::minimal_schedules(&hunt) {
         if other.len() < schedule.len() {
             (schedule, shape) = (other, found.clone());
         }

@@ -1,0 +1,69 @@
+//! Turns the leads of a hunt into findings with the shortest traces.
+
+use super::hunt::{Hunt, Lead, Quarry};
+use super::options::Budget;
+use super::search::Search;
+use super::shape::Shape;
+use super::shorten::shorten;
+use super::space::{Space, Stride};
+use super::witness;
+use crate::machine::Move;
+use crate::report::Finding;
+
+/// One finding for each chosen lead, with its trace as the search found it.
+pub(super) fn as_found(hunt: &Hunt<'_>) -> Vec<Finding> {
+    let schedule = |(shape, lead)| (shape, witness::schedule(&hunt.search, shape, lead));
+    tell(hunt.search.space, hunt.chosen().into_iter().map(schedule))
+}
+
+/// The same, with no step or switch that a failure does not need.
+pub(super) fn minimal(hunt: &Hunt<'_>) -> Vec<Finding> {
+    tell(hunt.search.space, minimal_schedules(hunt))
+}
+
+pub(super) fn minimal_schedules<'h>(hunt: &'h Hunt<'_>) -> Vec<(&'h Shape, Vec<Move>)> {
+    let (space, budget, chosen) = (hunt.search.space, hunt.search.budget, hunt.chosen());
+    // Every step of a schedule counts on the way to a hang. On the way to a fault, fused edges
+    // carry steps that it may not need, so a way that looks longer can be shorter.
+    let faults = chosen.iter().filter(|(shape, _)| shape.cause.is_none());
+    let unfused = faults.map(|(_, lead)| lead.length).max().map(|length| {
+        let search = Search::new(space, Stride::Single, brief(space, budget), 1);
+        Hunt::run(search, Quarry::FaultsWithin(length), None)
+    });
+    let schedule = |(shape, lead): (&'h Shape, Lead)| {
+        let better = unfused
+            .as_ref()
+            .and_then(|it| Some((it, *it.leads.get(shape)?)));
+        let (hunt, lead) = better.unwrap_or((hunt, lead));
+        (
+            shape,
+            shorten(
+                space,
+                witness::schedule(&hunt.search, shape, lead),
+                shape,
+                budget,
+            ),
+        )
+    };
+    chosen.into_iter().map(schedule).collect()
+}
+
+/// The budget of a search that only looks for a shorter trace.
+pub(super) fn brief<'a>(space: &Space, budget: Budget<'a>) -> Budget<'a> {
+    let threads = space.machine.threads.len().max(4) as u64;
+    budget.capped(3_000_000 / (threads * threads))
+}
+
+fn tell<'s>(
+    space: &Space,
+    schedules: impl IntoIterator<Item = (&'s Shape, Vec<Move>)>,
+) -> Vec<Finding> {
+    let tell = |(shape, schedule): (&Shape, Vec<Move>)| {
+        // Its end was judged within the limits once, and is not lost to a deadline now.
+        let finding = witness::finding(space, &schedule, shape.judgement(), Budget::UNLIMITED);
+        finding.expect("nothing limits it")
+    };
+    let mut findings: Vec<_> = schedules.into_iter().map(tell).collect();
+    findings.sort_by_key(|it| (it.verdict, it.cause, it.trace.len()));
+    findings
+}
