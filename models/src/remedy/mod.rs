@@ -118,15 +118,10 @@ impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
     /// One more, two more (JDK 21 can lose its last), and then more than there are threads.
     fn more_carriers(&mut self, culprit: Option<&String>) -> Option<Remedy> {
         let now = self.program.carriers;
-        let threads = self
-            .program
-            .threads
-            .iter()
-            .filter(|(it, _)| it.spec.is_virtual)
-            .count();
+
         let most = self.program.max_pool.unwrap_or(usize::MAX);
         let mut last = None;
-        for carriers in [now + 1, now + 2, (now + 2).max(threads + 1)]
+        for carriers in [now + 1, now + 2, (now + 2).max(plenty_for(&self.program))]
             .map(|it| it.min(most))
             .into_iter()
             .dedup()
@@ -175,13 +170,30 @@ impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
                 .resized(&names, count.try_into().ok()?)
                 .program(self.overrides)
                 .ok()?;
-            let found = (self.check)(&Program { carriers, ..grown }, self.profile);
-            (found.cause == Some(Cause::CarriersExhausted)).then(|| Load {
+            let mut check = |carriers| {
+                (self.check)(
+                    &Program {
+                        carriers,
+                        ..grown.clone()
+                    },
+                    self.profile,
+                )
+            };
+            // Added threads may hang for a reason of their own, such as too few permits to go round.
+            let carriers_are_to_blame = check(carriers).cause == Some(Cause::CarriersExhausted)
+                && !check(plenty_for(&grown)).verdict.is_violation();
+            carriers_are_to_blame.then(|| Load {
                 thread: thread.to_owned(),
                 count,
             })
         })
     }
+}
+
+/// So many carriers that no thread ever waits for one, nor for the last.
+fn plenty_for(program: &Program) -> usize {
+    let threads = program.threads.iter();
+    threads.filter(|(it, _)| it.spec.is_virtual).count() + 1
 }
 
 /// The names of the `wanted` arrays of this `size`.

@@ -66,7 +66,8 @@ fn finding(report: &Report, result: &CheckResult, finding: &Finding) -> Value {
         "lap": finding.lap,
         "timeline": story.timeline(),
         "stuck": stuck.collect::<Vec<_>>(),
-        "cycle": graph.cycle_in_words(),
+        "aside": story.aside(),
+    "cycle": graph.cycle_in_words(),
         "graph": graph::folded(&graph),
         "dump": story.thread_dump().filter(|_| report.scenario.is_some()),
     })

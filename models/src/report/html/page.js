@@ -83,6 +83,7 @@ function showFinding(chosen) {
     element("th", "", who), element("td", "faint", place ? `line ${place.label}` : ""), element("td", "", sentence))));
   fill(byId("graph"), finding.stuck.length ? [drawGraph(finding.graph)] : []);
   byId("cycle").textContent = finding.cycle && `The cycle: ${finding.cycle}`;
+  byId("aside").textContent = finding.aside;
   byId("dump-panel").hidden = !finding.dump;
   byId("dump").textContent = finding.dump;
   goTo(finding.steps.length);

@@ -13,7 +13,7 @@ impl Story<'_> {
             return None;
         }
         let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
-        for it in stuck {
+        for it in self.stuck_in_order() {
             alike.entry(self.looks(it)).or_default().push(&*it.thread);
         }
         let groups = alike

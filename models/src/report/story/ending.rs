@@ -15,15 +15,19 @@ pub struct Plight<'a> {
 
 impl<'a> Story<'a> {
     /// Those that keep carriers come first, and those that never ran come last.
-    pub fn plights(&self) -> Vec<Plight<'a>> {
+    pub(super) fn stuck_in_order(&self) -> impl Iterator<Item = &'a Stuck> {
         let rank = |it: &&Stuck| match self.end.thread(&it.thread).phase() {
             Phase::Pinned | Phase::Spare | Phase::Running => 0,
             Phase::Runnable => 1,
             Phase::Waiting | Phase::Ended => 2,
             Phase::New => 3,
         };
+        self.finding.stuck.iter().sorted_by_key(rank)
+    }
+
+    pub fn plights(&self) -> Vec<Plight<'a>> {
         let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
-        for stuck in self.finding.stuck.iter().sorted_by_key(rank) {
+        for stuck in self.stuck_in_order() {
             let (thread, sentence) = (self.end.thread(&stuck.thread), self.plight(stuck));
             let place = stuck
                 .place
@@ -33,7 +37,7 @@ impl<'a> Story<'a> {
             let key = (
                 phrase::family(&stuck.thread),
                 place,
-                phrase::skeleton(&sentence),
+                (phrase::skeleton(&sentence), &stuck.blockers),
             );
             alike
                 .entry(key)

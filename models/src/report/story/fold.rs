@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::Range};
 
 use itertools::Itertools;
 
-use super::{Line, Seat, Story, phrase};
+use super::{Clue, Line, Seat, Story, phrase};
 use crate::report::Place;
 
 /// The longest run of steps that is looked for again.
@@ -23,6 +23,7 @@ pub struct Row<'a> {
     pub who: String,
     pub sentence: String,
     pub place: Option<&'a Place>,
+    pub clue: Clue<'a>,
     pub seats: Vec<Option<Seat<'a>>>,
 }
 
@@ -82,6 +83,7 @@ impl<'a> Story<'a> {
                 who: phrase::threads(copies(offset).map(|it| &*it.step.thread)),
                 sentence: first.in_context(&phrase::merge(copies(offset).map(|it| &*it.sentence))),
                 place: first.step.place.as_ref(),
+                clue: first.clue,
                 seats,
             }
         };

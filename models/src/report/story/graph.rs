@@ -31,7 +31,8 @@ pub struct Edge {
 
 pub const HELD_BY: &str = "held by";
 pub const FREE_FOR: &str = "free, but next is";
-const QUEUED_BEHIND: &str = "first goes to";
+pub const JOINS: &str = "joins";
+const QUEUED_BEHIND: &str = "first in line is";
 
 impl<'a> Node<'a> {
     pub const fn name(self) -> &'a str {
@@ -132,7 +133,8 @@ impl<'a> Story<'a> {
         if found.is_empty() {
             let woken = self.end.queue_of(object).iter().copied();
             let mut woken = woken.filter(|&it| it != stuck.thread && self.end.thread(it).woken);
-            let label = if holds.is_empty() {
+            let is_lock = matches!(stuck.wait, Wait::Monitor { .. } | Wait::Lock { .. });
+            let label = if is_lock && holds.is_empty() {
                 FREE_FOR
             } else {
                 QUEUED_BEHIND
@@ -156,7 +158,7 @@ impl<'a> Story<'a> {
                 graph.add(thread, "waits for", Node::Poller);
                 graph.add(Node::Poller, "needs", Node::Carriers);
             }
-            Wait::Join { object } => graph.add(thread, "joins", Node::Thread(object)),
+            Wait::Join { object } => graph.add(thread, JOINS, Node::Thread(object)),
             wait => {
                 let Some(object) = wait.object().map(Node::Object) else {
                     return;

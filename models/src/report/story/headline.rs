@@ -35,6 +35,25 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// The rule behind a lack of carriers, where readers expect another.
+    pub fn aside(&self) -> Option<&'static str> {
+        let holders = self.carrier_holders();
+        let has_spare = |it: &Stuck| self.end.thread(&it.thread).phase() == Phase::Spare;
+        if self.finding.cause != Some(Cause::CarriersExhausted) {
+            None
+        } else if holders.iter().any(|(it, _)| it.wait == Wait::Nothing) {
+            Some(
+                "A virtual thread is never preempted, and neither a yield nor a wake-up is sure to let the others in.",
+            )
+        } else if holders.iter().any(|(it, _)| has_spare(it)) {
+            Some(
+                "No spare carrier comes: one is sure only while no thread is pinned, and only up to max_pool.",
+            )
+        } else {
+            None
+        }
+    }
+
     fn waiting_for(&self, wait: &Wait) -> impl Iterator<Item = &'a str> {
         let stuck = self.finding.stuck.iter().filter(move |it| it.wait == *wait);
         stuck.map(|it| &*it.thread)
@@ -50,7 +69,7 @@ impl<'a> Story<'a> {
                 self.lack(&stuck[only])
             ),
             _ => format!(
-                "{} wait for each other in a ring, so no number of carriers can help.",
+                "{} wait for each other in a ring: each needs something from the next.",
                 list(ring.iter().map(|&at| &stuck[at].thread))
             ),
         }
@@ -62,7 +81,7 @@ impl<'a> Story<'a> {
             .iter()
             .map(|(it, _)| *it)
             .partition(|it| it.wait == Wait::Nothing);
-        let subject = match (self.result.carriers, holders.len()) {
+        let subject = match (self.result.carriers, self.carriers.len()) {
             (1, 1) => "The only carrier is",
             (2, 2) => "Both carriers are",
             _ => "Every carrier is",
@@ -74,15 +93,10 @@ impl<'a> Story<'a> {
                 .iter()
                 .all(|it| self.end.thread(&it.thread).phase() == Phase::Pinned);
             let verb = if pinned { "pinned" } else { "held" };
-            let lacks = blocked
-                .iter()
-                .map(|it| self.lack(it))
-                .unique()
-                .collect_vec();
-            let waiting = match lacks.len() {
-                ..=2 => format!(" waiting for {}", lacks.join(" or ")),
-                _ => String::new(),
-            };
+            let lack = blocked.iter().map(|it| self.lack(it)).all_equal_value();
+            let waiting = lack
+                .map(|it| format!(" waiting for {it}"))
+                .unwrap_or_default();
             ways.push(format!("{verb} by {}{waiting}", names(&blocked)));
         }
         if !spinning.is_empty() {
@@ -106,13 +120,18 @@ impl<'a> Story<'a> {
         };
         let (object, thread) = (graph.nodes[edge.from].name(), graph.nodes[edge.to].name());
         match (graph.nodes[edge.to], edge.label) {
-            (Node::Poller, _) => "which is a virtual thread and needs a carrier too".into(),
+            (Node::Poller, _) => {
+                "and the poller, itself a virtual thread, has no carrier to run on".into()
+            }
             (_, graph::HELD_BY) => {
                 format!("and {thread}, which holds {object}, has no carrier to run on")
             }
             (_, graph::FREE_FOR) => format!(
                 "and though {object} is free, the thread woken to take it, {thread}, has no carrier"
             ),
+            (_, graph::JOINS) => {
+                format!("and {thread}, which has to end first, has no carrier to run on")
+            }
             _ => format!("and {thread}, which has to go first, has no carrier to run on"),
         }
     }

@@ -3,6 +3,7 @@
 mod culprits;
 mod dump;
 mod ending;
+mod excerpt;
 mod fold;
 mod graph;
 mod headline;
@@ -13,17 +14,18 @@ mod status;
 mod timeline;
 mod world;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 pub use culprits::Culprits;
-pub use fold::Block;
+use excerpt::Clue;
+pub use fold::{Block, Row};
 pub use graph::{Edge, Node, WaitGraph};
 pub use left_waiting::left_waiting;
 pub use status::Phase;
 pub use timeline::Lane;
 use world::World;
 
-use super::{Action, CheckResult, Finding, Step, Verdict};
+use super::{Action, Cause, CheckResult, Finding, Step, Verdict};
 
 /// A finding, told.
 pub struct Story<'a> {
@@ -40,6 +42,7 @@ pub struct Story<'a> {
 pub struct Line<'a> {
     pub step: &'a Step,
     pub sentence: String,
+    pub clue: Clue<'a>,
     /// The thread before it could have gone on: this one runs beside it and gets there first.
     pub overtakes: bool,
     /// Who is on each of the story's carriers afterwards.
@@ -53,16 +56,17 @@ pub struct Seat<'a> {
     pub phase: Phase,
 }
 
-/// Up to this many carriers are shown even if no thread ever mounts on them.
-const IDLE_CARRIERS_SHOWN: usize = 4;
-
 impl<'a> Story<'a> {
     pub fn new(result: &'a CheckResult, finding: &'a Finding) -> Self {
-        let mut carriers: BTreeSet<_> = (0..result.carriers.min(IDLE_CARRIERS_SHOWN)).collect();
+        let mut carriers = BTreeSet::new();
         carriers.extend(finding.trace.iter().filter_map(|step| match step.action {
             Action::Mount { carrier } => Some(carrier),
             _ => None,
         }));
+        if finding.cause == Some(Cause::WakeUpLost) {
+            // The carrier that sleeps through its wake-up may never have been used.
+            carriers.extend((0..result.carriers).find(|it| !carriers.contains(it)));
+        }
         let end = World::new(finding);
         let carriers = carriers.into_iter().collect();
         let mut story = Self {
@@ -72,13 +76,16 @@ impl<'a> Story<'a> {
             lines: Vec::new(),
             end,
         };
-        for index in 0..finding.trace.len() {
-            story.tell(index);
+        let mut clues = HashMap::new();
+        for (index, step) in finding.trace.iter().enumerate() {
+            let clue: &mut Clue = clues.entry(&step.thread).or_default();
+            *clue = Clue::of(&step.action).unwrap_or(*clue);
+            story.tell(index, *clue);
         }
         story
     }
 
-    fn tell(&mut self, index: usize) {
+    fn tell(&mut self, index: usize, clue: Clue<'a>) {
         let step = &self.finding.trace[index];
         let overtakes = self.lines.last().is_some_and(|line| {
             let previous = &line.step.thread;
@@ -109,6 +116,7 @@ impl<'a> Story<'a> {
         self.lines.push(Line {
             step,
             sentence,
+            clue,
             overtakes,
             seats,
         });

@@ -42,9 +42,9 @@ pub fn effect(step: &Step, after: &World) -> Option<String> {
     };
     Some(match step.effect? {
         CarrierEffect::Unmounted => with("unmounts holding", held(None), "unmounts"),
-        CarrierEffect::Spare => "keeps its carrier, asks for a spare".into(),
+        CarrierEffect::Spare => "keeps its carrier".into(),
         CarrierEffect::Pinned(reason) => match reason {
-            PinReason::Monitor => with("PINNED inside", held(Some(Want::Monitor)), "PINNED"),
+            PinReason::Monitor => with("PINNED in", held(Some(Want::Monitor)), "PINNED"),
             PinReason::Initialiser => {
                 with("PINNED initialising", held(Some(Want::Class)), "PINNED")
             }
@@ -156,7 +156,7 @@ fn action(step: &Step, before: &World) -> String {
         Action::Start { object } => format!("starts {object}"),
         Action::Sleep => "sleeps".into(),
         Action::Yield if step.effect == Some(CarrierEffect::Unmounted) => "yields".into(),
-        Action::Yield => "yields, and goes straight on".into(),
+        Action::Yield => "yields, but is not switched out".into(),
         Action::SocketIo => "reads a socket".into(),
         Action::FileIo => "does file I/O".into(),
         Action::Initialised { object } => format!("finishes initialising {object}"),
@@ -167,7 +167,12 @@ fn action(step: &Step, before: &World) -> String {
         },
         Action::Write { object } => format!("writes {object}{}", value(" =")),
         Action::Add { object, amount } => {
-            format!("adds {amount}{}", value(&format!(": {object} =")))
+            let verb = if *amount < 0 { "subtracts" } else { "adds" };
+            format!(
+                "{verb} {}{}",
+                amount.unsigned_abs(),
+                value(&format!(": {object} ="))
+            )
         }
         Action::CompareAndSet {
             object,

@@ -71,10 +71,10 @@ impl<'a> Seating<'a> {
     }
 
     pub fn title(&self) -> &'static str {
-        if self.story.carriers.len() == 1 {
-            "carrier"
-        } else {
-            "carriers"
+        match self.story.carriers.len() {
+            0 => "",
+            1 => "carrier",
+            _ => "carriers",
         }
     }
 
@@ -126,7 +126,7 @@ impl<'a> Seating<'a> {
                 match seat.phase {
                     Phase::Pinned => format!("{mark}: {thread} is blocked but keeps it."),
                     Phase::Spare => {
-                        format!("{mark}: {thread} keeps it, but a spare may be added.")
+                        format!("{mark}: {thread} keeps it and asks for a spare.")
                     }
                     _ => format!("{mark}: it runs {thread}."),
                 }

@@ -17,8 +17,8 @@ pub const NAME: Style = AnsiColor::Cyan.on_default();
 const GAP: &str = "  ";
 /// A table that is too wide narrows its columns down to these widths, in this order.
 const NARROWING: [(Fit, usize); 4] = [
-    (Fit::Clip, 20),
-    (Fit::Wrap, 32),
+    (Fit::Clip, 23),
+    (Fit::Wrap, 30),
     (Fit::Clip, 8),
     (Fit::Wrap, 16),
 ];

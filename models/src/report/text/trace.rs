@@ -9,7 +9,7 @@ use super::{
 };
 use crate::report::{
     Place, Report,
-    story::{Block, Story, phrase::count},
+    story::{Block, Row, Story, phrase::count},
 };
 
 impl Sheet {
@@ -65,12 +65,7 @@ impl Sheet {
                     },
                     self.sentence(&row.sentence, story.fails_in(&block)),
                     self.paint(PLAIN, &row.place.map(Place::to_string).unwrap_or_default()),
-                    printable(
-                        &row.place
-                            .and_then(|it| report.line_at(it))
-                            .unwrap_or_default()
-                            .replace('\t', " "),
-                    ),
+                    source(report, row),
                     seating.row(self, &row.seats),
                 ]);
             }
@@ -122,6 +117,9 @@ impl Sheet {
             &[Fit::Left, Fit::Left, Fit::Wrap],
             &rows.collect_vec(),
         );
+        if let Some(aside) = story.aside() {
+            self.paragraph("  ", "    ", aside);
+        }
         if let Some(cycle) = story.wait_graph().cycle_in_words() {
             let title = self.paint(BOLD, "The cycle:");
             self.paragraph(
@@ -138,4 +136,17 @@ fn numbers(block: &Block) -> String {
         1 => block.steps.end.to_string(),
         _ => format!("{}-{}", block.steps.start + 1, block.steps.end),
     }
+}
+
+fn source(report: &Report, row: &Row) -> String {
+    let line = row
+        .place
+        .and_then(|it| report.line_at(it))
+        .unwrap_or_default();
+    let shown = if report.scenario.is_some() {
+        row.clue.excerpt(line)
+    } else {
+        line
+    };
+    printable(&shown.replace('\t', " "))
 }
