@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, VecDeque},
     fmt,
+    panic::{self, AssertUnwindSafe},
     sync::{self, Arc},
     time::Duration,
 };
@@ -90,7 +91,8 @@ impl PinLog {
             latest.push_back(event.clone());
         });
         if let Some(listener) = &self.listener {
-            listener(&event);
+            // The thread is half-way through taking a lock, which a panic would leave held.
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| listener(&event)));
         }
     }
 

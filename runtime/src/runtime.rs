@@ -1,6 +1,6 @@
 //! A set of carriers and the threads that run on them, from creation to shutdown.
 
-use std::{io, num::NonZero, panic::Location, sync::Arc, time::Duration};
+use std::{io, mem, num::NonZero, panic::Location, sync::Arc, time::Duration};
 
 use crate::{
     Platform, Policy,
@@ -9,7 +9,7 @@ use crate::{
     policy::PoolSize,
     scheduler::{Pool, Scheduler},
     stack::Stack,
-    thread::{Builder, JoinHandle, Patience, Running, Signals, current},
+    thread::{Builder, JoinHandle, Patience, Running, Signals, Thread, current},
 };
 
 /// The settings of a [`Runtime`].
@@ -82,6 +82,7 @@ impl Config {
 
     /// Calls `listener`, on the thread itself, whenever a block that kept its carrier for the
     /// [threshold](Self::pin_threshold) or longer ends. As with JFR, a hang leaves no event.
+    /// A panic of the listener goes no further than the panic hook.
     pub fn on_pinned(mut self, listener: impl Fn(&PinnedEvent) + Send + Sync + 'static) -> Self {
         self.pin_listener = Some(Arc::new(listener));
         self
@@ -112,6 +113,8 @@ impl Config {
 /// Dropping it shuts it down. Each thread that has not ended unwinds from its next wait or yield,
 /// so its destructors run, and its join gives [`JoinError::Stopped`](crate::JoinError::Stopped).
 /// The drop returns when all have ended, so a thread that never waits or yields holds it up.
+///
+/// With `panic = "abort"` nothing can unwind, so the drop leaves such threads running.
 pub struct Runtime<P: Platform> {
     scheduler: Arc<Scheduler<P>>,
 }
@@ -186,6 +189,10 @@ impl<P: Platform> Drop for Runtime<P> {
 
 fn shut_down<P: Platform>(scheduler: &Arc<Scheduler<P>>) {
     let threads = scheduler.registry.close();
+    if cfg!(panic = "abort") && threads.iter().any(Thread::is_alive) {
+        // One that nobody will wake must not be dropped either, since that unwinds its stack.
+        return mem::forget(threads);
+    }
     // All hear of it before any runs, or one that unwinds could let another carry on with its work.
     let wake_ups: Vec<_> = threads
         .iter()

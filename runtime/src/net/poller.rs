@@ -37,11 +37,13 @@ struct Waiter {
     readiness: Readiness<Os>,
 }
 
+/// Who waits for one socket. Each has borrowed it, so it is open while anyone is listed.
+type Waiters = Arc<sync::Mutex<Vec<Waiter>>>;
+
 struct Poller {
     system: polling::Poller,
-    /// Who waits for each socket. A socket is open for as long as it has an entry. A late report
-    /// may reach the next socket with its number, whose threads then only try again.
-    waiters: sync::Mutex<HashMap<RawFd, Vec<Waiter>>>,
+    /// A late report may reach the next socket with its number, whose threads then only try again.
+    sockets: sync::Mutex<HashMap<RawFd, Waiters>>,
 }
 
 impl Poller {
@@ -56,7 +58,7 @@ impl Poller {
     fn start() -> io::Result<Arc<Self>> {
         let poller = Arc::new(Self {
             system: polling::Poller::new()?,
-            waiters: sync::Mutex::default(),
+            sockets: sync::Mutex::default(),
         });
         let its_own = poller.clone();
         let builder = thread::Builder::new().name("pinproof-poller".into());
@@ -80,20 +82,22 @@ impl Poller {
     }
 
     fn take_ready(&self, event: Event, ready: &mut Vec<Waiter>) {
-        self.waiters.with(|sockets| {
-            let socket = event.key as RawFd;
-            let Some(waiters) = sockets.get_mut(&socket) else {
-                return;
-            };
+        let socket = event.key as RawFd;
+        let Some(waiters) = self.sockets.with(|sockets| sockets.get(&socket).cloned()) else {
+            return;
+        };
+        waiters.with(|waiters| {
             ready.extend(waiters.extract_if(.., |waiter| match waiter.direction {
                 Direction::Read => event.readable,
                 Direction::Write => event.writable,
             }));
-            // SAFETY: it has an entry, and we hold the lock that removing one takes.
-            let socket = unsafe { BorrowedFd::borrow_raw(socket) };
-            // Those that it cannot be armed for will try themselves, and get the error.
-            if !waiters.is_empty() && self.arm(socket, waiters).is_err() {
-                ready.append(waiters);
+            if !waiters.is_empty() {
+                // SAFETY: someone is listed, and cannot leave while we hold the lock.
+                let socket = unsafe { BorrowedFd::borrow_raw(socket) };
+                // Those that it cannot be armed for will try themselves, and get the error.
+                if self.arm(socket, waiters).is_err() {
+                    ready.append(waiters);
+                }
             }
         });
     }
@@ -104,20 +108,12 @@ impl Poller {
         let interest = Event::new(key, wanted(Direction::Read), wanted(Direction::Write));
         self.system.modify(socket, interest)
     }
-
-    fn with_waiters<R>(
-        &self,
-        socket: BorrowedFd<'_>,
-        access: impl FnOnce(&mut Vec<Waiter>) -> R,
-    ) -> R {
-        self.waiters
-            .with(|sockets| access(sockets.entry(socket.as_raw_fd()).or_default()))
-    }
 }
 
 /// A socket in non-blocking mode that threads can wait for.
 pub struct Polled<S: AsFd> {
     socket: S,
+    waiters: Waiters,
     poller: Arc<Poller>,
 }
 
@@ -127,7 +123,15 @@ impl<S: AsFd> Polled<S> {
         let (poller, number) = (Poller::get()?, socket.as_fd().as_raw_fd());
         // SAFETY: `drop` deletes it before it is closed.
         unsafe { poller.system.add(number, Event::none(number as usize)) }?;
-        Ok(Self { socket, poller })
+        let waiters = Waiters::default();
+        poller
+            .sockets
+            .with(|sockets| sockets.insert(number, waiters.clone()));
+        Ok(Self {
+            socket,
+            waiters,
+            poller,
+        })
     }
 
     pub fn socket(&self) -> &S {
@@ -161,12 +165,13 @@ impl<S: AsFd> Polled<S> {
     fn wait(&self, direction: Direction, deadline: Option<Instant>) -> io::Result<()> {
         let (poller, socket, thread) = (&self.poller, self.socket.as_fd(), Thread::current_id());
         let unlist = Finally::new(|| {
-            poller.with_waiters(socket, |waiters| waiters.retain(|it| it.thread != thread));
+            self.waiters
+                .with(|waiters| waiters.retain(|it| it.thread != thread))
         });
         let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let mut armed = Ok(());
         let waited = Thread::await_socket(timeout, |readiness| {
-            let unwatched = poller.with_waiters(socket, |waiters| {
+            let unwatched = self.waiters.with(|waiters| {
                 waiters.push(Waiter {
                     thread,
                     direction,
@@ -191,9 +196,7 @@ impl<S: AsFd> Polled<S> {
 impl<S: AsFd> Drop for Polled<S> {
     fn drop(&mut self) {
         let socket = self.socket.as_fd();
-        self.poller
-            .waiters
-            .with(|sockets| sockets.remove(&socket.as_raw_fd()));
+        (self.poller.sockets).with(|sockets| sockets.remove(&socket.as_raw_fd()));
         let _ = self.poller.system.delete(socket);
     }
 }

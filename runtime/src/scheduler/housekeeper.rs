@@ -10,8 +10,7 @@
 //! park word and then reads the mark. If the claim comes first, the carrier sees the mark and lists
 //! the thread again. If not, the claim finds it asleep.
 //!
-//! Nothing here is a [`Platform`] operation but [`Thread::freeze`]'s claim, so nothing here can
-//! lose a wake-up that the proof of that would miss.
+//! It touches a thread only as [`Thread::freeze`] does, so the proof of that covers its wake-ups.
 
 use std::{
     io, mem,
@@ -24,10 +23,16 @@ use std::{
 };
 
 use super::Scheduler;
-use crate::{Platform, continuation::Patterns, platform::Mutex, stack, thread::Thread};
+use crate::{
+    Platform,
+    continuation::Patterns,
+    platform::Mutex,
+    stack,
+    thread::{Thread, record::Whereabouts},
+};
 
 /// With this many threads listed, each with a page or more, sweeps come sooner.
-const CROWD: usize = 32_768;
+const CROWD: usize = 131_072;
 const CROWD_SPEEDUP: u32 = 10;
 /// How many stacks are frozen before their pages are given back.
 const BATCH: usize = 4096;
@@ -77,6 +82,11 @@ impl<P: Platform> Housekeeper<P> {
     #[cold]
     fn list(&self, thread: &Thread<P>) {
         let count = self.listed.with(|listed| {
+            // Ended threads must not pile up between sweeps, however far apart those are.
+            if listed.len() == listed.capacity() {
+                listed.retain(|thread| thread.0.whereabouts() != Whereabouts::Gone);
+                listed.reserve(listed.len());
+            }
             listed.push(thread.clone());
             listed.len()
         });

@@ -83,6 +83,12 @@ pub struct JoinHandle<P: Platform, T> {
     result: Slot<T>,
 }
 
+impl<P: Platform, T> fmt::Debug for JoinHandle<P, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "JoinHandle({})", self.thread.label())
+    }
+}
+
 impl<P: Platform, T: Send> JoinHandle<P, T> {
     /// The thread.
     pub fn thread(&self) -> &Thread<P> {

@@ -1,10 +1,10 @@
 //! Threads that stay asleep lose their pages, and wake with every byte in place.
 
-use std::{hint::black_box, time::Duration};
+use std::{hint::black_box, sync::Arc, time::Duration};
 
 use pinproof_runtime::{Config, JoinHandle, Runtime, Thread};
 
-use crate::{BRIEFLY, Log, blocked, join_all, runtime, state_of, until, with};
+use crate::{BRIEFLY, Log, asleep, blocked, join_all, runtime, state_of, until, with};
 
 /// Parks twice, `depth` frames down, and returns whether each frame's bytes are still its own.
 #[inline(never)]
@@ -109,12 +109,27 @@ fn an_idle_runtime_gives_back_the_stacks_and_records_of_ended_threads() {
             .stack_size(128 << 10)
             .freeze_after(BRIEFLY),
     );
-    let (name, stacks) = (std::sync::Arc::<str>::from("worker"), Log::default());
+    let (name, stacks) = (Arc::<str>::from("worker"), Log::default());
     let spawn = |_| {
         let builder = runtime.builder().name(name.clone());
         builder.spawn(with!(stacks => stacks.note(std::ptr::from_ref(black_box(&[0_u8; 8].map(black_box))).addr())))
     };
     join_all((0..40).map(spawn));
     // Each record holds its name.
-    until(|| std::sync::Arc::strong_count(&name) == 1 && resident(&stacks.entries()) == 0);
+    until(|| Arc::strong_count(&name) == 1 && resident(&stacks.entries()) == 0);
+}
+
+#[test]
+fn ended_threads_do_not_pile_up_when_nothing_sweeps() {
+    let runtime = runtime(Config::default().carriers(1).freeze_after(Duration::MAX));
+    let name = Arc::<str>::from("worker");
+    for _ in 0..500 {
+        let worker = asleep(
+            &runtime,
+            runtime.builder().name(name.clone()).spawn(Thread::park),
+        );
+        worker.thread().unpark();
+        worker.join().unwrap();
+    }
+    assert!(Arc::strong_count(&name) < 100);
 }

@@ -9,7 +9,7 @@ use pinproof_runtime::{
     sync::Fairness,
 };
 
-use crate::{AGES, Log, asleep, blocked, one_carrier, runtime, state_of, with};
+use crate::{AGES, Log, asleep, blocked, fail, one_carrier, runtime, state_of, with};
 
 #[test]
 fn a_dump_names_each_owner_and_each_pinned_carrier() {
@@ -106,4 +106,18 @@ fn a_listener_hears_every_pin_over_the_threshold_and_the_latest_are_kept() {
             (heard, kept)
         );
     }
+}
+
+#[test]
+fn a_listener_that_panics_leaves_no_lock_held() {
+    let config = Config::default().carriers(1).pin_threshold(Duration::ZERO);
+    let (runtime, lock) = (runtime(config.on_pinned(|_| fail())), ReentrantLock::new());
+    lock.lock();
+    let waiter = blocked(
+        &runtime,
+        with!(lock => Thread::native(|| lock.locked(|| 7))),
+    );
+    lock.unlock().unwrap();
+    assert_eq!(waiter.join().unwrap(), Ok(7));
+    assert!(lock.try_lock());
 }

@@ -65,6 +65,16 @@ fn cells(row: Row) -> impl Iterator<Item = (Policy, Context, Blocking)> {
 /// run unless the statement pins, and the pinned event must agree.
 #[track_caller]
 fn check<S: FnOnce() + Send + 'static, K>(row: Row, prepare: impl Fn(&Runtime) -> (S, K)) {
+    check_after(row, prepare, |_| ());
+}
+
+/// The same, looking only once `settle` has returned.
+#[track_caller]
+fn check_after<S: FnOnce() + Send + 'static, K>(
+    row: Row,
+    prepare: impl Fn(&Runtime) -> (S, K),
+    settle: fn(&K),
+) {
     for (policy, context, expected) in cells(row) {
         let events = Arc::new(Mutex::new(Vec::new()));
         let heard = events.clone();
@@ -75,6 +85,7 @@ fn check<S: FnOnce() + Send + 'static, K>(row: Row, prepare: impl Fn(&Runtime) -
             runtime(config.on_pinned(move |event| heard.lock().unwrap().push(event.clone())));
         let (statement, keeper) = prepare(&runtime);
         let subject = runtime.spawn(move || context.run(statement));
+        settle(&keeper);
         let state = || state_of(&runtime, subject.thread());
         until(|| state().asleep || state().op == Some(Op::FileIo));
 
@@ -143,19 +154,20 @@ fn monitor_wait() {
 
 #[test]
 fn re_entry_after_wait() {
-    check(WAIT, |runtime| {
-        let monitor = Monitor::new();
-        let barger = runtime.builder().platform();
+    let prepare = |runtime: &Runtime| {
+        let (monitor, notified) = (Monitor::new(), Latch::new(1));
+        let (barger, done) = (runtime.builder().platform(), notified.clone());
         let statement = move || {
             monitor.enter();
             barger.spawn(with!(monitor => {
                 monitor.enter();
-                monitor.notify()
+                monitor.notify().map(|()| done.count_down())
             }));
             let _ = monitor.wait();
         };
-        (statement, ())
-    });
+        (statement, notified)
+    };
+    check_after(WAIT, prepare, |notified| notified.wait().unwrap());
 }
 
 #[test]
