@@ -1,7 +1,7 @@
 //! Virtual threads are not pooled, so a pool's size no longer protects what they call. A semaphore
 //! does: it lets a few requests at the database, and turns away those that would wait too long.
 //!
-//! `cargo run --release --example bulkhead`
+//! `cargo run --release -p pinproof-runtime --example bulkhead`
 
 use std::{
     error::Error,

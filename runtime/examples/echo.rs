@@ -1,7 +1,7 @@
 //! An echo server with a thread for each connection, and a second process that keeps 10,000
 //! loopback connections to it open at once.
 //!
-//! `cargo run --release --example echo [CONNECTIONS]`
+//! `cargo run --release -p pinproof-runtime --example echo [CONNECTIONS]`
 
 #[path = "common/argument.rs"]
 mod argument;

@@ -1,6 +1,6 @@
 //! A million threads sleep at once, in a few hundred bytes each.
 //!
-//! `cargo run --release --example sleepers [THREADS]`
+//! `cargo run --release -p pinproof-runtime --example sleepers [THREADS]`
 
 #[path = "common/argument.rs"]
 mod argument;

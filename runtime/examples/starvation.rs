@@ -1,7 +1,7 @@
 //! There are no time slices, so threads that only compute keep every other thread waiting. No
 //! pinned event shows it, because nothing blocks. A yield, or a platform thread, cures it.
 //!
-//! `cargo run --release --example starvation`
+//! `cargo run --release -p pinproof-runtime --example starvation`
 
 use std::{
     error::Error,

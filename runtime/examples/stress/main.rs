@@ -1,7 +1,7 @@
 //! Every primitive at once on real threads, with eager freezing. It fails on a wrong count, on a
 //! lost wake-up, and if memory grows.
 //!
-//! `cargo run --release --example stress [SECONDS]`
+//! `cargo run --release -p pinproof-runtime --example stress [SECONDS]`
 
 #[path = "../common/argument.rs"]
 mod argument;

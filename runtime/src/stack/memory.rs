@@ -77,6 +77,7 @@ pub unsafe fn release(start: usize, length: usize) {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Guard {
     /// A mark in the page table (Linux 6.13 and later), of which there can be any number.
+    #[cfg(target_os = "linux")]
     Marker,
     /// A mapping of its own, of which there can be only so many.
     Mapping,

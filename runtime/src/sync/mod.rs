@@ -2,6 +2,7 @@
 //! are the same lock.
 
 mod blocking_queue;
+mod claim;
 mod class_init;
 mod condition;
 mod latch;
@@ -15,6 +16,7 @@ mod wait_queue;
 use std::{error::Error, fmt};
 
 pub use blocking_queue::{BlockingQueue, Rejected};
+pub(crate) use claim::{Claim, Courtesy, Release};
 pub use class_init::ClassInit;
 pub use condition::Condition;
 pub use latch::Latch;
@@ -24,7 +26,7 @@ pub use lock::ReentrantLock;
 pub use monitor::Monitor;
 pub use read_write_lock::ReadWriteLock;
 pub use semaphore::Semaphore;
-pub(crate) use wait_queue::{Claim, Courtesy, Release, WaitQueue};
+pub(crate) use wait_queue::WaitQueue;
 
 /// What Java throws an unchecked exception for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

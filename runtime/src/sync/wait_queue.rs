@@ -23,7 +23,7 @@ use std::sync::{
     atomic::Ordering::{AcqRel, Acquire, Relaxed, Release as Publish},
 };
 
-use super::Line;
+use super::{Claim, Courtesy, Line, Release, claim::Never};
 use crate::{
     Interrupted, Platform,
     dump::Resource,
@@ -37,44 +37,6 @@ const HEAD_ASLEEP: u64 = 1;
 const DEFER: u64 = 2;
 const FLAGS: u64 = HEAD_ASLEEP | DEFER;
 const STATE_SHIFT: u32 = 2;
-
-/// One way to take a lock.
-pub(crate) trait Claim {
-    /// Whether others can succeed beside this one, so that it passes its turn on.
-    const SHARED: bool;
-
-    /// The state after taking, if it can be taken. `defer` says that somebody should go first.
-    fn take(&self, state: u64, defer: bool) -> Option<u64>;
-
-    /// What traces show of the state.
-    fn shown(_state: u64) -> Option<i64> {
-        None
-    }
-}
-
-/// When a newcomer lets the head go first.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Courtesy {
-    None,
-    Always,
-    /// When the head's claim is not shared, so that readers cannot starve a writer.
-    ToExclusive,
-}
-
-impl From<super::Fairness> for Courtesy {
-    fn from(fairness: super::Fairness) -> Self {
-        match fairness {
-            super::Fairness::Barging => Self::None,
-            super::Fairness::Fair => Self::Always,
-        }
-    }
-}
-
-/// What giving something back does.
-pub(crate) struct Release {
-    pub state: u64,
-    pub wakes: bool,
-}
 
 struct Waiter {
     shared: bool,
@@ -393,17 +355,6 @@ fn succeeded<P: Platform, C: Claim>(deed: Deed<'_>, state: u64) {
     deed.went(Outcome::Succeeded)
         .leaving(C::shown(state))
         .report::<P>();
-}
-
-/// The claim of a head that is leaving whatever the state.
-struct Never;
-
-impl Claim for Never {
-    const SHARED: bool = false;
-
-    fn take(&self, _: u64, _: bool) -> Option<u64> {
-        None
-    }
 }
 
 /// A semaphore or a latch, which nobody holds.

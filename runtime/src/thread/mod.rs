@@ -3,6 +3,7 @@
 mod block;
 pub(crate) mod current;
 mod io;
+mod join_error;
 mod park_word;
 pub(crate) mod record;
 mod runnable;
@@ -14,11 +15,12 @@ pub(crate) use block::{Blocked, GaveUp, Patience, Woken};
 pub use block::{Interrupted, Stopped};
 pub(crate) use current::Running;
 pub use io::Readiness;
+pub use join_error::JoinError;
 pub(crate) use park_word::Signals;
 use record::Record;
 pub use record::{Alarm, WakeUp};
 pub use runnable::Runnable;
-pub use spawn::{Builder, JoinError, JoinHandle};
+pub use spawn::{Builder, JoinHandle};
 
 use crate::{
     Platform,

@@ -1,16 +1,14 @@
 //! A thread's life: start, end and join.
 
 use std::{
-    any::Any,
     convert::Infallible,
-    error::Error,
-    fmt, io,
+    fmt,
     panic::{self, AssertUnwindSafe, Location},
     sync::{self, Arc},
 };
 
 use super::{
-    Interrupted, Patience, Running, Stopped, Thread,
+    Interrupted, JoinError, Patience, Running, Thread,
     current::{self, Host, HostRef},
     record::{Life, Record, Whereabouts},
     runnable::{Body, Runnable, Task},
@@ -22,57 +20,6 @@ use crate::{
     scheduler::Scheduler,
     sync::{Claim, Finally, Release},
 };
-
-/// Why a thread has no result.
-pub enum JoinError {
-    /// It panicked with this payload.
-    Panicked(Box<dyn Any + Send>),
-    /// Its runtime shut down first.
-    Stopped,
-    /// The system had no stack, or no OS thread, for it.
-    NotStarted(io::Error),
-}
-
-impl JoinError {
-    /// The text of a panic's payload, if it is text.
-    pub fn message(payload: &(dyn Any + Send)) -> Option<&str> {
-        let owned = payload.downcast_ref::<String>().map(String::as_str);
-        owned.or_else(|| payload.downcast_ref().copied())
-    }
-
-    /// Runs a thread's `body`, and makes an error of its unwinding.
-    #[inline]
-    pub(crate) fn catch<P: Platform, T>(body: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
-        panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
-            if payload.is::<Stopped>() {
-                return Err(Self::Stopped);
-            }
-            P::observe(Event::Panicked(&*payload));
-            Err(Self::Panicked(payload))
-        })
-    }
-}
-
-impl fmt::Display for JoinError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Panicked(payload) => match Self::message(&**payload) {
-                Some(message) => write!(f, "the thread panicked: {message}"),
-                None => f.write_str("the thread panicked"),
-            },
-            Self::Stopped => f.write_str("the runtime shut down before the thread ended"),
-            Self::NotStarted(cause) => write!(f, "the thread could not start: {cause}"),
-        }
-    }
-}
-
-impl fmt::Debug for JoinError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl Error for JoinError {}
 
 /// The thread's end orders the write before the read, so checkers need not see this lock.
 type Slot<T> = Arc<sync::Mutex<Option<Result<T, JoinError>>>>;

@@ -111,8 +111,11 @@ fn an_idle_runtime_gives_back_the_stacks_and_records_of_ended_threads() {
     );
     let (name, stacks) = (Arc::<str>::from("worker"), Log::default());
     let spawn = |_| {
-        let builder = runtime.builder().name(name.clone());
-        builder.spawn(with!(stacks => stacks.note(std::ptr::from_ref(black_box(&[0_u8; 8].map(black_box))).addr())))
+        let stacks = stacks.clone();
+        runtime.builder().name(name.clone()).spawn(move || {
+            let on_the_stack = 0;
+            stacks.note(black_box(&raw const on_the_stack).addr());
+        })
     };
     join_all((0..40).map(spawn));
     // Each record holds its name.

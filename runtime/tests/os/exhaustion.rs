@@ -125,10 +125,12 @@ fn a_larger_stack_holds_a_deeper_call() {
 
 #[cfg(target_os = "linux")]
 mod linux {
+    use std::io::{Read, Write};
+
     use pinproof_runtime::{JoinError, Scope, scope::Failure};
 
     use super::*;
-    use crate::join_all;
+    use crate::{Log, OnDrop, io::connection, join_all, with};
 
     /// Starts `count` threads that park. Those with no stack must fail with `reason`, and the others
     /// and the runtime must go on. Returns how many had one.
@@ -156,12 +158,39 @@ mod linux {
         assert!(output.status.success(), "{errors}");
     }
 
+    fn with_room_for_a_few_stacks(carriers: usize) -> Runtime {
+        const GIB: u64 = 1 << 30;
+        rlimit::Resource::AS.set(8 * GIB, 8 * GIB).unwrap();
+        runtime(
+            Config::default()
+                .carriers(carriers)
+                .stack_size(GIB as usize),
+        )
+    }
+
+    #[test]
+    fn with_no_stack_left_destructors_still_run_and_a_pinned_read_still_ends() {
+        succeeds(|| {
+            let (runtime, [mut near, mut far]) = (with_room_for_a_few_stacks(2), connection());
+            let reader = blocked(&runtime, move || Thread::native(|| near.read(&mut [0])));
+            let ids = Log::default();
+            let spawn = |_| {
+                let guard = OnDrop(with!(ids => ids.note(Thread::current_id().get() as usize)));
+                runtime.spawn(move || (Thread::park(), guard))
+            };
+            let mut threads: Vec<_> = (0..20).map(spawn).collect();
+            assert!(threads.pop().unwrap().join().is_err());
+            // The carrier stands in for them all as one platform thread, and not as a new one each.
+            assert!(matches!(ids.entries()[..], [first, .., last] if first == last));
+            far.write_all(&[7]).unwrap();
+            assert_eq!(reader.join().unwrap().unwrap(), 1);
+        });
+    }
+
     #[test]
     fn with_no_address_space_a_thread_fails_to_start_and_the_rest_go_on() {
         succeeds(|| {
-            const GIB: u64 = 1 << 30;
-            let runtime = runtime(Config::default().carriers(1).stack_size(GIB as usize));
-            rlimit::Resource::AS.set(8 * GIB, 8 * GIB).unwrap();
+            let runtime = with_room_for_a_few_stacks(1);
             let reason = "the thread could not start: no address space is left for another stack";
             assert!((1..8).contains(&exhaust(&runtime, 20, reason)));
         });
