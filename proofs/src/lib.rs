@@ -27,7 +27,7 @@ mod search;
 mod trace;
 
 pub use check::{Check, Queue};
-pub use checker::{Checker, Sabotage};
+pub use checker::{Checker, Sabotage, timer_thread};
 pub use outcome::Outcome;
 pub use pinproof_models::report::{Cause, Fault, Finding, Verdict};
 pub use pinproof_runtime::Policy;

@@ -13,6 +13,7 @@ use pinproof_runtime::{SOURCE_FOLDER, event::Site, platform};
 
 use super::{
     execution::{self, Backend, with},
+    sabotage,
     tasks::may_switch,
 };
 use crate::Loads;
@@ -32,6 +33,14 @@ pub fn is_runtimes(site: Site) -> bool {
 }
 
 impl Atomic {
+    /// One scheduling point, and the value that is read there.
+    fn step(&self, in_loom: impl FnOnce(&loom::sync::atomic::AtomicU64) -> u64) -> u64 {
+        match (execution::step_and_switch(), &self.loom) {
+            (Some(Backend::Loom), Some(atomic)) => may_switch(|| in_loom(atomic)),
+            _ => self.newest.load(Relaxed),
+        }
+    }
+
     /// Does one operation: through `in_loom` if loom is looking, and else on the newest value.
     /// `change` gives what it writes, if anything, for the value that it read.
     #[track_caller]
@@ -47,11 +56,17 @@ impl Atomic {
             it.check_serial(self.serial);
             it.settings.ordering(site, asked)
         });
-        let read = match (execution::step_and_switch(), &self.loom) {
-            (Some(Backend::Loom), Some(atomic)) => may_switch(|| in_loom(atomic, order)),
-            _ => self.newest.load(Relaxed),
-        };
-        let wrote = change(read).inspect(|&value| self.newest.store(value, Relaxed));
+        let splits = sabotage::splits(site, method);
+        let read = self.step(|atomic| match splits {
+            true => atomic.fetch_add(0, order),
+            false => in_loom(atomic, order),
+        });
+        let wrote = change(read).inspect(|&value| {
+            if splits {
+                self.step(|atomic| atomic.swap(value, order));
+            }
+            self.newest.store(value, Relaxed);
+        });
         if let Some((made_at, number)) = self.shown {
             execution::tell(Some(site), || {
                 Action::Atomic {
@@ -72,6 +87,7 @@ macro_rules! read_modify_write {
     ($($method:ident: $change:expr;)*) => {$(
         #[track_caller]
         fn $method(&self, value: u64, order: Ordering) -> u64 {
+            let value = sabotage::operand(Location::caller(), stringify!($method), value);
             let in_loom = |atomic: &loom::sync::atomic::AtomicU64, order| atomic.$method(value, order);
             self.access(stringify!($method), order, in_loom, |old| Some($change(old, value)))
         }
@@ -115,6 +131,7 @@ impl platform::Atomic for Atomic {
 
     #[track_caller]
     fn store(&self, value: u64, order: Ordering) {
+        let value = sabotage::operand(Location::caller(), "store", value);
         let in_loom = |atomic: &loom::sync::atomic::AtomicU64, order| {
             atomic.store(value, order);
             value
@@ -130,6 +147,7 @@ impl platform::Atomic for Atomic {
         success: Ordering,
         failure: Ordering,
     ) -> Result<u64, u64> {
+        let new = sabotage::operand(Location::caller(), "compare_exchange", new);
         let in_loom = |atomic: &loom::sync::atomic::AtomicU64, order| {
             let failure = if order == success { failure } else { Relaxed };
             let (Ok(read) | Err(read)) = atomic.compare_exchange(current, new, order, failure);

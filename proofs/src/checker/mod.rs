@@ -3,8 +3,8 @@
 //! One type serves both, and asks the current execution which is running. So a test's closure needs
 //! no type parameter, and the runtime is compiled for checking only once.
 //!
-//! There is no timer thread. Time is not modelled, so an alarm rings as soon as it is set, and the
-//! checker then delays its thread for every length of time that makes a difference.
+//! Time is not modelled. Unless there is a [`timer_thread`], an alarm rings as soon as it is set,
+//! and the checker then delays its thread for every length of time that makes a difference.
 
 mod any_order;
 mod atomic;
@@ -14,6 +14,7 @@ mod mutex;
 mod sabotage;
 pub(crate) mod steering;
 pub(crate) mod tasks;
+mod timer;
 
 use std::{
     any::Any,
@@ -31,6 +32,7 @@ use pinproof_runtime::{
     thread::{Alarm, ThreadId},
 };
 pub use sabotage::Sabotage;
+pub use timer::timer_thread;
 
 /// The platform of code under [`Check`](crate::Check). Its objects work only inside the execution
 /// that made them.
@@ -104,12 +106,13 @@ unsafe impl Platform for Checker {
 
     fn set_alarm(_: Instant, alarm: Alarm<Self>) {
         if let Some(alarm) = steering::hold(alarm) {
-            drop(alarm.ring());
+            timer::set(alarm);
         }
     }
 
     fn cancel_alarm((): ()) {
         steering::drop_alarm();
+        timer::cancel();
     }
 
     fn pick(what: Pick, candidates: impl Iterator<Item = ThreadId>) -> usize {

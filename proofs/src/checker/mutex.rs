@@ -1,11 +1,12 @@
 //! A closure-style mutex under a checker.
 
-use std::{mem, sync};
+use std::{mem, panic::Location, sync};
 
 use pinproof_runtime::platform::{self, Mutex as _};
 
 use super::{
     execution::{self, Backend, with},
+    sabotage,
     tasks::{self, TaskId, may_switch},
 };
 
@@ -39,23 +40,24 @@ impl<T: Send> platform::Mutex<T> for Mutex<T> {
         }
     }
 
+    #[track_caller]
     fn with<R>(&self, section: impl FnOnce(&mut T) -> R) -> R {
-        let _in_loom = self.lock();
+        let _in_loom = self.lock(!sabotage::relaxes_mutex(Location::caller()));
         let _held = Held(self);
         self.value.with(section)
     }
 }
 
 impl<T> Mutex<T> {
-    fn lock(&self) -> Option<impl Sized> {
+    fn lock(&self, orders: bool) -> Option<impl Sized> {
         with(|it| it.check_serial(self.serial));
         let backend = execution::step_and_switch();
         let me = with(|it| {
             it.task().mutexes += 1;
             it.current
         });
-        let in_loom =
-            (self.loom.as_ref().filter(|_| backend.is_some())).map(|it| may_switch(|| it.lock()));
+        let in_loom = (self.loom.as_ref().filter(|_| backend.is_some() && orders))
+            .map(|it| may_switch(|| it.lock()));
         while self.waiting.with(|waiting| match waiting {
             Some(waiting) => {
                 waiting.push(me);
