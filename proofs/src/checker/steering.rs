@@ -24,6 +24,7 @@ pub struct Steering {
     /// The free choices of that step.
     pub successor: Option<u64>,
     pub notified: Option<u64>,
+    pub maybe: bool,
     /// The thread that a carrier is to mount, by the carrier's index.
     pub mount: Option<(usize, u64)>,
     /// Threads that have stopped before a step, and carriers before a mount.
@@ -98,6 +99,14 @@ pub fn hold(alarm: Alarm<Checker>) -> Option<Alarm<Checker>> {
     })
 }
 
+/// Keeps the news of a socket until the replay is over.
+pub fn hold_socket(thread: u64, readiness: Readiness<Checker>) {
+    with(|it| {
+        it.steered()
+            .map(|(steering, _)| steering.sockets.insert(thread, readiness))
+    });
+}
+
 pub fn drop_alarm() {
     drop(with(|it| {
         it.steered()
@@ -121,11 +130,14 @@ pub fn pick(what: Pick, candidates: &[ThreadId]) -> Option<usize> {
     })
 }
 
-/// Lets everyone go on by themselves. Returns whether a replay was under way.
-pub fn release() -> bool {
-    let Some(steering) = with(|it| it.steering.take()) else {
-        return false;
+/// Lets everyone go on by themselves.
+pub fn release() {
+    let Some(mut steering) = with(|it| it.steering.take()) else {
+        return;
     };
+    steering
+        .alarms
+        .retain(|thread, _| !steering.sockets.contains_key(thread));
     steering.sockets.into_values().for_each(Readiness::deliver);
     steering
         .alarms
@@ -136,5 +148,4 @@ pub fn release() -> bool {
         .into_values()
         .chain(steering.idle.into_values()))
     .for_each(tasks::wake);
-    true
 }

@@ -1,1 +1,23 @@
-//! Scenarios on the runtime.
+//! Scenarios on the real runtime: [`check`] under loom or shuttle, [`replay`] step for step, and
+//! [`run`] on OS threads. One interpreter serves all three.
+
+mod checked;
+mod circling;
+mod conform;
+mod engine;
+mod interpreter;
+mod ints;
+mod likeness;
+mod live;
+mod outcome;
+mod replay;
+mod stage;
+mod statements;
+mod watchdog;
+mod world;
+
+pub use conform::follow_on_model;
+pub use engine::{Options, check, sample};
+pub use live::{MAX_PLATFORM_THREADS, MAX_THREADS, run};
+pub use outcome::{Ending, Lifetime, Pin, Run, Waiting};
+pub use replay::replay;

@@ -16,7 +16,7 @@ use std::{
     time::Instant,
 };
 
-use pinproof_models::report::{Engine, Fault, Finding, Limit};
+use pinproof_models::report::{Engine, Fault, Finding, Limit, Step};
 
 use crate::{
     Check, Runtime,
@@ -132,6 +132,10 @@ pub(crate) struct Subject {
 #[derive(Clone, Default)]
 pub(crate) struct Patience {
     pub executions: Option<u64>,
+    /// The most [`Seen::work`].
+    pub work: Option<u64>,
+    /// Fills [`Seen::traces`].
+    pub keep_traces: bool,
     pub deadline: Option<Instant>,
     pub stop: Option<Arc<AtomicBool>>,
 }
@@ -140,12 +144,16 @@ pub(crate) struct Patience {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Seen {
     pub executions: u64,
+    /// The steps of all the executions, and 30 for setting each up, which costs about as much.
+    pub work: u64,
     pub cut_off: u64,
     /// What ended the pass early.
     pub stopped_by: Option<Limit>,
     /// What left some execution unjudged.
     pub limit: Option<Limit>,
     pub findings: Vec<Finding>,
+    /// The steps of every execution, if asked for.
+    pub traces: Vec<Vec<Step>>,
     /// How many executions saw each thing.
     pub witnessed: BTreeMap<&'static str, u64>,
 }
@@ -283,7 +291,11 @@ impl Pass {
                 None
             }
         };
+        if self.patience.keep_traces {
+            seen.traces.push(log.steps(0, &log.names()));
+        }
         seen.executions += 1;
+        seen.work += 30 + log.len() as u64;
         for &thing in log.witnessed() {
             *seen.witnessed.entry(thing).or_default() += 1;
         }
@@ -293,7 +305,7 @@ impl Pass {
                 return ControlFlow::Break(());
             }
         }
-        seen.stopped_by = self.patience.limit(seen.executions);
+        seen.stopped_by = self.patience.limit(seen);
         match seen.stopped_by {
             Some(_) => ControlFlow::Break(()),
             None => ControlFlow::Continue(()),
@@ -312,7 +324,7 @@ pub(crate) fn keep(findings: &mut Vec<Finding>, new: Finding) {
 }
 
 impl Patience {
-    fn limit(&self, executions: u64) -> Option<Limit> {
+    fn limit(&self, seen: &Seen) -> Option<Limit> {
         if self.stop.as_ref().is_some_and(|stop| stop.load(Relaxed)) {
             Some(Limit::Interrupted)
         } else if self
@@ -321,7 +333,9 @@ impl Patience {
         {
             Some(Limit::Time)
         } else {
-            (self.executions.is_some_and(|max| executions > max)).then_some(Limit::Budget)
+            let past = |max: Option<u64>, used| max.is_some_and(|max| used > max);
+            (past(self.executions, seen.executions) || past(self.work, seen.work))
+                .then_some(Limit::Budget)
         }
     }
 }

@@ -16,6 +16,13 @@ impl Names {
     pub fn of(&self, id: u64) -> String {
         self.0[id as usize - 1].clone()
     }
+
+    pub fn id(&self, name: &str) -> Option<u64> {
+        (1..)
+            .zip(&self.0)
+            .find(|(_, it)| *it == name)
+            .map(|(id, _)| id)
+    }
 }
 
 impl Log {
@@ -51,7 +58,7 @@ impl Log {
             .collect()
     }
 
-    fn cast(&self, names: &Names, only_started: bool) -> Vec<Thread> {
+    pub fn cast(&self, names: &Names, only_started: bool) -> Vec<Thread> {
         let threads = (1..).zip(&self.known).filter_map(|(id, known)| {
             let kind = match known.label.as_ref()?.kind {
                 _ if known.hidden || only_started && !known.started => return None,
@@ -72,7 +79,12 @@ impl Log {
     pub fn hang(&self) -> Finding {
         let names = self.names();
         let (started, trace) = (self.cast(&names, true), self.steps(0, &names));
-        let stuck = report::left_waiting(&started, &trace);
+        let mut stuck = report::left_waiting(&started, &trace);
+        for stuck in &mut stuck {
+            if (names.id(&stuck.thread)).is_some_and(|id| self.known[id as usize - 1].circles) {
+                stuck.wait = report::Wait::Nothing;
+            }
+        }
         Finding::hang(self.cast(&names, false), trace, stuck)
     }
 

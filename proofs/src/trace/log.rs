@@ -3,7 +3,7 @@
 
 use pinproof_models::report::{self, Action, Place};
 use pinproof_runtime::{
-    event::{Deed, Effect, Event, Label, Op, Outcome, Site},
+    event::{Deed, Effect, Event, Kind, Label, Op, Outcome, Site},
     thread::{Readiness, ThreadId},
 };
 
@@ -70,7 +70,11 @@ pub struct Known {
     pub task: Option<TaskId>,
     /// The socket poller is part of the machinery, not of the program.
     pub(super) hidden: bool,
-    pub(super) last_entry: Option<usize>,
+    pub last_entry: Option<usize>,
+    /// It has made an idle lap alone from this position, so until another moves it only repeats it.
+    pub repeats_from: Option<usize>,
+    /// It goes round an idle loop for ever.
+    pub circles: bool,
     /// What it has just been refused. That is a step only if it fails the execution.
     misuse: Option<(Site, What)>,
 }
@@ -134,10 +138,33 @@ impl Log {
         (self.known.iter()).all(|it| !it.started || it.ended || it.daemon || it.hidden)
     }
 
+    pub fn thread_named(&self, name: &str) -> Option<u64> {
+        let mut labels = self.known.iter().filter_map(|it| it.label.as_ref());
+        let is_thread = |kind| matches!(kind, Kind::VirtualThread | Kind::PlatformThread);
+        let found = labels.find(|it| is_thread(it.kind) && it.name.as_deref() == Some(name));
+        found.map(|label| label.id)
+    }
+
+    pub fn is_alone_since(&self, thread: u64, start: usize) -> bool {
+        self.entries[start..]
+            .iter()
+            .rev()
+            .all(|it| it.thread == thread)
+    }
+
+    pub fn only_daemons_since(&self, start: usize) -> bool {
+        (self.entries[start..].iter()).all(|it| self.known[it.thread as usize - 1].daemon)
+    }
+
     /// The positions of the queued threads that are worth telling apart.
-    pub fn distinct(&mut self, queued: impl Iterator<Item = ThreadId>) -> Vec<usize> {
+    pub fn distinct(&mut self, queued: impl ExactSizeIterator<Item = ThreadId>) -> Vec<usize> {
+        let has_choice = queued.len() > 1;
         let mut kinds = Vec::new();
         let is_new = |&(_, id): &(usize, ThreadId)| {
+            let repeats_from = self.known(id.get()).repeats_from.filter(|_| has_choice);
+            if repeats_from.is_some_and(|start| self.is_alone_since(id.get(), start)) {
+                return false;
+            }
             let thread = self.known(id.get());
             let kind = thread.twin_of.filter(|_| thread.task.is_none());
             let seen = kind.is_some_and(|kind| kinds.contains(&kind));

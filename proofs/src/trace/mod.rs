@@ -3,4 +3,5 @@
 mod finding;
 mod log;
 
+pub(crate) use finding::pin_reason;
 pub(crate) use log::{Log, Told};

@@ -1,0 +1,130 @@
+//! Tells when only daemons still move, and will go round the same laps for ever.
+//!
+//! Such an execution never falls still, yet it is over: all the other threads have ended, or they
+//! hang behind a process that looks alive. The test never takes a live execution for one. Since the
+//! last thing that could matter to anyone, each thread that can move has made a whole lap that
+//! changed nothing and had no choice in it, so each later lap is the same.
+
+use std::{collections::BTreeMap, sync};
+
+use pinproof_models::report::{self, Action, CarrierEffect, Outcome, Step, Wait};
+use pinproof_runtime::{
+    Policy,
+    platform::Mutex,
+    policy::{PoolSize, SocketPoller},
+};
+
+use crate::checker::{
+    execution::{Execution, with},
+    tasks::State,
+};
+
+pub struct Circling {
+    pool: PoolSize,
+    policy: Policy,
+    /// Where each daemon's latest idle lap began in the log.
+    laps: sync::Mutex<BTreeMap<u64, usize>>,
+}
+
+/// Whether a daemon's step could set another thread going, or go another way next time.
+fn could_matter(step: &Step) -> bool {
+    let contends = matches!(step.action, Action::Enter { .. } | Action::Retry)
+        && step.outcome == Some(Outcome::Queued);
+    let tries = matches!(step.action, Action::TryLock { .. } | Action::End);
+    contends || tries || !step.woke.is_empty() || !step.notified.is_empty()
+}
+
+impl Circling {
+    pub fn new(pool: PoolSize, policy: Policy) -> Self {
+        Self {
+            pool,
+            policy,
+            laps: sync::Mutex::default(),
+        }
+    }
+
+    /// `thread` has just made an idle lap from `start` in the log, in which nothing has changed
+    /// since `changed_at`.
+    pub fn all_is_still(&self, thread: u64, start: usize, changed_at: usize) -> bool {
+        with(|it| {
+            if !it.log.known(thread).daemon || it.ending.is_some() {
+                return false;
+            }
+            self.laps.with(|laps| {
+                laps.insert(thread, start);
+                start >= changed_at
+                    && it.log.only_daemons_since(start)
+                    && self.judge(it, laps, changed_at)
+            })
+        })
+    }
+
+    fn judge(&self, it: &mut Execution, laps: &BTreeMap<u64, usize>, changed_at: usize) -> bool {
+        let names = it.log.names();
+        let (started, trace) = (it.log.cast(&names, true), it.log.steps(0, &names));
+        let is_daemon = |name: &str| started.iter().any(|it| it.daemon && it.name == name);
+        let last_news = trace
+            .iter()
+            .rposition(|step| !is_daemon(&step.thread) || could_matter(step));
+        let quiet_from = last_news.map_or(0, |at| at + 1).max(changed_at);
+
+        let (mut held, mut compensated, mut circling, mut in_line) = (0, 0, Vec::new(), Vec::new());
+        for stuck in report::left_waiting(&started, &trace) {
+            let id = names.id(&stuck.thread).expect("the log named it");
+            let own = |step: &&Step| step.thread == stuck.thread;
+            let effect = trace.iter().rfind(own).and_then(|step| step.effect);
+            let is_platform = started
+                .iter()
+                .any(|it| it.name == stuck.thread && it.kind == report::ThreadKind::Platform);
+            let lap = laps.get(&id).copied().filter(|&start| start >= quiet_from);
+            let needs_poller = self.policy.socket_poller == SocketPoller::Virtual;
+            match (&stuck.wait, lap) {
+                (Wait::Nothing | Wait::Carrier, Some(start)) => {
+                    let unmounts = trace[start..]
+                        .iter()
+                        .filter(own)
+                        .any(|step| step.effect == Some(CarrierEffect::Unmounted));
+                    held += usize::from(!is_platform && !unmounts);
+                    // With a spare it lets others run now and then, and so they must have had their turn.
+                    compensated += usize::from(
+                        !unmounts
+                            && trace[start..]
+                                .iter()
+                                .filter(own)
+                                .any(|step| step.effect == Some(CarrierEffect::Spare)),
+                    );
+                    circling.push(id);
+                }
+                (Wait::Poller, Some(_)) => {
+                    held += 1;
+                    circling.push(id);
+                }
+                (Wait::Carrier, None) => in_line.push(id),
+                (Wait::Poller, None) if needs_poller => {
+                    held += 1;
+                    in_line.push(id);
+                }
+                (Wait::Nothing | Wait::Poller, None) => return false,
+                _ if effect == Some(CarrierEffect::Unmounted) => {}
+                // A monitor wakes some contenders without saying so.
+                _ if it
+                    .log
+                    .known(id)
+                    .task
+                    .is_some_and(|task| it.tasks[task.0].state != State::Asleep) =>
+                {
+                    return false;
+                }
+                _ => {
+                    held += usize::from(!is_platform);
+                    compensated += usize::from(effect == Some(CarrierEffect::Spare));
+                }
+            }
+        }
+        let still = in_line.is_empty() || !self.pool.has_room(held, compensated);
+        for id in circling {
+            it.log.known(id).circles = still;
+        }
+        still
+    }
+}

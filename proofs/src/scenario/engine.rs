@@ -1,0 +1,242 @@
+//! `check --engine loom` and `--engine shuttle`.
+
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Instant,
+};
+
+use pinproof_models::{
+    Program,
+    report::{CheckResult, Coverage, Engine, Finding, Limit, Profile, Step},
+};
+
+use super::{checked, conform};
+use crate::{
+    Check, Loads, Search,
+    checker::tasks::{LOOM_THREADS, SHUTTLE_THREADS},
+    search::{self, Patience, Seen, Subject},
+};
+
+/// The scheduling points of one execution, past which it is cut off.
+const MAX_STEPS: u64 = 20_000;
+/// The most schedules that shuttle draws.
+const SCHEDULES: usize = 12_000;
+/// loom's passes. Each finds at once what a higher bound would reach only late.
+const BOUNDS: [Option<usize>; 5] = [Some(0), Some(1), Some(2), Some(3), None];
+
+/// How a scenario is checked on the runtime.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Goes on after a violation, and reports each verdict and cause that it meets.
+    pub all: bool,
+    /// Every timed wait is its untimed form.
+    pub no_timeouts: bool,
+    /// When to give up.
+    pub deadline: Option<Instant>,
+    /// Gives up once this is set.
+    pub stop: Option<Arc<AtomicBool>>,
+    /// How many steps of traces all executions may have together, each counting 30 more for its
+    /// setup. A count, and not a time, keeps the result the same on every machine.
+    pub budget: u64,
+    /// Gives the trace as it happened, and not a shortest that fails in the same way.
+    pub raw_traces: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            all: false,
+            no_timeouts: false,
+            deadline: None,
+            stop: None,
+            budget: 2_000_000,
+            raw_traces: false,
+        }
+    }
+}
+
+pub(super) fn configure(program: &Program, profile: Profile) -> Check {
+    let pool = program.pool();
+    (Check::new(profile.policy()).carriers(pool.parallelism())).max_pool(pool.max_pool())
+}
+
+/// Runs `program` on the runtime under loom, or else under shuttle. The verdict is never `safe`.
+pub fn check(
+    program: &Program,
+    profile: Profile,
+    engine: Engine,
+    options: &Options,
+) -> CheckResult {
+    let (coverage, findings) = match too_many_threads(program, engine) {
+        Some(limit) => (
+            limited(Coverage::default(), Some(limit), engine),
+            Vec::new(),
+        ),
+        None => Searcher::new(program, profile, options).search(engine),
+    };
+    let findings = findings
+        .into_iter()
+        .map(|it| checked::with_objects(program, it));
+    let mut result = CheckResult::new(
+        profile,
+        program.carriers,
+        engine,
+        coverage,
+        findings.collect(),
+    );
+    result.no_timeouts = options.no_timeouts;
+    if !options.raw_traces {
+        let shorten = |finding| conform::shorten(program, &result, finding);
+        result.findings = result.findings.iter().map(shorten).collect();
+    }
+    result
+}
+
+/// The traces of so many schedules that shuttle draws, whether or not they fail, each cut off at
+/// about 500 steps. Each should be a path of the model: see [`follow_on_model`](super::follow_on_model).
+pub fn sample(program: &Program, profile: Profile, schedules: usize) -> Vec<Vec<Step>> {
+    let options = Options::default();
+    let Searcher { check, subject, .. } = Searcher::new(program, profile, &options);
+    let check = check.all().max_steps(2_000);
+    let patience = Patience {
+        keep_traces: true,
+        ..Patience::default()
+    };
+    let traces = |pass| search::run(&check, pass, &subject, patience.clone()).traces;
+    Search::shuttle(schedules)
+        .into_iter()
+        .flat_map(traces)
+        .collect()
+}
+
+pub(super) fn too_many_threads(program: &Program, engine: Engine) -> Option<Limit> {
+    let platform = program
+        .threads
+        .declarations()
+        .iter()
+        .filter(|it| !it.spec.is_virtual);
+    let os_threads =
+        program.pool().parallelism() + platform.map(|it| it.numbers.len()).sum::<usize>();
+    let (needs, max) = match engine {
+        Engine::Loom if os_threads > LOOM_THREADS => (os_threads, LOOM_THREADS),
+        _ => (os_threads.max(program.threads.len()), SHUTTLE_THREADS),
+    };
+    (needs > max).then_some(Limit::Threads { needs, max })
+}
+
+fn limited(coverage: Coverage, limit: Option<Limit>, engine: Engine) -> Coverage {
+    let try_instead = match (&limit, engine) {
+        (
+            Some(Limit::Threads {
+                max: LOOM_THREADS, ..
+            }),
+            Engine::Loom,
+        ) => Some(Engine::Shuttle),
+        (Some(Limit::Budget | Limit::Steps { .. }), _) => Some(Engine::States),
+        _ => None,
+    };
+    Coverage {
+        complete: coverage.complete && limit.is_none() && coverage.cut_off == 0,
+        limit,
+        try_instead,
+        ..coverage
+    }
+}
+
+struct Searcher<'a> {
+    check: Check,
+    subject: Arc<Subject>,
+    options: &'a Options,
+    findings: Vec<Finding>,
+}
+
+impl<'a> Searcher<'a> {
+    fn new(program: &Program, profile: Profile, options: &'a Options) -> Self {
+        let check = configure(program, profile).max_steps(MAX_STEPS);
+        let (program, no_timeouts) = (Arc::new(program.clone()), options.no_timeouts);
+        // SAFETY: the interpreter lends nothing from its stack to another thread.
+        let check = unsafe { check.eager_freeze() };
+        Self {
+            check: if options.all { check.all() } else { check },
+            subject: Arc::new(Subject {
+                setup: Box::new(move |runtime| {
+                    checked::set_up(&program, profile.policy(), no_timeouts, runtime)
+                }),
+                steer: None,
+            }),
+            options,
+            findings: Vec::new(),
+        }
+    }
+
+    fn search(mut self, engine: Engine) -> (Coverage, Vec<Finding>) {
+        let (coverage, limit) = match engine {
+            Engine::Loom => self.under_loom(),
+            _ => self.under_shuttle(),
+        };
+        (limited(coverage, limit, engine), self.findings)
+    }
+
+    fn pass(&mut self, pass: Search, work: u64) -> Seen {
+        let patience = Patience {
+            work: Some(work),
+            deadline: self.options.deadline,
+            stop: self.options.stop.clone(),
+            ..Patience::default()
+        };
+        let mut seen = search::run(&self.check, pass, &self.subject, patience);
+        for finding in seen.findings.drain(..) {
+            search::keep(&mut self.findings, finding);
+        }
+        seen
+    }
+
+    fn is_done(&self) -> bool {
+        !self.options.all && !self.findings.is_empty()
+    }
+
+    /// Raises the bound until the budget runs out, and answers for the highest that it finished.
+    fn under_loom(&mut self) -> (Coverage, Option<Limit>) {
+        let (mut budget, mut finished, mut limit) = (self.options.budget, None::<Coverage>, None);
+        for bound in BOUNDS {
+            // A scenario decides nothing by a plain load, so one load mode sees it all.
+            let loads = Loads::MayBeStale;
+            let seen = self.pass(Search::Loom { bound, loads }, budget);
+            budget = budget.saturating_sub(seen.work);
+            limit = limit.or(seen.limit);
+            let coverage = Coverage {
+                complete: seen.stopped_by.is_none() && !self.is_done(),
+                explored: seen.executions,
+                preemption_bound: bound,
+                cut_off: seen.cut_off,
+                ..Coverage::default()
+            };
+            match (seen.stopped_by, finished) {
+                _ if self.is_done() => return (coverage, None),
+                (None, _) => finished = Some(coverage),
+                (Some(Limit::Budget), Some(before)) if limit.is_none() => return (before, None),
+                (Some(Limit::Budget), _) => return (coverage, limit.or(Some(Limit::Budget))),
+                (stopped_by, _) => return (coverage, stopped_by),
+            }
+        }
+        (finished.unwrap_or_default(), limit)
+    }
+
+    /// A smaller sample is still a sample, so running out of budget is no limit here.
+    fn under_shuttle(&mut self) -> (Coverage, Option<Limit>) {
+        let (mut coverage, mut limit) = (Coverage::default(), None);
+        let passes = Search::shuttle(SCHEDULES);
+        for pass in passes {
+            let seen = self.pass(pass, self.options.budget / passes.len() as u64);
+            coverage.explored += seen.executions;
+            coverage.cut_off += seen.cut_off;
+            limit = limit.or(seen.limit);
+            match seen.stopped_by {
+                _ if self.is_done() => return (coverage, None),
+                None | Some(Limit::Budget) => {}
+                stopped_by => return (coverage, stopped_by),
+            }
+        }
+        (coverage, limit)
+    }
+}

@@ -1,0 +1,317 @@
+//! A scenario on real OS threads, in real time.
+
+use std::{
+    io, panic,
+    sync::{
+        self, Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed},
+        mpsc::{self, RecvTimeoutError, Sender},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use pinproof_models::{
+    Program,
+    report::{Fault, Profile},
+};
+use pinproof_runtime::{
+    Config, Os, Runtime, Thread,
+    dump::{Dump, PinnedEvent},
+    platform::Mutex,
+    thread::{Readiness, Stopped},
+};
+
+use super::{
+    outcome::{Ending, Lifetime, Pin, Run, Waiting},
+    stage::Stage,
+    statements::MOMENT,
+    watchdog::{Seen, Watchdog},
+    world::World,
+};
+use crate::trace::pin_reason;
+
+/// The most threads that a run may have.
+pub const MAX_THREADS: usize = 2_000_000;
+/// The most of them that may be platform threads.
+pub const MAX_PLATFORM_THREADS: usize = 5_000;
+
+#[derive(Default)]
+struct Track {
+    line: AtomicU32,
+    started: AtomicBool,
+    began: OnceLock<Duration>,
+    ended: OnceLock<Duration>,
+    daemon: bool,
+}
+
+struct Shared {
+    program: Arc<Program>,
+    start: Instant,
+    tracks: Vec<Track>,
+    /// The runtime's id of each thread, ascending.
+    ids: OnceLock<Vec<u64>>,
+    all_started: OnceLock<()>,
+    /// Started threads that must end and have not, and one more until all have been started.
+    unfinished: AtomicUsize,
+    over: AtomicBool,
+    watchdog: Watchdog,
+    pins: sync::Mutex<Vec<Pin>>,
+    endings: Sender<(Ending, Duration)>,
+}
+
+struct Live {
+    shared: Arc<Shared>,
+    peer: Sender<(Instant, Readiness<Os>)>,
+}
+
+/// Runs `program` once. `sleep()` with no time, `socketIo()` and `fileIo()` each take 1 ms.
+pub fn run(program: &Program, profile: Profile) -> io::Result<Run> {
+    check_size(program)?;
+    let (endings, ending) = mpsc::channel();
+    let track = |daemon| Track {
+        daemon,
+        ..Track::default()
+    };
+    let shared = Arc::new(Shared {
+        program: Arc::new(program.clone()),
+        tracks: program
+            .threads
+            .iter()
+            .map(|(it, _)| track(it.spec.daemon))
+            .collect(),
+        ids: OnceLock::new(),
+        all_started: OnceLock::new(),
+        unfinished: AtomicUsize::new(1),
+        over: AtomicBool::new(false),
+        watchdog: Watchdog::new(program.threads.len()),
+        pins: sync::Mutex::default(),
+        endings,
+        start: Instant::now(),
+    });
+    let (pool, listener) = (program.pool(), shared.clone());
+    let config = Config::new(profile.policy())
+        .carriers(pool.parallelism())
+        .max_pool(pool.max_pool());
+    // SAFETY: the interpreter keeps nothing of an OS thread across a wait, and lends nothing.
+    let runtime = unsafe { Runtime::new(config.on_pinned(move |event| listener.pinned(event))) }?;
+    let stage = Live {
+        shared: shared.clone(),
+        peer: remote_peer()?,
+    };
+    let world = World::new(shared.program.clone(), stage, false, &runtime);
+    shared
+        .ids
+        .get_or_init(|| world.threads.iter().map(|it| it.id().get()).collect());
+    world.start_all();
+    shared.all_started.get_or_init(|| ());
+    shared.one_less();
+
+    let mut seen = Seen::default();
+    let (ending, elapsed) = loop {
+        match ending.recv_timeout(Duration::from_millis(50)) {
+            Err(RecvTimeoutError::Timeout) if !shared.watchdog.hangs(&mut seen) => {}
+            Err(_) => break (shared.hang(&runtime.dump())?, shared.start.elapsed()),
+            Ok(ending) => break ending,
+        }
+    };
+    shared.over.store(true, Relaxed);
+    let lifetime = |track: &Track| Lifetime {
+        began: track.began.get().copied(),
+        ended: track.ended.get().copied(),
+    };
+    Ok(Run {
+        ending,
+        elapsed,
+        pins: shared.pins.with(std::mem::take),
+        lifetimes: shared.tracks.iter().map(lifetime).collect(),
+    })
+}
+
+fn check_size(program: &Program) -> io::Result<()> {
+    let platform = program
+        .threads
+        .declarations()
+        .iter()
+        .filter(|it| !it.spec.is_virtual);
+    let limits = [
+        (program.threads.len(), MAX_THREADS, "threads"),
+        (
+            platform.map(|it| it.numbers.len()).sum(),
+            MAX_PLATFORM_THREADS,
+            "platform threads",
+        ),
+    ];
+    match limits.into_iter().find(|(needs, max, _)| needs > max) {
+        Some((needs, max, what)) => Err(io::Error::other(format!(
+            "the scenario has {needs} {what}, and a run may have {max}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The other end of every socket: it answers each read when that is due.
+fn remote_peer() -> io::Result<Sender<(Instant, Readiness<Os>)>> {
+    let (peer, reads) = mpsc::channel::<(Instant, Readiness<Os>)>();
+    thread::Builder::new()
+        .name("remote peer".into())
+        .spawn(move || {
+            for (due, readiness) in reads {
+                thread::sleep(due.saturating_duration_since(Instant::now()));
+                readiness.deliver();
+            }
+        })?;
+    Ok(peer)
+}
+
+impl Shared {
+    fn number(&self, id: u64) -> Option<usize> {
+        self.ids.get()?.binary_search(&id).ok()
+    }
+
+    fn one_less(&self) {
+        if self.unfinished.fetch_sub(1, Relaxed) == 1 {
+            let _ = self.endings.send((Ending::Finished, self.start.elapsed()));
+        }
+    }
+
+    fn pinned(&self, event: &PinnedEvent) {
+        let Some(number) = self.number(event.thread.id) else {
+            return;
+        };
+        let pin = Pin {
+            thread: event.thread.to_string(),
+            line: self.tracks[number].line.load(Relaxed),
+            carrier: event.carrier,
+            reason: pin_reason(event.reason),
+            compensated: event.compensated,
+            start: self.start.elapsed().saturating_sub(event.duration),
+            duration: event.duration,
+        };
+        self.pins.with(|pins| pins.push(pin));
+    }
+
+    /// A thread that the system had no room for is gone without having ended. That is no hang.
+    fn hang(&self, dump: &Dump) -> io::Result<Ending> {
+        let name = |id| Some(self.program.threads.name(self.number(id)?));
+        let waiting = dump.threads.iter().filter_map(|thread| {
+            let number = self.number(thread.label.id)?;
+            Some(Waiting {
+                thread: thread.label.to_string(),
+                is_virtual: self.program.threads.locate(number).0.spec.is_virtual,
+                line: Some(self.tracks[number].line.load(Relaxed)).filter(|&line| line > 0),
+                carrier: thread.carrier,
+                pinned: thread.pinned.map(pin_reason),
+                asleep: thread.asleep,
+                waits_for: thread.waits_for.as_ref().map(ToString::to_string),
+                holders: thread
+                    .holders
+                    .iter()
+                    .filter_map(|holder| name(holder.get()))
+                    .collect(),
+            })
+        });
+        let waiting: Vec<_> = waiting.collect();
+        let unended = |it: &&Track| it.started.load(Relaxed) && it.ended.get().is_none();
+        match self
+            .tracks
+            .iter()
+            .filter(unended)
+            .count()
+            .saturating_sub(waiting.len())
+        {
+            0 => Ok(Ending::Hang(waiting)),
+            lost => Err(io::Error::other(format!(
+                "the system had no stack or OS thread for {lost} of the threads, or they passed a limit of Java's on holds or permits"
+            ))),
+        }
+    }
+}
+
+impl Stage for Live {
+    type P = Os;
+    /// The watchdog's epoch at its start.
+    type Lap = u64;
+    const LIMITS_INTS: bool = false;
+
+    fn at(&self, thread: usize, line: u32, looping: bool) {
+        let (shared, track) = (&self.shared, &self.shared.tracks[thread]);
+        self.repeated();
+        track.began.get_or_init(|| shared.start.elapsed());
+        track.line.store(line, Relaxed);
+        if !looping {
+            shared.watchdog.changed();
+        }
+        shared.watchdog.moved(thread, track.daemon);
+    }
+
+    fn changed(&self) {
+        self.shared.watchdog.changed();
+    }
+
+    fn waits(&self, thread: usize, timeout: Duration) {
+        (self.shared.watchdog).waits(thread, self.shared.tracks[thread].daemon, timeout);
+    }
+
+    fn await_all_started(&self) {
+        self.shared.all_started.wait();
+    }
+
+    fn repeated(&self) {
+        if self.shared.over.load(Relaxed) {
+            panic::resume_unwind(Box::new(Stopped));
+        }
+    }
+
+    fn begin_lap(&self, _: usize) -> u64 {
+        self.shared.watchdog.epoch()
+    }
+
+    fn end_lap(&self, thread: usize, epoch: u64, idle: bool) {
+        match idle {
+            true => self.shared.watchdog.circled(thread, epoch),
+            false => self.changed(),
+        }
+    }
+
+    fn maybe(&self) -> bool {
+        fastrand::Rng::new().bool()
+    }
+
+    fn socket_io(&self) {
+        let due = Instant::now() + MOMENT;
+        let _ = Thread::await_socket(None, |readiness| drop(self.peer.send((due, readiness))));
+    }
+
+    fn file_io(&self) {
+        thread::sleep(MOMENT);
+    }
+
+    fn fail(&self, thread: usize, fault: Fault) -> ! {
+        let failed = Ending::Failed {
+            thread: self.shared.program.threads.name(thread),
+            line: self.shared.tracks[thread].line.load(Relaxed),
+            fault,
+        };
+        let _ = self
+            .shared
+            .endings
+            .send((failed, self.shared.start.elapsed()));
+        panic::resume_unwind(Box::new(Stopped))
+    }
+
+    fn started(&self, thread: usize) {
+        let track = &self.shared.tracks[thread];
+        if !track.started.swap(true, Relaxed) && !track.daemon {
+            self.shared.unfinished.fetch_add(1, Relaxed);
+        }
+    }
+
+    fn ended(&self, thread: usize) {
+        let track = &self.shared.tracks[thread];
+        track.ended.get_or_init(|| self.shared.start.elapsed());
+        if !track.daemon {
+            self.shared.one_less();
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Drives the runtime through a trace from any engine, one step at a time.
+
+use std::sync::{self, Arc};
+
+use pinproof_models::{
+    Program,
+    explorer::Mismatch,
+    report::{
+        Action, CarrierEffect, Cause, CheckResult, Engine, Finding, Limit, Outcome, Step, Verdict,
+        label,
+    },
+};
+use pinproof_runtime::platform::Mutex;
+
+use super::{checked, conform::is_silent, engine};
+use crate::{
+    Scheduler, Search,
+    checker::{
+        execution::{self, Ending, with},
+        steering::Steering,
+        tasks,
+    },
+    search::{self, Patience, Subject},
+};
+
+/// The most silent steps of one thread in a row: a sleep's end, and a platform thread's.
+const SILENT_STEPS: usize = 8;
+
+/// Makes the runtime take the steps of `finding`, then lets it go on by itself, and gives the
+/// failure that it comes to. That has the same verdict and cause, or it is an error.
+///
+/// The runtime cannot show that a livelock never ends, and does not have JDK 21's lost wake-up. For
+/// those two it takes the steps, and `finding` is given back if they all fit.
+pub fn replay(
+    program: &Program,
+    result: &CheckResult,
+    finding: &Finding,
+) -> Result<Finding, Mismatch> {
+    if let Some(limit) = engine::too_many_threads(program, Engine::Shuttle) {
+        return Err(whole(limit.in_words()));
+    }
+    let only_steps =
+        finding.verdict == Verdict::Livelock || finding.cause == Some(Cause::WakeUpLost);
+    let followed = Arc::new(sync::Mutex::new(Err(whole(
+        "the runtime failed before the first step",
+    ))));
+    let (shared, trace, verdict) = (
+        Arc::new(program.clone()),
+        finding.trace.clone(),
+        followed.clone(),
+    );
+    let (policy, no_timeouts) = (result.profile.policy(), result.no_timeouts);
+    let subject = Arc::new(Subject {
+        setup: Box::new(move |runtime| {
+            with(|it| it.steering = Some(Steering::default()));
+            checked::set_up(&shared, policy, no_timeouts, runtime);
+        }),
+        steer: Some(Box::new(move || {
+            let fits = follow(&trace);
+            if only_steps || fits.is_err() {
+                execution::halt(Ending::Limit(Limit::Interrupted));
+            }
+            verdict.with(|verdict| *verdict = fits);
+        })),
+    });
+    let check = engine::configure(program, result.profile)
+        .max_steps(20_000 + 100 * finding.trace.len() as u64);
+    let once = Search::Shuttle {
+        scheduler: Scheduler::Random,
+        schedules: 1,
+        seed: 0,
+    };
+    let reached = search::run(&check, once, &subject, Patience::default())
+        .findings
+        .pop();
+    followed.with(|fits| fits.clone())?;
+    match reached {
+        None if only_steps => Ok(finding.clone()),
+        Some(it) if (it.verdict, it.cause) == (finding.verdict, finding.cause) => {
+            Ok(checked::with_objects(program, it))
+        }
+        other => {
+            let got = other.map_or("no failure".into(), |it| label(it.verdict, it.cause));
+            let saved = label(finding.verdict, finding.cause);
+            Err(whole(format!(
+                "every step fits, but they lead to {got}, not to {saved}"
+            )))
+        }
+    }
+}
+
+fn whole(reason: impl Into<String>) -> Mismatch {
+    Mismatch {
+        step: None,
+        reason: reason.into(),
+    }
+}
+
+fn follow(trace: &[Step]) -> Result<(), Mismatch> {
+    tasks::await_stillness();
+    trace.iter().enumerate().try_for_each(|(position, step)| {
+        take(step).map_err(|reason| Mismatch {
+            step: Some(position),
+            reason,
+        })
+    })
+}
+
+/// Works on the steering, unless the execution is over.
+fn steer<R>(access: impl FnOnce(&mut Steering) -> R) -> Result<R, String> {
+    with(|it| it.steered().map(|(steering, _)| access(steering)))
+        .ok_or_else(|| "the schedule has ended".into())
+}
+
+fn take(step: &Step) -> Result<(), String> {
+    let name = step.thread.escape_debug();
+    let thread = with(|it| it.log.thread_named(&step.thread))
+        .ok_or(format!("the scenario has no thread `{name}`"))?;
+    match step.action {
+        Action::LoseFavour | Action::Spin => return Ok(()),
+        Action::Mount { carrier } => {
+            mount(thread, carrier).map_err(|why| format!("`{name}` {why}"))?;
+            if step.effect == Some(CarrierEffect::Unmounted) {
+                grant(thread)?;
+            }
+            return Ok(());
+        }
+        _ => {}
+    }
+    let first = |threads: &[String]| with(|it| it.log.thread_named(threads.first()?));
+    let (successor, notified) = (first(&step.woke), first(&step.notified));
+    steer(|it| (it.successor, it.notified) = (successor, notified))?;
+    steer(|it| it.maybe = step.outcome == Some(Outcome::Succeeded))?;
+    for _ in 0..SILENT_STEPS {
+        if step.action == Action::Timeout || !steer(|it| it.gated.contains_key(&thread))? {
+            ring(thread)?;
+        }
+        let from = with(|it| it.log.len());
+        if !grant(thread)? {
+            return Err(format!("`{name}` can take no step on the runtime"));
+        }
+        let taken = with(|it| it.log.steps(from, &it.log.names()));
+        match taken.iter().find(|it| agrees(step, it) || !is_silent(it)) {
+            Some(taken) if agrees(step, taken) => return go_on_after_yield(thread, step, taken),
+            Some(other) => {
+                return Err(format!(
+                    "it is {}, and the runtime has {}",
+                    told(step),
+                    told(other)
+                ));
+            }
+            None => {}
+        }
+    }
+    Err(format!(
+        "`{name}` does not come to {} on the runtime",
+        told(step)
+    ))
+}
+
+fn agrees(wanted: &Step, taken: &Step) -> bool {
+    let outcomes = wanted.outcome.zip(taken.outcome);
+    wanted.action == taken.action && outcomes.is_none_or(|(wanted, taken)| wanted == taken)
+}
+
+fn told(step: &Step) -> String {
+    let outcome = step
+        .outcome
+        .map(|it| format!(" ({it:?})"))
+        .unwrap_or_default();
+    format!("{:?}{outcome}", step.action)
+}
+
+/// The model's yield may just go on. The runtime's always unmounts, so it is mounted again at once.
+fn go_on_after_yield(thread: u64, wanted: &Step, taken: &Step) -> Result<(), String> {
+    let unmounts = |step: &Step| step.effect == Some(CarrierEffect::Unmounted);
+    if wanted.action != Action::Yield || unmounts(wanted) || !unmounts(taken) {
+        return Ok(());
+    }
+    let task = with(|it| it.log.known(thread).task);
+    let own = steer(|it| {
+        it.idle
+            .iter()
+            .find(|(_, it)| Some(**it) == task)
+            .map(|(&index, _)| index)
+    })?;
+    mount(thread, own.unwrap_or_default())
+}
+
+/// Lets a thread take one step, and returns whether it was waiting to.
+fn grant(thread: u64) -> Result<bool, String> {
+    let logged = with(|it| it.log.len());
+    let Some(task) = steer(|it| it.gated.remove(&thread))? else {
+        return Ok(false);
+    };
+    steer(|it| it.grant = Some((thread, logged)))?;
+    tasks::wake(task);
+    tasks::await_stillness();
+    let _ = steer(|it| it.grant = None);
+    Ok(true)
+}
+
+fn ring(thread: u64) -> Result<(), String> {
+    if let Some(alarm) = steer(|it| it.alarms.remove(&thread))? {
+        drop(alarm.ring());
+        tasks::await_stillness();
+    }
+    Ok(())
+}
+
+/// Mounts a thread on that carrier, or on another if spares are numbered differently.
+fn mount(thread: u64, carrier: usize) -> Result<(), String> {
+    if !steer(|it| it.queued.contains(&thread))? {
+        ring(thread)?;
+    }
+    if !steer(|it| it.queued.remove(&thread))? {
+        return Err("is not runnable on the runtime".into());
+    }
+    let idle = steer(|it| {
+        it.idle
+            .remove_entry(&carrier)
+            .or_else(|| it.idle.pop_first())
+    })?;
+    let (carrier, task) = idle.ok_or("has no free carrier on the runtime")?;
+    steer(|it| it.mount = Some((carrier, thread)))?;
+    tasks::wake(task);
+    tasks::await_stillness();
+    Ok(())
+}
