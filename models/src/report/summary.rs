@@ -37,6 +37,9 @@ impl CheckResult {
         let bound = coverage.preemption_bound.map(|it| count(it, "preemption"));
         let mut words = match (self.engine, coverage.complete, bound) {
             _ if self.replayed => format!("replayed on {}", self.engine.witness()),
+            (_, true, _) if self.verdict.is_violation() => {
+                format!("found in a full search, {seen}")
+            }
             (Engine::States, true, _) => format!("every schedule, {seen}"),
             (Engine::Loom, true, None) => format!("all that loom tells apart, {seen}"),
             (Engine::Loom, true, Some(bound)) => format!("all with up to {bound}, {seen}"),

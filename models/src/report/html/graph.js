@@ -47,16 +47,22 @@ function drawGraph({ nodes, edges, cycle }) {
     const part = Math.min((box.width / 2 + 4) / Math.abs(dx), (NODE_HEIGHT / 2 + 4) / Math.abs(dy));
     return { x: box.x + dx * part, y: box.y + dy * part };
   };
+  const midpoints = [];
   const arrows = edges.map(({ from, to, label }, index) => {
     const [a, b] = [boxes[from], boxes[to]];
-    // Two arrows between the same nodes bend apart, and one to its own node goes round above it.
-    const bend = edges.some((other) => other.from === to && other.to === from) ? 0.2 : 0;
+    // An arrow bends round a box in its way, and away from one that comes back.
+    const length = Math.hypot(b.x - a.x, b.y - a.y);
+    const detour = (box) => Math.hypot(box.x - a.x, box.y - a.y) + Math.hypot(box.x - b.x, box.y - b.y) - length;
+    const isAwkward = boxes.some((box) => box !== a && box !== b && detour(box) < 4)
+      || edges.some((other) => other.from === to && other.to === from);
+    const bend = isAwkward ? (a.row === b.row ? 70 : 2 * Math.max(a.width, b.width) + 40) / length : 0;
     const via = from === to
       ? { x: a.x, y: a.y - 60 }
-      : { x: (a.x + b.x) / 2 + (b.y - a.y) * bend * 5, y: (a.y + b.y) / 2 - (b.x - a.x) * bend };
+      : { x: (a.x + b.x) / 2 + (b.y - a.y) * bend, y: (a.y + b.y) / 2 - (b.x - a.x) * bend };
     const spread = from === to ? 90 : 0;
     const [start, end] = [rim(a, { ...via, x: via.x - spread }), rim(b, { ...via, x: via.x + spread })];
     const middle = (axis) => (start[axis] + 2 * via[axis] + end[axis]) / 4;
+    midpoints.push({ x: middle("x"), y: middle("y"), width: label.length * 7 });
     const d = `M${start.x} ${start.y} Q${via.x} ${via.y} ${end.x} ${end.y}`;
     return shape("g", { class: cycle.includes(index) ? "edge cycle" : "edge" },
       shape("path", { d, "marker-end": "url(#arrow)" }),
@@ -69,12 +75,12 @@ function drawGraph({ nodes, edges, cycle }) {
   const arrowhead = shape("marker",
     { id: "arrow", viewBox: "0 0 10 10", refX: 8, refY: 5, markerUnits: "userSpaceOnUse", markerWidth: 11, markerHeight: 11, orient: "auto" },
     shape("path", { d: "M0 0L10 5L0 10z" }));
-  const extent = (middle, margin) => {
-    const least = Math.min(...boxes.map((box) => box[middle] - margin(box)));
-    return [least, Math.max(...boxes.map((box) => box[middle] + margin(box))) - least];
+  const extent = (axis, margin) => {
+    const [least, most] = [-1, 1].map((side) => [...boxes, ...midpoints].map((it) => it[axis] + side * margin(it)));
+    return [Math.min(...least), Math.max(...most) - Math.min(...least)];
   };
-  const [left, width] = extent("x", (box) => box.width / 2 + 50);
-  const [top, height] = extent("y", (box) => (box.row === 0 ? 58 : 24));
+  const [left, width] = extent("x", (it) => it.width / 2 + 10);
+  const [top, height] = extent("y", () => NODE_HEIGHT);
   return shape("svg", { viewBox: `${left} ${top} ${width} ${height}`, width, role: "img", "aria-label": "The wait graph" },
     arrowhead, ...arrows, ...labels);
 }

@@ -7,7 +7,11 @@ mod graph;
 
 use serde_json::{Value, json};
 
-use super::{CheckResult, Finding, Place, Report, Source, Step, story::Story, summary::label};
+use super::{
+    CheckResult, Finding, Place, Report, Source, Step,
+    story::{Story, phrase::count},
+    summary::label,
+};
 
 /// The whole HTML file.
 pub fn page(report: &Report) -> String {
@@ -60,7 +64,7 @@ fn finding(report: &Report, result: &CheckResult, finding: &Finding) -> Value {
         stuck.map(|it| json!({ "who": it.who, "place": place(it.place), "sentence": it.sentence }));
     let graph = story.wait_graph();
     json!({
-        "label": label(finding.verdict, finding.cause),
+        "label": format!("{} in {}", finding.verdict, count(finding.trace.len(), "step")),
         "headline": story.headline(),
         "steps": steps.collect::<Vec<_>>(),
         "lap": finding.lap,

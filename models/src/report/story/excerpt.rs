@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::phrase::family;
+use super::bystanders::root;
 use crate::report::Action;
 
 /// Words that the statement is likely to have: its object, and its keywords or methods.
@@ -52,11 +52,11 @@ impl<'a> Clue<'a> {
             Action::FileIo => ("", &["fileIo"]),
             _ => ("", &[]),
         };
-        // The parts of a queue are named after it.
-        Some(Self(
-            family(object.split('.').next().unwrap_or(object)),
-            words,
-        ))
+        Some(Self(root(object), words))
+    }
+
+    pub const fn object(self) -> &'a str {
+        self.0
     }
 
     /// The one part of `line` that fits best, or all of it if that is in doubt.

@@ -9,6 +9,8 @@ use crate::report::Place;
 
 /// The longest run of steps that is looked for again.
 const LONGEST_PERIOD: usize = 64;
+/// Fewer steps than this are shown even if they play no part.
+const SHORTEST_ASIDE: usize = 4;
 
 /// Consecutive steps, shown as one round of `rows`.
 pub struct Block<'a> {
@@ -47,10 +49,17 @@ impl<'a> Story<'a> {
             .saturating_sub(usize::from(self.finding.fault.is_some()));
         let lap = self.finding.lap.unwrap_or(0).min(last);
 
+        let idle = self.idle_steps();
         let mut blocks = Vec::new();
         let mut at = 0;
         for end in [lap, last, kinds.len()] {
             while at < end {
+                let aside = idle[at..end].iter().take_while(|&&idle| idle).count();
+                if aside >= SHORTEST_ASIDE {
+                    blocks.push(self.bystanders(at..at + aside));
+                    at += aside;
+                    continue;
+                }
                 let (period, rounds) = best_repeat(&kinds[at..end], &self.lines[at..end]);
                 blocks.push(self.block(at..at + period * rounds, period));
                 at += period * rounds;
@@ -63,6 +72,25 @@ impl<'a> Story<'a> {
         self.finding.fault.is_some() && block.steps.end == self.lines.len()
     }
 
+    fn bystanders(&self, steps: Range<usize>) -> Block<'a> {
+        let threads = self.lines[steps.clone()].iter().map(|it| &*it.step.thread);
+        let row = Row {
+            who: match threads.clone().map(phrase::family).all_equal() {
+                true => phrase::threads(threads),
+                false => "others".into(),
+            },
+            sentence: "(steps that play no part)".into(),
+            place: None,
+            clue: Clue::default(),
+            seats: self.lines[steps.end - 1].seats.clone(),
+        };
+        Block {
+            steps,
+            rows: vec![row],
+            rounds: None,
+        }
+    }
+
     fn block(&self, steps: Range<usize>, period: usize) -> Block<'a> {
         let lines = &self.lines[steps.clone()];
         let copies = |offset: usize| lines[offset..].iter().step_by(period);
@@ -70,9 +98,9 @@ impl<'a> Story<'a> {
             (0..period).all(|at| copies(at).map(|it| &it.step.thread).all_unique());
         let row = |offset: usize| {
             let first = &lines[offset];
-            let mut seats = first.seats.clone();
-            // Each thread is drawn as its own step leaves it.
-            for copy in copies(offset) {
+            // Each thread is drawn as its own step leaves it, and a loop as in its last round.
+            let mut seats = copies(offset).next_back().unwrap_or(first).seats.clone();
+            for copy in copies(offset).filter(|_| one_round_each) {
                 for (seat, theirs) in seats.iter_mut().zip(&copy.seats) {
                     if theirs.is_some_and(|it| it.thread == copy.step.thread) {
                         *seat = *theirs;
@@ -105,10 +133,9 @@ fn best_repeat(kinds: &[usize], lines: &[Line]) -> (usize, usize) {
             .take_while(|(a, b)| a == b);
         let rounds = 1 + matching.count() / period;
         let saved = period * (rounds - 1);
-        // Two threads are easier to follow one by one.
-        let is_loop =
-            || (0..period).all(|at| lines[at].step.thread == lines[at + period].step.thread);
-        if saved > (best.0 * (best.1 - 1)).max(1) && (rounds > 2 || is_loop()) {
+        // Two rounds that differ at all are easier to follow one by one.
+        let is_exact = || (0..period).all(|at| lines[at].step == lines[at + period].step);
+        if saved > (best.0 * (best.1 - 1)).max(1) && (rounds > 2 || is_exact()) {
             best = (period, rounds);
         }
     }

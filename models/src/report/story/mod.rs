@@ -1,5 +1,6 @@
 //! Everything that the renderers say about a finding, derived once from its steps.
 
+mod bystanders;
 mod culprits;
 mod dump;
 mod ending;
@@ -11,6 +12,8 @@ mod left_waiting;
 mod narrate;
 pub mod phrase;
 mod status;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod world;
 

@@ -98,15 +98,11 @@ impl Sheet {
             );
             let of = match result.findings.len() {
                 1 => String::new(),
-                all => format!(", failure {number} of {all}"),
+                all => format!(", {number} of {all}"),
             };
             let verdict = self.paint(BAD, &label(finding.verdict, finding.cause));
             self.gap();
-            self.paragraph(
-                "",
-                "  ",
-                &format!("{} {verdict}{of}", self.paint(BOLD, &subject)),
-            );
+            self.title(&subject, &format!("{verdict}{of}"));
             self.story(report, &Story::new(result, finding));
         }
     }
@@ -126,12 +122,8 @@ impl Sheet {
                 list(profiles.unique())
             )
         });
-        let subject = self.paint(BOLD, &format!("{name} with {}:", first.size_in_words()));
-        self.paragraph(
-            "",
-            "  ",
-            &format!("{subject} {}", answers.collect_vec().join(", ")),
-        );
+        let answers = answers.collect_vec().join(", ");
+        self.title(&format!("{name} with {}:", first.size_in_words()), &answers);
         for meaning in verdicts.into_iter().filter_map(Verdict::meaning) {
             self.paragraph("", "  ", meaning);
         }

@@ -18,44 +18,15 @@ pub struct Seating<'a> {
 
 impl<'a> Seating<'a> {
     pub fn new(story: &'a Story<'a>, line_width: usize) -> Self {
-        let threads = seats_of(story)
-            .map(|seat| seat.thread)
+        let families = story
+            .finding
+            .threads
+            .iter()
+            .map(|it| family(&it.name))
             .unique()
             .collect_vec();
-        let tag = |thread: &str, letters: usize| {
-            let index = thread[family(thread).len()..].trim_matches(['[', ']']);
-            family(thread)
-                .chars()
-                .take(letters)
-                .chain(index.chars())
-                .collect::<String>()
-        };
-        // A name is told apart by its first letters or else by its last: worker1, worker2.
-        let shortest_tag = |thread: &'a str| {
-            let ends = |it: &str| {
-                let last = family(it).chars().last().unwrap_or_default();
-                format!("{}{last}{}", &tag(family(it), 1), tag(it, 0))
-            };
-            let ways: [&dyn Fn(&str) -> String; 4] =
-                [&|it| tag(it, 1), &|it| tag(it, 2), &|it| tag(it, 3), &ends];
-            let others = || {
-                threads
-                    .iter()
-                    .filter(|&&other| family(other) != family(thread))
-            };
-            let tells_apart = |way: &&&dyn Fn(&str) -> String| {
-                others().all(|other| {
-                    way(family(other)) != way(family(thread)) && way(other) != way(thread)
-                })
-            };
-            (
-                thread,
-                ways.iter()
-                    .find(tells_apart)
-                    .map_or(thread.to_owned(), |way| way(thread)),
-            )
-        };
-        let tags: HashMap<_, _> = threads.iter().copied().map(shortest_tag).collect();
+        let threads = seats_of(story).map(|seat| seat.thread).unique();
+        let tags: HashMap<_, _> = threads.map(|it| (it, tag(it, &families))).collect();
         let width = tags
             .values()
             .map(|tag| display_width(tag))
@@ -150,4 +121,28 @@ fn seats_of<'a>(story: &'a Story) -> impl Iterator<Item = Seat<'a>> {
         .lines
         .iter()
         .flat_map(|line| line.seats.iter().flatten().copied())
+}
+
+/// The shortest form of `thread` that no other of the `families` has: its first letters, or else
+/// its first and last, as for `worker1` and `worker2`. Then its index.
+fn tag(thread: &str, families: &[&str]) -> String {
+    let forms = |name: &str| {
+        let first = |count| name.chars().take(count).collect::<String>();
+        let ends = first(1).chars().chain(name.chars().last()).collect();
+        [first(1), first(2), first(3), ends]
+    };
+    let (name, index) = thread.split_at(family(thread).len());
+    let others = families
+        .iter()
+        .filter(|&&it| it != name)
+        .flat_map(|it| forms(it))
+        .collect_vec();
+    let form = forms(name)
+        .into_iter()
+        .find(|it| !others.contains(it))
+        .unwrap_or(name.to_owned());
+    match form.ends_with(|it: char| it.is_ascii_digit()) {
+        true => form + index,
+        false => form + index.trim_matches(['[', ']']),
+    }
 }

@@ -69,6 +69,17 @@ impl Sheet {
         }
     }
 
+    /// A `subject` and its `painted` answer, which is not split between two lines.
+    pub fn title(&mut self, subject: &str, painted: &str) {
+        let subject = self.paint(BOLD, subject);
+        if display_width(&subject) + 1 + display_width(painted) <= self.options.width {
+            self.line(&format!("{subject} {painted}"));
+        } else {
+            self.paragraph("", "  ", &subject);
+            self.paragraph("  ", "  ", painted);
+        }
+    }
+
     pub fn heading(&mut self, title: &str) {
         self.gap();
         self.line(&self.paint(BOLD, title));

@@ -1,0 +1,167 @@
+use pinproof_models::{
+    Overrides, Scenario,
+    explorer::{self, Options},
+    remedy::remedies,
+    report::{Change, Load, Profile, Report, Verdict},
+};
+
+use crate::{assert_says, check, example, report};
+
+fn advised_within(text: &str, profile: Profile, max_states: Option<u64>) -> Report {
+    let mut result = check(text, profile, &Options::default());
+    let (scenario, options) = (
+        Scenario::parse("test.pin", text).unwrap(),
+        Options {
+            max_states,
+            ..Options::default()
+        },
+    );
+    result.remedies = remedies(
+        &scenario,
+        &Overrides::default(),
+        &result,
+        |program, profile| explorer::check(program, profile, &options),
+    );
+    report(text, result)
+}
+
+fn advised(text: &str, profile: Profile) -> Report {
+    advised_within(text, profile, None)
+}
+
+#[test]
+fn more_carriers_only_move_the_threshold_for_netflix() {
+    let report = advised(example("netflix"), Profile::Jdk21);
+    let found = report.results[0]
+        .remedies
+        .iter()
+        .map(|it| (it.change.clone(), it.verdict, it.relapse.clone()));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [
+            (
+                Change::Locks {
+                    monitors: vec!["span".into()]
+                },
+                Verdict::Safe,
+                None
+            ),
+            (
+                Change::Profile {
+                    profile: Profile::Jdk25
+                },
+                Verdict::Safe,
+                None
+            ),
+            // Three carriers are not enough: JDK 21 can lose the wake-up of the third.
+            (
+                Change::Carriers { carriers: 4 },
+                Verdict::Safe,
+                Some(Load {
+                    thread: "request".into(),
+                    count: 4
+                })
+            ),
+        ]
+    );
+    assert_says(
+        &report,
+        &["only moves the threshold: 4 request threads hang again"],
+    );
+}
+
+#[test]
+fn a_remedy_that_does_not_work_is_called_no_fix() {
+    assert_says(
+        &advised(example("class-init-waiters"), Profile::Jdk21),
+        &["move to JDK 24 or 25 no fix deadlock"],
+    );
+    assert_says(
+        &advised(example("class-loading-monitor"), Profile::Jdk25),
+        &["make className and archive ReentrantLocks no fix"],
+    );
+}
+
+#[test]
+fn only_the_monitor_that_is_enough_is_advised() {
+    let report = advised(example("wait-without-spare"), Profile::Jdk21);
+    assert_eq!(
+        report.results[0].remedies[0].change,
+        Change::Locks {
+            monitors: vec!["guard".into()]
+        }
+    );
+}
+
+#[test]
+fn wait_becomes_await_and_a_low_max_pool_is_raised() {
+    let report = advised(example("pool-wait-hits-max-pool"), Profile::Jdk21);
+    assert_says(
+        &report,
+        &[
+            "make pool a ReentrantLock safe",
+            "raise max_pool to 256 safe",
+            "assumes short-waits",
+        ],
+    );
+}
+
+#[test]
+fn wait_0_becomes_an_await_with_no_timeout() {
+    let text = "carriers 1 max_pool 1 monitor m
+        virtual waiter { synchronized (m) { notifier.start() m.wait(0) } }
+        unstarted virtual notifier { }";
+    assert_says(
+        &advised(text, Profile::Jdk21),
+        &["make m a ReentrantLock no fix deadlock (never-signalled)"],
+    );
+}
+
+#[test]
+fn break_and_return_unlock_exactly_the_blocks_that_they_leave() {
+    let text = "carriers 1 monitor m semaphore s = 0
+        fn leave() { synchronized (m) { synchronized (m) { return } } }
+        virtual t[2] {
+            synchronized (m) {
+                while (true) { synchronized (m) { s.acquire() break } }
+                m.notify()
+            }
+            leave()
+        }
+        virtual giver { s.release() s.release() }";
+    assert_says(
+        &advised(text, Profile::Jdk21),
+        &["make m a ReentrantLock safe"],
+    );
+}
+
+#[test]
+fn threads_that_would_hang_anyway_are_no_sign_of_a_threshold() {
+    // More callbacks would wait for permits that nobody gives, with any number of carriers.
+    let report = advised(example("native-pin"), Profile::Jdk25);
+    assert_says(&report, &["use 2 carriers safe for this many threads"]);
+}
+
+#[test]
+fn a_check_that_is_cut_short_says_so_and_is_never_safe() {
+    let report = advised_within(example("netflix"), Profile::Jdk21, Some(5));
+    assert_eq!(report.results[0].remedies.len(), 3);
+    assert!(
+        report.results[0]
+            .remedies
+            .iter()
+            .all(|it| it.verdict == Verdict::Inconclusive)
+    );
+    assert_says(
+        &report,
+        &["unknown no failure in", "but the check was cut short"],
+    );
+}
+
+#[test]
+fn a_lock_cycle_gets_no_advice_about_carriers() {
+    assert_eq!(
+        advised(example("lock-order-cycle"), Profile::Jdk21).results[0].remedies,
+        []
+    );
+}
