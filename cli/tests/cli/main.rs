@@ -1,0 +1,76 @@
+//! The `pinproof` binary, used as a user would.
+
+mod check;
+mod formats;
+mod limits;
+mod replay;
+
+use std::{
+    io::Write,
+    process::{Child, Command, Stdio},
+};
+
+use pinproof_models::{catalogue, report::Report};
+
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Ran {
+    fn report(&self) -> Report {
+        Report::from_json(&self.out).unwrap_or_else(|error| panic!("{error}\n{}", self.err))
+    }
+
+    /// The verdict of each result, in order.
+    fn verdicts(&self) -> Vec<&'static str> {
+        self.report()
+            .results
+            .iter()
+            .map(|it| it.verdict.name())
+            .collect()
+    }
+
+    #[track_caller]
+    fn assert_refused(&self, words: &str) {
+        assert_eq!((self.status, &*self.out), (2, ""), "{}", self.err);
+        assert!(self.err.contains(words), "no {words:?} in: {}", self.err);
+    }
+}
+
+fn command(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pinproof"));
+    command
+        .args(arguments.split_whitespace())
+        .env_remove("CLICOLOR_FORCE");
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    command
+}
+
+fn feed(child: &mut Child, input: impl AsRef<[u8]>) {
+    // A command that refuses its arguments may be gone before it reads.
+    let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+}
+
+fn finish(child: Child) -> Ran {
+    let output = child.wait_with_output().unwrap();
+    Ran {
+        status: output.status.code().expect("no signal ended it"),
+        out: String::from_utf8(output.stdout).unwrap(),
+        err: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+fn pinproof(arguments: &str, input: impl AsRef<[u8]>) -> Ran {
+    let mut child = command(arguments).spawn().unwrap();
+    feed(&mut child, input);
+    finish(child)
+}
+
+fn example(name: &str) -> &'static str {
+    catalogue::find(name).unwrap().text
+}

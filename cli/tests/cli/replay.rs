@@ -1,0 +1,75 @@
+use pinproof_models::{
+    catalogue::EXAMPLES,
+    report::{Cause, Report, Verdict},
+};
+
+use crate::{example, pinproof};
+
+/// Written by the first release. Never regenerate it: every later release must replay it.
+const VERSION_1: &str = include_str!("saved-v1.json");
+
+fn failures(report: &Report) -> Vec<(Verdict, Option<Cause>)> {
+    let findings = report.results.iter().flat_map(|it| &it.findings);
+    findings.map(|it| (it.verdict, it.cause)).collect()
+}
+
+#[test]
+fn every_finding_of_the_catalogue_replays_to_the_same_verdict() {
+    for example in EXAMPLES {
+        let saved = pinproof("check - --all --format json", example.text);
+        let replayed = pinproof("replay - --format json", &saved.out);
+        assert_eq!(
+            failures(&replayed.report()),
+            failures(&saved.report()),
+            "{}",
+            example.name
+        );
+    }
+}
+
+#[test]
+fn the_first_format_still_replays() {
+    let ran = pinproof("replay -", VERSION_1);
+    assert_eq!(ran.status, 1, "{}", ran.err);
+    assert!(
+        ran.out.contains("deadlock (carriers-exhausted)")
+            && ran.out.contains("replayed on the model")
+    );
+}
+
+#[test]
+fn a_file_saved_on_windows_replays() {
+    let text = format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let plain = pinproof("replay -", VERSION_1).out;
+    assert_eq!(pinproof("replay -", text).out, plain);
+    assert_eq!(pinproof("replay -", utf16).out, plain);
+}
+
+#[test]
+fn a_result_with_no_finding_has_nothing_to_replay() {
+    let ran = pinproof(
+        "replay -",
+        pinproof("check - --format json", example("netflix-fixed")).out,
+    );
+    assert_eq!((ran.status, &*ran.out), (0, ""));
+    assert!(ran.err.contains("no finding"));
+}
+
+#[test]
+fn a_file_that_does_not_fit_is_refused() {
+    let altered = |from: &str, to: &str| {
+        assert!(VERSION_1.contains(from), "{from}");
+        pinproof("replay -", VERSION_1.replacen(from, to, 1))
+    };
+    pinproof("replay -", example("netflix"))
+        .assert_refused("not what `pinproof check --format json` prints");
+    pinproof("replay -", &VERSION_1[..VERSION_1.len() / 2]).assert_refused("EOF");
+    pinproof("replay no-such.json", "").assert_refused("no-such.json");
+    altered("\"version\": 1", "\"version\": 2").assert_refused("version 2");
+    altered("\"action\": \"sleep\"", "\"action\": \"nap\"").assert_refused("nap");
+    altered("\"profile\": \"jdk21\"", "\"profile\": \"jdk25\"").assert_refused("does not fit");
+    altered("\"carrier\": 0", "\"carrier\": 18446744073709551615").assert_refused("step 1");
+    altered("\"carriers\": 2", "\"carriers\": 3").assert_refused("does not fit");
+    altered("    sleep()\\n", "\\n").assert_refused("step 3");
+}
