@@ -1,5 +1,11 @@
 //! The language, the machine and the explorer, through their public interface.
 
+mod assumes;
 mod catalogue;
+mod errors;
+mod forms;
+mod limits;
 mod reductions;
+mod schedules;
 mod support;
+mod traces;

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use pinproof_models::explorer::{self, Options};
+use pinproof_models::explorer::{self, Options, Reductions};
 use pinproof_models::report::{CheckResult, Finding, Profile};
 use pinproof_models::{Overrides, Program, Scenario};
 
@@ -43,3 +43,62 @@ pub fn reachable(result: &CheckResult) -> String {
         false => Vec::from_iter(labels).join(","),
     }
 }
+
+pub const SAFE: &str = "safe";
+pub const MISUSE: &str = "misuse";
+pub const FAILS: &str = "assertion-failed";
+pub const CYCLE: &str = "deadlock/lock-cycle";
+pub const EXHAUSTED: &str = "deadlock/carriers-exhausted";
+pub const NEVER: &str = "deadlock/never-signalled";
+pub const LOST: &str = "deadlock/wake-up-lost";
+pub const SPINS: &str = "livelock/never-signalled";
+pub const STARVES: &str = "livelock/carriers-exhausted";
+
+/// Everything reachable in the scenario `text`, which the unreduced search must confirm.
+#[track_caller]
+pub fn verdicts(profile: Profile, text: &str) -> String {
+    let [reduced, plain] = [Reductions::ALL, Reductions::NONE].map(|reductions| {
+        reachable(&check(
+            &program(text),
+            profile,
+            &Options {
+                reductions,
+                ..all()
+            },
+        ))
+    });
+    assert_eq!(reduced, plain, "{text}");
+    reduced
+}
+
+/// Asserts the verdicts of a scenario in which each `‹with|without›` is first `with`, and then
+/// `without`.
+#[track_caller]
+pub fn changes(profile: Profile, text: &str, with: &str, without: &str) {
+    assert_ne!(with, without);
+    for (side, expected) in [with, without].into_iter().enumerate() {
+        let parts = text
+            .split(['‹', '›'])
+            .enumerate()
+            .map(|(position, part)| match position % 2 {
+                0 => part,
+                _ => part
+                    .rsplit_once('|')
+                    .map(|(with, without)| [with, without][side])
+                    .unwrap(),
+            });
+        let text: String = parts.collect();
+        assert_eq!(verdicts(profile, &text), expected, "{profile}: {text}");
+    }
+}
+
+/// One test for each row: a name, a profile, a scenario for [`changes`], and its two verdicts.
+macro_rules! each_changes {
+    ($($name:ident: $profile:ident, $text:expr, $with:expr => $without:expr;)+) => {$(
+        #[test]
+        fn $name() {
+            crate::support::changes(pinproof_models::report::Profile::$profile, $text, $with, $without);
+        }
+    )+};
+}
+pub(crate) use each_changes;
