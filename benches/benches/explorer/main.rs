@@ -50,7 +50,7 @@ fn cases() -> [Case; 7] {
             reductions: NO_OUTLINE,
             ..case("netflix-no-outline", netflix(), Profile::Jdk25, &[6, 8])
         },
-        case("netflix-hang", netflix(), Profile::Jdk21, &[4, 6, 8]),
+        case("netflix-hang", netflix(), Profile::Jdk21, &[4, 8, 16, 64]),
         case(
             "wait-notify-pool",
             include_str!("pool.pin"),
@@ -73,7 +73,7 @@ fn cases() -> [Case; 7] {
             "fork-join",
             include_str!("fork-join.pin"),
             Profile::Jdk21,
-            &[8, 32, 100],
+            &[8, 16, 32, 64],
         ),
     ]
 }

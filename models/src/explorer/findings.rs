@@ -13,7 +13,14 @@ use crate::report::Finding;
 /// One finding for each chosen lead, with its trace as the search found it.
 pub(super) fn as_found(hunt: &Hunt<'_>) -> Vec<Finding> {
     let schedule = |(shape, lead)| (shape, witness::schedule(&hunt.search, shape, lead));
-    tell(hunt.search.space, hunt.chosen().into_iter().map(schedule))
+    let probed = hunt
+        .probed
+        .iter()
+        .map(|(shape, schedule)| (shape, schedule.clone()));
+    tell(
+        hunt.search.space,
+        hunt.chosen().into_iter().map(schedule).chain(probed),
+    )
 }
 
 /// The same, with no step or switch that a failure does not need.
@@ -35,17 +42,17 @@ pub(super) fn minimal_schedules<'h>(hunt: &'h Hunt<'_>) -> Vec<(&'h Shape, Vec<M
             .as_ref()
             .and_then(|it| Some((it, *it.leads.get(shape)?)));
         let (hunt, lead) = better.unwrap_or((hunt, lead));
+        let schedule = witness::schedule(&hunt.search, shape, lead);
+        (shape, shorten(space, schedule, shape, Shape::eq, budget))
+    };
+    let probed = hunt.probed.iter().map(|(shape, schedule)| {
+        let is_like = Shape::has_same_cause;
         (
             shape,
-            shorten(
-                space,
-                witness::schedule(&hunt.search, shape, lead),
-                shape,
-                budget,
-            ),
+            shorten(space, schedule.clone(), shape, is_like, budget),
         )
-    };
-    chosen.into_iter().map(schedule).collect()
+    });
+    chosen.into_iter().map(schedule).chain(probed).collect()
 }
 
 /// The budget of a search that only looks for a shorter trace.

@@ -5,15 +5,19 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::expansion::Sightings;
 use super::judge::judge;
 use super::options::Progress;
+use super::probe::probe;
 use super::search::Search;
 use super::shape::Shape;
 use super::store::StateId;
-use crate::machine::{Judgement, Pc, Sureness};
+use crate::machine::{Judgement, Move, Pc, Sureness};
 use crate::report::{Limit, Verdict};
 
 /// Cycles are first looked for after this many states, and again each time that the number has
 /// grown fourfold. So a livelock shows long before a large search ends.
 const FIRST_LOOK: usize = 1 << 12;
+
+/// A search is probed at each of those looks once its states, times its threads, are this many.
+const PROBED_FROM: usize = 1 << 22;
 
 /// The shortest known way to a failure of one shape.
 #[derive(Clone, Copy)]
@@ -40,6 +44,8 @@ pub(super) struct Hunt<'a> {
     quarry: Quarry<'a>,
     judgement: Judgement,
     pub leads: BTreeMap<Shape, Lead>,
+    /// A failure that a probe met before the search had a lead.
+    pub probed: Option<(Shape, Vec<Move>)>,
     /// Why some states were not seen, other than that a lead was enough.
     pub limit: Option<Limit>,
     /// The nearest that each instruction has failed, which saves making its shape again.
@@ -63,6 +69,7 @@ impl<'a> Hunt<'a> {
                 _ => Judgement::Plain,
             },
             leads: BTreeMap::new(),
+            probed: None,
             limit: None,
             faults: HashMap::new(),
             dead_ends: Vec::new(),
@@ -81,6 +88,10 @@ impl<'a> Hunt<'a> {
     /// Whether it has seen every state.
     pub fn is_complete(&self) -> bool {
         self.limit.is_none() && self.search.depth().is_none()
+    }
+
+    pub fn has_found(&self) -> bool {
+        !self.leads.is_empty() || self.probed.is_some()
     }
 
     /// The leads to report: all of them, or the nearest.
@@ -115,9 +126,14 @@ impl<'a> Hunt<'a> {
             }
             let sightings = self.search.advance()?;
             self.follow(sightings)?;
-            if self.search.expanded() >= next_look && !matches!(self.quarry, Quarry::Every) {
-                next_look = self.search.expanded() * 4;
+            let (space, states) = (self.search.space, self.search.expanded());
+            if states >= next_look && matches!(self.quarry, Quarry::First | Quarry::Such(..)) {
+                next_look = states * 4;
                 self.look_for_cycles()?;
+                let is_large = states * space.machine.threads.len() >= PROBED_FROM;
+                if is_large && matches!(self.quarry, Quarry::First) && !self.has_found() {
+                    self.probed = probe(space, states / 8, self.search.budget);
+                }
             }
             progress.inspect(|report| report(self.search.progress()));
         }
@@ -127,6 +143,7 @@ impl<'a> Hunt<'a> {
     /// Whether nothing that is `distance` steps away, or more, is still wanted.
     fn is_settled_at(&self, distance: u32) -> bool {
         match self.quarry {
+            _ if self.probed.is_some() => true,
             Quarry::Every => false,
             Quarry::FaultsWithin(length) => length <= distance,
             Quarry::First | Quarry::Such(..) => {

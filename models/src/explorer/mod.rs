@@ -8,6 +8,7 @@ mod findings;
 mod hunt;
 mod judge;
 mod options;
+mod probe;
 mod replay;
 mod search;
 mod shape;
@@ -133,7 +134,7 @@ impl Spaces {
     fn prove_outline(&self, options: &Options<'_>) -> Option<Exploration> {
         let mut hunt = hunt(self.outline.as_ref()?, Quarry::First, options);
         let is_cut = matches!(hunt.limit, Some(Limit::Range { .. } | Limit::Steps { .. }));
-        (hunt.leads.is_empty() && !is_cut).then(|| conclude(&mut hunt, options))
+        (!hunt.has_found() && !is_cut).then(|| conclude(&mut hunt, options))
     }
 
     fn search(&self, options: &Options<'_>) -> Exploration {
@@ -156,7 +157,7 @@ fn hunt<'a>(space: &'a Space, quarry: Quarry<'a>, options: &Options<'a>) -> Hunt
         workers.map_or(1, NonZeroUsize::get),
     );
     let mut hunt = Hunt::run(search, quarry, options.progress);
-    if hunt.leads.is_empty() && hunt.is_complete() && space.machine.can_lose_wake_up() {
+    if !hunt.has_found() && hunt.is_complete() && space.machine.can_lose_wake_up() {
         hunt.limit = hunt.judge_again(Judgement::WakeUpLost, quarry).err();
     }
     hunt
@@ -187,7 +188,7 @@ fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
         .any(|at| at.blocking == Blocking::Spare);
     if exploration.is_safe() && has_spares && !options.verdict_only {
         let judged = hunt.judge_again(Judgement::SparesRetire, Quarry::First);
-        if judged.is_err() || !hunt.leads.is_empty() {
+        if judged.is_err() || hunt.has_found() {
             exploration.assumes.push(Assumption::ShortWaits);
         }
     }

@@ -43,7 +43,7 @@ pub fn minimise(
         Budget::default(),
         judgement_for(finding.cause),
     );
-    let mut shape = match schedule.last() {
+    let shape = match schedule.last() {
         Some(last) if replayed.fault.is_some() => Shape::of_fault(
             machine,
             last.thread,
@@ -57,16 +57,15 @@ pub fn minimise(
     };
     schedule.truncate(replayed.lap.unwrap_or(schedule.len()));
 
-    let original = shape.clone();
-    let is_alike = |other: &Shape| other.has_same_cause(&original);
+    let is_alike = |other: &Shape| other.has_same_cause(&shape);
     let search = Search::new(&space, Stride::Fused, findings::brief(&space, budget), 1);
     let hunt = Hunt::run(search, Quarry::Such(&is_alike, judgement), None);
-    for (found, other) in findings::minimal_schedules(&hunt) {
+    for (_, other) in findings::minimal_schedules(&hunt) {
         if other.len() < schedule.len() {
-            (schedule, shape) = (other, found.clone());
+            schedule = other;
         }
     }
-    let schedule = shorten(&space, schedule, &shape, budget);
+    let schedule = shorten(&space, schedule, &shape, Shape::has_same_cause, budget);
     Ok(witness::finding(&space, &schedule, judgement, budget)?)
 }
 

@@ -16,16 +16,21 @@ const WORK: usize = 20_000_000;
 /// The most states in which to judge whether a shorter schedule is stuck too.
 const JUDGED_STATES: u64 = 10_000;
 
-/// A schedule that fails in the same shape, with no more steps.
+/// When a shorter schedule fails in the same way as one of this shape.
+pub(super) type Likeness = fn(&Shape, &Shape) -> bool;
+
+/// A schedule that fails in a like shape, with no more steps.
 pub(super) fn shorten(
     space: &Space,
     schedule: Vec<Move>,
     shape: &Shape,
+    is_like: Likeness,
     budget: Budget<'_>,
 ) -> Vec<Move> {
     let mut editor = Editor {
         space,
         shape,
+        is_like,
         budget: budget.capped(JUDGED_STATES),
         schedule,
         work: 0,
@@ -39,6 +44,7 @@ pub(super) fn shorten(
 struct Editor<'a> {
     space: &'a Space,
     shape: &'a Shape,
+    is_like: Likeness,
     budget: Budget<'a>,
     schedule: Vec<Move>,
     work: usize,
@@ -112,9 +118,10 @@ impl Editor<'_> {
         let cost = |schedule: &[Move]| (schedule.len(), runs(schedule).len());
         let is_better = cost(&taken) < cost(&self.schedule)
             && match fault {
-                Some((id, verdict)) => {
-                    Shape::of_fault(machine, id, state.threads[id].pc, verdict) == *self.shape
-                }
+                Some((id, verdict)) => (self.is_like)(
+                    &Shape::of_fault(machine, id, state.threads[id].pc, verdict),
+                    self.shape,
+                ),
                 None => self.shape.cause.is_some() && self.hangs_alike(&state),
             };
         if is_better {
@@ -147,9 +154,8 @@ impl Editor<'_> {
                 self.work += JUDGED_STATES as usize * state.threads.len();
             }
             let moving = judge(space, state, judgement, self.budget).ok().flatten();
-            moving.is_some_and(|it| {
-                Shape::of_hang(&space.machine, state, &it, judgement) == *self.shape
-            })
+            let shape = moving.map(|it| Shape::of_hang(&space.machine, state, &it, judgement));
+            shape.is_some_and(|it| (self.is_like)(&it, self.shape))
         })
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::source::{Source, Span};
+use crate::report::text;
 
 /// An error before it is tied to its text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -119,8 +120,7 @@ impl Error {
 
     fn render(&self, renderer: &Renderer) -> String {
         let shown = self.0.place.as_ref().map(|place| {
-            // One character for another of the same length would keep the span; there is none
-            // for C1 controls, so the three parts are cleaned apart.
+            // Escapes change lengths, so the marked part is escaped by itself.
             let Span { start, end } = place.within;
             let [before, within, after] =
                 [0..start, start..end, end..place.text.len()].map(|at| printable(&place.text[at]));
@@ -148,9 +148,12 @@ impl From<Problem> for Error {
     }
 }
 
+/// Tabs stay, since the renderer lines up what follows them.
 fn printable(text: &str) -> String {
-    let unsafe_to_print = |c: char| c.is_control() && c != '\t';
-    text.replace(unsafe_to_print, "\u{fffd}")
+    text.split('\t')
+        .map(text::printable)
+        .collect::<Vec<_>>()
+        .join("\t")
 }
 
 impl fmt::Display for Error {

@@ -42,6 +42,16 @@ fn the_netflix_trace_has_no_needless_thread_step_or_switch() {
 }
 
 #[test]
+fn a_hang_too_deep_to_reach_nearest_first_is_found_and_is_as_short() {
+    let trace = first(&example("netflix", Some(40)), Profile::Jdk21).trace;
+    let requests = trace
+        .iter()
+        .filter(|step| step.thread.starts_with("request"));
+    assert_eq!(requests.count(), 3 * 40);
+    assert!(trace.len() < 3 * 40 + 12, "{} steps", trace.len());
+}
+
+#[test]
 fn all_has_the_hang_in_which_the_lock_is_free_and_its_next_holder_has_no_carrier() {
     let findings = check(&example("netflix", None), Profile::Jdk21, &all()).findings;
     let is_the_real_one = |finding: &Finding| {

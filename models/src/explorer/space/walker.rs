@@ -4,7 +4,7 @@
 //! and its unseen steps after that. Every edge is a real schedule of the machine.
 
 use super::Space;
-use crate::machine::{Halt, Load, Move, MoveKind, Phase, State, Sureness, ThreadId};
+use crate::machine::{Halt, Load, Move, MoveKind, Op, Phase, State, Sureness, ThreadId};
 
 /// The most steps to fuse. It keeps the work for one state small.
 const LONGEST_RUN: usize = 256;
@@ -27,6 +27,8 @@ pub(in crate::explorer) struct Edge<'a> {
 pub(in crate::explorer) struct Walker<'a> {
     space: &'a Space,
     fuses: bool,
+    /// Whether a thread with a twin before it is passed over, also as a choice.
+    skips_twins: bool,
     moves: Vec<Move>,
     carriers: Vec<u16>,
     unused: Vec<State>,
@@ -46,6 +48,7 @@ impl<'a> Walker<'a> {
         Self {
             space,
             fuses: stride == Stride::Fused && !space.unseen.is_empty(),
+            skips_twins: false,
             moves: Vec::new(),
             carriers: Vec::new(),
             unused: Vec::new(),
@@ -54,27 +57,31 @@ impl<'a> Walker<'a> {
 
     /// Visits the edges of every thread that has no twin before it.
     #[inline]
-    pub fn distinct_edges(&mut self, state: &State, mut visit: impl FnMut(Edge<'_>)) {
+    pub fn distinct_edges(&mut self, state: &State, visit: impl FnMut(Edge<'_>)) {
+        self.skips_twins = true;
+        self.edges(state, visit);
+    }
+
+    /// Visits the edges of every thread.
+    pub fn all_edges(&mut self, state: &State, visit: impl FnMut(Edge<'_>)) {
+        self.skips_twins = false;
+        self.edges(state, visit);
+    }
+
+    #[inline]
+    fn edges(&mut self, state: &State, mut visit: impl FnMut(Edge<'_>)) {
         let load = Load::of(state);
         for thread in 0..state.threads.len() {
             let kinds = self.space.machine.moves(state, load, thread);
-            if kinds != [None, None] && !self.space.has_twin(state, thread) {
+            if kinds != [None, None] && !self.skips(state, thread) {
                 self.start(state, thread, kinds, &mut visit);
             }
         }
     }
 
-    /// Visits the edges of every thread.
-    pub fn all_edges(&mut self, state: &State, mut visit: impl FnMut(Edge<'_>)) {
-        let load = Load::of(state);
-        for thread in 0..state.threads.len() {
-            self.start(
-                state,
-                thread,
-                self.space.machine.moves(state, load, thread),
-                &mut visit,
-            );
-        }
+    #[inline]
+    fn skips(&self, state: &State, thread: ThreadId) -> bool {
+        self.skips_twins && self.space.has_twin(state, thread)
     }
 
     fn start(
@@ -139,6 +146,10 @@ impl<'a> Walker<'a> {
         }
         run.was_seen = true;
         let mut next = Some(0);
+        let picks_thread = !matches!(
+            self.space.machine.at(&state.threads[thread]).op,
+            Op::Maybe | Op::Yield
+        );
         while let Some(choice) = next {
             next = self.take_choice(
                 state,
@@ -150,6 +161,10 @@ impl<'a> Walker<'a> {
                 run,
                 visit,
             );
+            if picks_thread && let Some(first) = next {
+                next =
+                    (first..state.threads.len() as u16).find(|&id| !self.skips(state, id.into()));
+            }
         }
     }
 
