@@ -10,43 +10,59 @@ mod footprint;
 mod rounds;
 
 use std::{
+    alloc::System,
     process::ExitCode,
     time::{Duration, Instant},
 };
 
+use cap::Cap;
 use rounds::Arena;
 
+#[global_allocator]
+static HEAP: Cap<System> = Cap::new(System, usize::MAX);
+
 const SAMPLES: u32 = 10;
-/// How far memory may end above its level after the first fifth of the run.
-const SLACK: u64 = 2 << 20;
 
 fn main() -> ExitCode {
     let length = Duration::from_secs(argument::count_of("seconds", 10).into());
     let (arena, start) = (Arena::new(), Instant::now());
-    let (mut rounds, mut operations, mut samples) = (0, 0, Vec::new());
+    let (mut rounds, mut operations) = (0, 0);
+    let (mut heap, mut process) = (Vec::new(), Vec::new());
     for sample in 1..=SAMPLES {
         while start.elapsed() < length * sample / SAMPLES {
             operations += arena.play_round(rounds);
             rounds += 1;
         }
         arena.trim();
-        samples.extend(footprint::footprint());
-        let memory = samples
-            .last()
-            .map_or("unknown".into(), |bytes| format!("{} KiB", bytes >> 10));
+        let (allocated, footprint) = (
+            HEAP.allocated() as u64 >> 10,
+            footprint::footprint().map(|it| it >> 10),
+        );
+        heap.push(allocated);
+        process.extend(footprint);
         println!(
-            "{:4} s: {rounds} rounds, {operations} checked operations, memory {memory}",
-            start.elapsed().as_secs()
+            "{:4} s: {rounds} rounds, {operations} checked operations, live heap {allocated} KiB{}",
+            start.elapsed().as_secs(),
+            footprint.map_or(String::new(), |kib| format!(", process {kib} KiB")),
         );
     }
     println!("no count was wrong, and no wake-up was lost");
-    match samples[..] {
-        [_, settled, .., last] if last > settled + SLACK => {
-            println!("memory grew by {} KiB", (last - settled) >> 10);
-            return ExitCode::FAILURE;
-        }
-        [] => println!("this system does not report memory"),
-        _ => println!("memory stayed flat"),
+    // The first has room for the logs of pinned events to fill, and the second for the allocator's
+    // caches. Only the second would show a leak of stacks.
+    match is_flat("the live heap", &heap, 128) & is_flat("the process", &process, 2048) {
+        true => ExitCode::SUCCESS,
+        false => ExitCode::FAILURE,
     }
-    ExitCode::SUCCESS
+}
+
+/// Whether `samples` end within `slack` KiB of their level after the first fifth of the run.
+fn is_flat(what: &str, samples: &[u64], slack: u64) -> bool {
+    let [_, settled, .., last] = *samples else {
+        println!("this system does not tell the size of {what}");
+        return true;
+    };
+    let growth = last.saturating_sub(settled);
+    let verdict = if growth <= slack { "flat" } else { "A LEAK" };
+    println!("{what} grew by {growth} KiB after the first fifth, and may by {slack}: {verdict}");
+    growth <= slack
 }
