@@ -95,6 +95,11 @@ impl Simulation {
         &self.trace
     }
 
+    /// Whether the schedule has ended at a value that the model cannot store.
+    pub fn has_reached_limit(&self) -> bool {
+        matches!(self.halt, Some(Halt::Limit(_)))
+    }
+
     /// Every step that can come next, sure or optional, once for each way that it can go.
     pub fn enabled(&self) -> Vec<Step> {
         let carriers: Vec<_> = self.space.machine.free_carriers(&self.state).collect();

@@ -23,6 +23,8 @@ pub fn follow_on_model(
             continue;
         }
         match model.apply(step) {
+            // The model counts permits and holds only so far.
+            Err(_) if model.has_reached_limit() => break,
             Err(mismatch) if !is_silent(step) => {
                 return Err(Mismatch {
                     step: Some(position),

@@ -204,12 +204,21 @@ impl<'a, S: Stage> Interpreter<'a, S> {
             ),
             Hold::Read(_) | Hold::Write(_) => return,
         };
-        let before = occupant.swap(if inside { self.number + 1 } else { 0 }, Relaxed);
-        if inside && before != 0 && before != self.number + 1 {
-            let (object, other) = (
-                label.to_string(),
-                self.world.program.threads.name(before - 1),
-            );
+        let me = (self.number + 1) << 1;
+        let before = occupant.swap(me | usize::from(!inside), Relaxed);
+        let Some(other) = (before >> 1)
+            .checked_sub(1)
+            .filter(|&it| inside && it != self.number)
+        else {
+            return;
+        };
+        // One that set out to leave is still inside if the monitor has not let it go.
+        let is_kept = || {
+            matches!(hold, Hold::Monitor(it)
+            if self.world.monitors[it].object.holder() == Some(self.world.threads[other].id()))
+        };
+        if before & 1 == 0 || is_kept() {
+            let (object, other) = (label.to_string(), self.world.program.threads.name(other));
             self.fail(Fault::TwoInside { object, other });
         }
     }

@@ -40,7 +40,7 @@ pub struct World<S: Stage> {
 /// A monitor or lock, and who is inside it by the threads' own account.
 pub struct Watched<T> {
     pub object: T,
-    /// The thread's number plus one, or 0.
+    /// The latest to go in, as its number plus one, above a bit that says it has set out to leave.
     pub occupant: AtomicUsize,
 }
 

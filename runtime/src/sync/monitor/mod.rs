@@ -124,6 +124,11 @@ impl<P: Platform> Monitor<P> {
         &self.0.label
     }
 
+    /// The thread that took it when it was last free, as of a moment ago.
+    pub fn holder(&self) -> Option<ThreadId> {
+        self.0.holders().pop()
+    }
+
     /// Runs `body` inside the monitor, and exits even if it panics.
     #[inline]
     #[track_caller]
