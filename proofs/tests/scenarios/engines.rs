@@ -169,3 +169,25 @@ fn a_replay_refuses_steps_that_the_runtime_does_not_take() {
     let mismatch = scenario::replay(&program, &on_25, finding).unwrap_err();
     assert!(mismatch.reason.contains("no failure"), "{mismatch}");
 }
+
+#[test]
+fn a_notified_waiter_that_lost_its_try_and_its_timeout_is_stuck_and_not_spinning() {
+    let text = "carriers 3  monitor m  latch never = 1
+        virtual waiter { synchronized (m) { m.wait(5) } }
+        virtual notifier { synchronized (m) { m.notify() } }
+        virtual hog { synchronized (m) { never.await() } }";
+    let options = Options {
+        all: true,
+        budget: 100_000,
+        raw_traces: true,
+        ..Options::default()
+    };
+    let result = scenario::check(&program(text), Profile::Jdk21, Engine::Shuttle, &options);
+    assert!(!result.findings.is_empty());
+    assert!(
+        result
+            .findings
+            .iter()
+            .all(|it| it.verdict == Verdict::Deadlock)
+    );
+}

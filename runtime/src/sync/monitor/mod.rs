@@ -30,6 +30,7 @@ use std::{
             Ordering::{Acquire, Relaxed, Release},
         },
     },
+    time::Instant,
 };
 
 use contenders::{Chance, Contenders};
@@ -82,6 +83,14 @@ fn chance<P: Platform>(me: &Running<P>, pinned_and_entering: bool) -> Chance {
         Successor::AnyContender => Chance::ByItself,
         Successor::Chosen if pinned_and_entering => Chance::AsSuccessorOrByItself,
         Successor::Chosen => Chance::AsSuccessor,
+    }
+}
+
+/// What a contender's try is called in a trace.
+fn try_after(woken: Woken) -> Op {
+    match woken.gave_up {
+        Some(GaveUp::TimedOut) => Op::Timeout,
+        _ => Op::Retry,
     }
 }
 
@@ -218,27 +227,42 @@ impl<P: Platform> Monitor<P> {
             .with(|lists| self.bid(lists, me, &bid, Op::Enter))
         {
             let blocked = me.block(Operation::MonitorEnter, deed, Some(self.0.clone()));
-            let gave_up = self.contend(me, &blocked, &bid);
+            let gave_up = self.contend(me, &blocked, &bid, None);
             drop(blocked);
             let _ = me.conclude(gave_up);
         }
     }
 
     /// Sleeps and tries, as a contender, until the caller has the monitor or is stopped.
-    fn contend(&self, me: &Running<P>, blocked: &Blocked<'_, P>, bid: &Bid<'_>) -> Option<GaveUp> {
+    /// A `deadline`, left over from a `wait`, gives it one more try.
+    fn contend(
+        &self,
+        me: &Running<P>,
+        blocked: &Blocked<'_, P>,
+        bid: &Bid<'_>,
+        mut deadline: Option<Instant>,
+    ) -> Option<GaveUp> {
         loop {
-            let woken = blocked.sleep(Signals::TURN, Patience::ENDLESS);
+            let woken = blocked.sleep(
+                Signals::TURN,
+                Patience {
+                    deadline,
+                    ..Patience::ENDLESS
+                },
+            );
+            let stopped = woken.gave_up.filter(|&why| why == GaveUp::Stopped);
             let (won, _wake_ups) = self.0.lists.with(|lists| {
                 Self::stand_down(lists, me, woken);
-                match woken.gave_up {
+                match stopped {
                     // It may have been the successor, so it finds another.
                     Some(_) => (false, Some(self.hand_on(lists))),
-                    None => (self.bid(lists, me, bid, Op::Retry), None),
+                    None => (self.bid(lists, me, bid, try_after(woken)), None),
                 }
             });
-            if won || woken.gave_up.is_some() {
-                return woken.gave_up;
+            if won || stopped.is_some() {
+                return stopped;
             }
+            deadline = deadline.filter(|_| woken.gave_up.is_none());
         }
     }
 

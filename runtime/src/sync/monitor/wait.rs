@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Bid, Lists, Monitor, WAKE, chance, keeps_carrier};
+use super::{Bid, Lists, Monitor, WAKE, chance, keeps_carrier, try_after};
 use crate::{
     Interrupted, Misuse, Platform,
     event::{Deed, Event, Op, Outcome, Pick, Site},
@@ -110,12 +110,7 @@ impl<P: Platform> Monitor<P> {
             }
             // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
             Self::stand_down(lists, me, woken);
-            let op = if woken.signalled {
-                Op::Retry
-            } else {
-                Op::Timeout
-            };
-            (true, self.bid(lists, me, &bid, op))
+            (true, self.bid(lists, me, &bid, try_after(woken)))
         });
         if !notified {
             P::observe(Event::Approaches);
@@ -123,9 +118,10 @@ impl<P: Platform> Monitor<P> {
             won = (self.0.lists).with(|lists| self.bid(lists, me, &bid, Op::Retry));
         }
         let gave_up = woken.gave_up.filter(|_| !notified);
+        let deadline = patience.deadline.filter(|_| woken.gave_up.is_none());
         match won {
             true => gave_up,
-            false => self.contend(me, &blocked, &bid).or(gave_up),
+            false => self.contend(me, &blocked, &bid, deadline).or(gave_up),
         }
     }
 
