@@ -15,6 +15,7 @@ mod sabotage;
 pub(crate) mod steering;
 pub(crate) mod tasks;
 mod timer;
+pub(crate) mod unwinding;
 
 use std::{
     any::Any,

@@ -8,10 +8,11 @@ use super::{
     execution::{self, Backend, with},
     sabotage,
     tasks::{self, TaskId, may_switch},
+    unwinding::LoomMutex,
 };
 
 pub struct Mutex<T> {
-    loom: Option<loom::sync::Mutex<()>>,
+    loom: Option<LoomMutex>,
     /// `Some` while it is held, with the tasks that wait. Under loom none ever does.
     waiting: sync::Mutex<Option<Vec<TaskId>>>,
     /// Locked only by the holder, so never contended.
@@ -33,7 +34,7 @@ impl<T: Send> platform::Mutex<T> for Mutex<T> {
     fn new(value: T) -> Self {
         let (backend, serial) = with(|it| (it.live_backend(), it.serial));
         Self {
-            loom: (backend == Some(Backend::Loom)).then(|| loom::sync::Mutex::new(())),
+            loom: (backend == Some(Backend::Loom)).then(LoomMutex::new),
             waiting: sync::Mutex::new(None),
             value: sync::Mutex::new(value),
             serial,

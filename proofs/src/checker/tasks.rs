@@ -92,16 +92,13 @@ pub fn may_switch<R>(call: impl FnOnce() -> R) -> R {
         let unwinding = it.is_unwinding();
         it.task().left_unwinding = unwinding;
         let explores = it.settings.backend == Backend::Loom && it.phase == Phase::Exploring;
-        (it.current, unwinding && explores)
+        let goes_on = it.task().state == State::Awake;
+        (it.current, unwinding && explores && goes_on)
     });
     // Whoever ran now would see this task's panic as its own.
-    if shielded {
-        loom::stop_exploring();
-    }
+    super::unwinding::shield(shielded);
     let result = call();
-    if shielded {
-        loom::explore();
-    }
+    super::unwinding::shield(false);
     with(|it| {
         it.current = me;
         it.task().left_unwinding = false;

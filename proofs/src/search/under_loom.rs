@@ -16,7 +16,7 @@ use loom::sync::atomic::AtomicBool;
 use super::{Chooser, Seen, execute, with_pass};
 use crate::checker::{
     execution::{self, Ending, with},
-    tasks,
+    tasks, unwinding,
 };
 
 pub struct Coins {
@@ -96,7 +96,11 @@ pub fn choose(options: usize) -> usize {
             break;
         };
         let middle = left.start.midpoint(left.end);
-        left = match tasks::may_switch(|| coin.load(Relaxed)) {
+        let toss = || {
+            unwinding::shield(false);
+            coin.load(Relaxed)
+        };
+        left = match tasks::may_switch(toss) {
             false => left.start..middle,
             true => middle..left.end,
         };

@@ -80,6 +80,13 @@ impl Log {
         let names = self.names();
         let (started, trace) = (self.cast(&names, true), self.steps(0, &names));
         let mut stuck = report::left_waiting(&started, &trace);
+        // Its steps say that it can go on, but its OS thread is asleep: a wake-up was lost.
+        let must_end = |name: &str| started.iter().any(|it| it.name == name && !it.daemon);
+        for stuck in stuck.iter_mut().filter(|it| must_end(&it.thread)) {
+            if stuck.wait == report::Wait::Nothing {
+                stuck.wait = report::Wait::Unpark;
+            }
+        }
         for stuck in &mut stuck {
             if (names.id(&stuck.thread)).is_some_and(|id| self.known[id as usize - 1].circles) {
                 stuck.wait = report::Wait::Nothing;
