@@ -6,17 +6,22 @@ use std::{
 };
 
 use pinproof_models::{
-    Program, explorer,
-    report::{CheckResult, Engine, Finding, Profile},
+    Program,
+    explorer::{self, Mismatch},
+    report::{CheckResult, Engine, Finding, Profile, phrase::count},
 };
+use pinproof_proofs::scenario;
 use signal_hook::{consts::SIGINT, flag};
 
 use crate::{failure::Failure, progress::Progress};
 
 /// The states that `naive` gets when nobody asked for it.
 const LESSON_STATES: u64 = 1_000_000;
-/// The states for one check of a remedy. A count, and not a time, keeps the output the same.
-const REMEDY_STATES: u64 = 200_000;
+/// Under loom or shuttle it gets the usual budget divided by this.
+const LESSON_SHARE: u64 = 4;
+/// The states for one check of a remedy, times the threads, which each state costs. A count, and
+/// not a time, keeps the output the same.
+const REMEDY_WORK: u64 = 2_000_000;
 /// What a shell reports for a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
@@ -68,38 +73,42 @@ impl Search {
         program: &Program,
         profile: Profile,
         budget: Budget,
-    ) -> Result<CheckResult, Failure> {
-        let (checks_to_come, max_states) = match budget {
-            Budget::Full { checks_to_come } => (checks_to_come as u32, None),
-            Budget::Lesson => (0, Some(LESSON_STATES)),
+    ) -> CheckResult {
+        let (checks_to_come, is_lesson) = match budget {
+            Budget::Full { checks_to_come } => (checks_to_come as u32, false),
+            Budget::Lesson => (0, true),
         };
         let deadline = self
             .deadline
             .map(|(end, reserve)| end - reserve * checks_to_come);
         let task = format!("{profile}, carriers = {}", program.carriers);
-        let result = match engine {
-            Engine::States => {
-                let options = explorer::Options {
-                    all: self.all,
-                    deadline,
-                    max_states,
-                    ..self.explorer_options()
-                };
-                self.explore(&task, program, profile, options)
-            }
-            Engine::Loom | Engine::Shuttle => {
-                return Err(Failure::new(format!("this build has no {engine} engine")));
-            }
-        };
-        Ok(CheckResult {
+        if engine == Engine::States {
+            let max_states = is_lesson.then_some(LESSON_STATES);
+            let options = explorer::Options {
+                all: self.all,
+                deadline,
+                max_states,
+                ..self.explorer_options()
+            };
+            return self.explore(&task, program, profile, options);
+        }
+        let defaults = scenario::Options::default();
+        let options = scenario::Options {
+            all: self.all,
             no_timeouts: self.no_timeouts,
-            ..result
-        })
+            deadline,
+            stop: Some(self.stop.clone()),
+            budget: defaults.budget / if is_lesson { LESSON_SHARE } else { 1 },
+            ..defaults
+        };
+        self.progress
+            .tick_through(&format!("{task}: {engine} is searching"));
+        scenario::check(program, profile, engine, &options)
     }
 
     pub fn check_remedy(&self, program: &Program, profile: Profile) -> CheckResult {
         let options = explorer::Options {
-            max_states: Some(REMEDY_STATES),
+            max_states: Some(REMEDY_WORK / program.threads.len().max(10) as u64),
             ..self.explorer_options()
         };
         self.explore("a remedy", program, profile, options)
@@ -122,7 +131,10 @@ impl Search {
         profile: Profile,
         options: explorer::Options,
     ) -> CheckResult {
-        let show = |now: explorer::Progress| self.progress.show(task, now.states, Engine::States);
+        let show = |now: explorer::Progress| {
+            self.progress
+                .show(&format!("{task}: {} so far", count(now.states, "state")))
+        };
         explorer::check(
             program,
             profile,
@@ -140,9 +152,10 @@ pub fn replay(
     program: &Program,
     result: &CheckResult,
     finding: &Finding,
-) -> Result<Finding, String> {
-    match engine {
-        Engine::States => explorer::replay(program, result, finding).map_err(|it| it.to_string()),
-        Engine::Loom | Engine::Shuttle => Err(format!("this build has no {engine} engine")),
-    }
+) -> Result<Finding, Mismatch> {
+    let replay = match engine {
+        Engine::States => explorer::replay,
+        Engine::Loom | Engine::Shuttle => scenario::replay,
+    };
+    replay(program, result, finding)
 }

@@ -14,7 +14,7 @@ mod sweep;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{check, completions, examples, replay};
+use commands::{check, completions, examples, replay, run};
 use status::Status;
 
 const AFTER_HELP: &str = "\
@@ -34,6 +34,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
+    Run(run::Args),
     Replay(replay::Args),
     Examples(examples::Args),
     Completions(completions::Args),
@@ -42,6 +43,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
+        Command::Run(args) => run::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Examples(args) => examples::run(&args),
         Command::Completions(args) => completions::run(&args),

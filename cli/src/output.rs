@@ -29,10 +29,9 @@ impl Format {
         }
     }
 
-    /// Text goes through a stream that drops its styles where they are not wanted.
     pub fn print(self, rendered: &str) -> Result<(), Failure> {
         match self {
-            Self::Text => write(anstream::stdout(), rendered),
+            Self::Text => print_styled(rendered),
             Self::Json | Self::Html | Self::Perfetto => print_verbatim(rendered),
         }
     }
@@ -46,6 +45,11 @@ pub fn text_options() -> text::Options {
         width: terminal.map_or(defaults.width, |it| it.clamp(60, 140)),
         color: true,
     }
+}
+
+/// Drops the styles where they are not wanted.
+pub fn print_styled(text: &str) -> Result<(), Failure> {
+    write(anstream::stdout(), text)
 }
 
 pub fn print_verbatim(text: &str) -> Result<(), Failure> {

@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
-use pinproof_models::report::Engine;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A check that answers sooner than this shows nothing.
 const QUIET: Duration = Duration::from_millis(500);
@@ -26,12 +25,22 @@ impl Progress {
         }
     }
 
-    pub fn show(&self, task: &str, explored: u64, engine: Engine) {
+    pub fn show(&self, doing: &str) {
         if self.began.elapsed() > QUIET {
-            let (explored, unit) = (HumanCount(explored), engine.unit());
-            self.line.set_message(format!(
-                "{task}: {explored} {unit}s so far. Ctrl-C stops, and reports."
-            ));
+            self.say(doing);
         }
+    }
+
+    /// For a search that does not report: only the clock moves.
+    pub fn tick_through(&self, doing: &str) {
+        if !self.line.is_hidden() {
+            self.say(doing);
+            self.line.enable_steady_tick(QUIET);
+        }
+    }
+
+    fn say(&self, doing: &str) {
+        self.line
+            .set_message(format!("{doing}. Ctrl-C stops, and reports."));
     }
 }

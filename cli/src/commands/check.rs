@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let search = Search::new(args.all, args.no_timeouts, args.timeout, args.memory)?;
     let mut results = Vec::new();
     for (size, program) in sizes.iter().zip(&programs) {
-        results.extend(args.check_each_profile(&search, size, program)?);
+        results.extend(args.check_each_profile(&search, size, program));
     }
     let source = Source {
         name: scenario.name().into(),
@@ -90,7 +90,7 @@ impl Args {
         search: &Search,
         size: &Overrides,
         program: &Program,
-    ) -> Result<Vec<CheckResult>, Failure> {
+    ) -> Vec<CheckResult> {
         let profiles = self.profile.map_or(Profile::ALL.to_vec(), |it| vec![it]);
         let check = |(index, &profile): (usize, &Profile)| {
             let expected = program.expected(profile).filter(|_| size.is_empty());
@@ -100,12 +100,11 @@ impl Args {
                 },
                 false => Budget::Lesson,
             };
-            let result = search.check(self.engine, program, profile, budget)?;
-            Ok(CheckResult {
+            CheckResult {
                 expected,
                 set: input::constants(size),
-                ..result
-            })
+                ..search.check(self.engine, program, profile, budget)
+            }
         };
         profiles.iter().enumerate().map(check).collect()
     }

@@ -2,11 +2,7 @@ use anstyle::Style;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use pinproof_models::catalogue::{self, EXAMPLES};
 
-use crate::{
-    failure::Failure,
-    output::{self, Format},
-    status::Status,
-};
+use crate::{failure::Failure, output, status::Status};
 
 /// List the scenarios that come with pinproof, or print one
 #[derive(clap::Args)]
@@ -26,7 +22,7 @@ fn names() -> PossibleValuesParser {
 pub fn run(args: &Args) -> Result<Status, Failure> {
     match args.name.as_deref().and_then(catalogue::find) {
         Some(example) => output::print_verbatim(example.text)?,
-        None => Format::Text.print(&listing())?,
+        None => output::print_styled(&listing())?,
     }
     Ok(Status::NothingFound)
 }

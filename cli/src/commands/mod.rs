@@ -4,3 +4,4 @@ pub mod check;
 pub mod completions;
 pub mod examples;
 pub mod replay;
+pub mod run;

@@ -1,9 +1,11 @@
 //! The `pinproof` binary, used as a user would.
 
 mod check;
+mod engines;
 mod formats;
 mod limits;
 mod replay;
+mod run;
 
 use std::{
     io::Write,

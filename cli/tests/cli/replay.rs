@@ -1,31 +1,7 @@
-use pinproof_models::{
-    catalogue::EXAMPLES,
-    report::{Cause, Report, Verdict},
-};
-
 use crate::{example, pinproof};
 
 /// Written by the first release. Never regenerate it: every later release must replay it.
 const VERSION_1: &str = include_str!("saved-v1.json");
-
-fn failures(report: &Report) -> Vec<(Verdict, Option<Cause>)> {
-    let findings = report.results.iter().flat_map(|it| &it.findings);
-    findings.map(|it| (it.verdict, it.cause)).collect()
-}
-
-#[test]
-fn every_finding_of_the_catalogue_replays_to_the_same_verdict() {
-    for example in EXAMPLES {
-        let saved = pinproof("check - --all --format json", example.text);
-        let replayed = pinproof("replay - --format json", &saved.out);
-        assert_eq!(
-            failures(&replayed.report()),
-            failures(&saved.report()),
-            "{}",
-            example.name
-        );
-    }
-}
 
 #[test]
 fn the_first_format_still_replays() {

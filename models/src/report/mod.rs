@@ -26,7 +26,7 @@ pub use result::{CheckResult, Coverage, FORMAT_VERSION, Limit, Report, Source};
 pub use saved::ReadError;
 pub use step::{Action, CarrierEffect, MemoryOrder, Outcome, PinReason, Place, Reading, Step};
 pub(crate) use story::Culprits;
-pub use story::left_waiting;
+pub use story::{left_waiting, phrase};
 pub use stuck::{Stuck, Wait, cause_of, ring_in};
 pub use summary::label;
 pub use vocabulary::{Assumption, Cause, Engine, Profile, UnknownWord, Verdict};

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    Assumption, Cause, Change, CheckResult, Engine, Limit, Profile, Remedy, Verdict,
+    Assumption, Cause, Change, CheckResult, Engine, Fault, Finding, Limit, PinReason, Profile,
+    Remedy, Verdict,
     story::phrase::{count, list},
 };
 
@@ -36,13 +37,15 @@ impl CheckResult {
         let seen = count(coverage.explored, self.engine.unit());
         let bound = coverage.preemption_bound.map(|it| count(it, "preemption"));
         let mut words = match (self.engine, coverage.complete, bound) {
-            _ if self.replayed => format!("replayed on {}", self.engine.witness()),
+            _ if self.replayed => self.replay_in_words(),
             (_, true, _) if self.verdict.is_violation() => {
                 format!("found in a full search, {seen}")
             }
             (Engine::States, true, _) => format!("every schedule, {seen}"),
-            (Engine::Loom, true, None) => format!("all that loom tells apart, {seen}"),
-            (Engine::Loom, true, Some(bound)) => format!("all with up to {bound}, {seen}"),
+            (Engine::Loom, true, None) => format!("all that loom tries, with no bound, {seen}"),
+            (Engine::Loom, true, Some(bound)) => {
+                format!("all that loom tries with up to {bound}, {seen}")
+            }
             _ if self.verdict.is_violation() => format!("found in {seen}"),
             (Engine::Loom, false, Some(bound)) => {
                 format!("{seen}, some of those with up to {bound}")
@@ -63,6 +66,16 @@ impl CheckResult {
             words += &format!("; try --engine {engine}");
         }
         words
+    }
+
+    fn replay_in_words(&self) -> String {
+        let is_beyond_runtime =
+            |it: &Finding| it.verdict == Verdict::Livelock || it.cause == Some(Cause::WakeUpLost);
+        match self.engine {
+        Engine::States => "replayed on the model",
+        _ if self.findings.iter().any(is_beyond_runtime) => "the runtime takes the steps; only the model can show that a livelock or a lost wake-up lasts",
+        _ => "replayed on the runtime",
+    }.into()
     }
 
     /// What the verdict covers, and then its caveats.
@@ -90,18 +103,11 @@ impl CheckResult {
 
 impl Engine {
     /// What it counts.
-    pub const fn unit(self) -> &'static str {
+    const fn unit(self) -> &'static str {
         match self {
             Self::States => "state",
             Self::Loom => "execution",
             Self::Shuttle => "schedule",
-        }
-    }
-
-    const fn witness(self) -> &'static str {
-        match self {
-            Self::States => "the model",
-            Self::Loom | Self::Shuttle => "the runtime",
         }
     }
 }
@@ -220,6 +226,43 @@ impl Remedy {
                 "unknown",
                 format!("no failure in {states}, but the check was cut short"),
             ),
+        }
+    }
+}
+
+impl PinReason {
+    /// To follow "pinned".
+    pub const fn in_words(self) -> &'static str {
+        match self {
+            Self::Monitor => "in a monitor",
+            Self::Native => "above a native frame",
+            Self::Initialiser => "in a class initialiser",
+            Self::ClassWait => "waiting for a class",
+            Self::FileIo => "in file I/O",
+            Self::PoolFull => "with the pool at max_pool",
+            Self::Unwinding => "while it unwinds",
+        }
+    }
+}
+
+impl Fault {
+    /// To follow the name of the thread.
+    pub fn in_words(&self) -> String {
+        match self {
+            Self::TwoInside { object, other } => format!("enters {object} while {other} is inside"),
+            Self::NotOwner { object } => format!("does not hold {object}"),
+            Self::WrongCarrier { object } => {
+                format!("is refused by {object}, which it entered on another carrier")
+            }
+            Self::SecondStart { object } => format!("starts {object} a second time"),
+            Self::DivisionByZero => "divides by zero".into(),
+            Self::IndexOutOfBounds { object, index, .. } => {
+                format!("uses {object}[{index}], which does not exist")
+            }
+            Self::BadTime { millis } => format!("asks to wait {millis} ms"),
+            Self::AssertionFailed => "fails its assertion".into(),
+            Self::Panic { message } => format!("panics: {message}"),
+            Self::DataRace { object } => format!("is in a data race on {object}"),
         }
     }
 }

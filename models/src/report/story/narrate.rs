@@ -61,14 +61,12 @@ pub fn failure(step: &Step, fault: &Fault, before: &World) -> String {
     let deed = action(step, before);
     match fault {
         Fault::TwoInside { other, .. } => format!("{deed} while {other} is inside"),
-        Fault::NotOwner { object } => format!("{}, but does not hold {object}", attempt(step)),
+        Fault::NotOwner { .. } => format!("{}, but {}", attempt(step), fault.in_words()),
         Fault::WrongCarrier { .. } => format!("{} from another carrier", attempt(step)),
-        Fault::SecondStart { object } => format!("starts {object} a second time"),
-        Fault::BadTime { millis } => format!("asks to wait {millis} ms"),
-        Fault::DivisionByZero => "divides by zero".into(),
-        Fault::IndexOutOfBounds { object, index, .. } => {
-            format!("uses {object}[{index}], which does not exist")
-        }
+        Fault::SecondStart { .. }
+        | Fault::BadTime { .. }
+        | Fault::DivisionByZero
+        | Fault::IndexOutOfBounds { .. } => fault.in_words(),
         Fault::AssertionFailed => deed,
         Fault::Panic { .. } if step.action == Action::Fail => "panics".into(),
         Fault::Panic { .. } => format!("{deed}, then panics"),

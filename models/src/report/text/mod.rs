@@ -1,7 +1,7 @@
 //! A report for the terminal, or for the output of a failing test.
 
 mod seats;
-mod sheet;
+pub mod sheet;
 mod sweep;
 mod trace;
 
@@ -37,15 +37,12 @@ impl Default for Options {
 
 /// The traces of [`Report::featured`] results, and then every verdict with what it covers.
 pub fn render(report: &Report, options: Options) -> String {
-    let mut sheet = Sheet {
-        options,
-        text: String::new(),
-    };
+    let mut sheet = Sheet::new(options);
     let name = report.scenario.as_ref().map_or("This code", |it| &it.name);
     if !report.sweep.is_empty() {
         sheet.heading(&format!("{name}, by {}", list(&report.sweep)));
         sheet.sweep(report);
-        return sheet.text;
+        return sheet.finish();
     }
     let featured = report.featured();
     for result in &featured {
@@ -56,7 +53,7 @@ pub fn render(report: &Report, options: Options) -> String {
         sheet.no_findings(report, name);
     }
     sheet.verdicts(report, &featured);
-    sheet.text
+    sheet.finish()
 }
 
 impl fmt::Display for Report {

@@ -6,12 +6,19 @@ use textwrap::core::display_width;
 
 use super::{Options, printable};
 
+/// For running text.
 pub const PLAIN: Style = Style::new();
+/// For headings.
 pub const BOLD: Style = Style::new().bold();
+/// For what can be skipped.
 pub const DIM: Style = Style::new().dimmed();
+/// For a failure or a pin.
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
+/// For a check that found nothing.
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+/// For an answer with a catch.
 pub const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
+/// For threads.
 pub const NAME: Style = AnsiColor::Cyan.on_default();
 
 const GAP: &str = "  ";
@@ -26,7 +33,9 @@ const NARROWING: [(Fit, usize); 4] = [
 /// How a column takes its text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
+    /// Is padded on the right.
     Left,
+    /// Is padded on the left.
     Right,
     /// Goes on in the next line.
     Wrap,
@@ -34,12 +43,25 @@ pub enum Fit {
     Clip,
 }
 
+/// Text in the making.
 pub struct Sheet {
-    pub options: Options,
-    pub text: String,
+    pub(super) options: Options,
+    text: String,
 }
 
 impl Sheet {
+    /// An empty one.
+    pub const fn new(options: Options) -> Self {
+        Self {
+            options,
+            text: String::new(),
+        }
+    }
+
+    /// All that was written.
+    pub fn finish(self) -> String {
+        self.text
+    }
     /// Styles each word by itself, so that no style runs on past a line break.
     pub fn paint(&self, style: Style, text: &str) -> String {
         let text = printable(text);
@@ -80,6 +102,7 @@ impl Sheet {
         }
     }
 
+    /// A bold line, after an empty one.
     pub fn heading(&mut self, title: &str) {
         self.gap();
         self.line(&self.paint(BOLD, title));
@@ -161,7 +184,7 @@ fn wrapping(width: usize) -> textwrap::Options<'static> {
     textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
-pub fn pad(painted: &str, width: usize, to_the_right: bool) -> String {
+pub(super) fn pad(painted: &str, width: usize, to_the_right: bool) -> String {
     let blank = " ".repeat(width.saturating_sub(display_width(painted)));
     if to_the_right {
         blank + painted
