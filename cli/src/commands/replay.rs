@@ -70,12 +70,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         })?;
         let engine = args.engine.unwrap_or(result.engine);
         let findings = result.findings.iter().zip(1..).map(|(finding, number)| {
-            let misfit = |why| {
-                refuse(format!(
-                    "finding {number} on {} does not fit: {why}",
-                    result.profile
-                ))
-            };
+            let misfit = |why| refuse(format!("in finding {number} on {}, {why}", result.profile));
             engines::replay(engine, &program, result, finding).map_err(misfit)
         });
         let findings = findings.collect::<Result<Vec<_>, _>>()?;
