@@ -6,8 +6,12 @@ use pinproof_runtime::{Config, Policy, continuation::Pages};
 
 use crate::{
     Loads, Outcome, Runtime, Sabotage, Search,
-    checker::execution::{Backend, Settings},
-    search::{self, Patience, Subject},
+    checker::{
+        execution::{Backend, Settings},
+        schedule::Schedule,
+        spin::Loops,
+    },
+    session::{Effort, Session},
 };
 
 /// Which run queue the carriers use.
@@ -30,10 +34,15 @@ pub struct Check {
     queue: Queue,
     eager_freeze: bool,
     max_steps: u64,
-    max_executions: Option<u64>,
+    pub(crate) max_executions: Option<u64>,
     all: bool,
     allow_panics: bool,
     sabotage: Option<Sabotage>,
+    allow_hangs: bool,
+    /// The schedule to try before any search.
+    pub(crate) first: Option<Schedule>,
+    loops: Option<Arc<Loops>>,
+    script: Option<Arc<Schedule>>,
 }
 
 impl Check {
@@ -50,6 +59,10 @@ impl Check {
             all: false,
             allow_panics: false,
             sabotage: None,
+            allow_hangs: false,
+            first: None,
+            loops: None,
+            script: None,
         }
     }
 
@@ -95,6 +108,17 @@ impl Check {
         self
     }
 
+    /// Tries the schedule that a failure printed before any other, as `PINPROOF_REPLAY` does. If it
+    /// no longer fails, the search goes ahead.
+    #[track_caller]
+    pub fn replay(mut self, schedule: &str) -> Self {
+        let Some(parsed) = Schedule::parse(schedule) else {
+            panic!("{schedule:?} is not a schedule: copy the whole word after PINPROOF_REPLAY=");
+        };
+        self.first = Some(parsed);
+        self
+    }
+
     /// Freezes every thread whenever it unmounts, and scribbles over the stack that it left.
     ///
     /// # Safety
@@ -119,11 +143,13 @@ impl Check {
     /// Runs `main` as a virtual thread in each execution of each pass, until one fails. An
     /// execution fails if a thread panics, if one never ends, or through [`fail`](crate::fail).
     pub fn run(&self, passes: &[Search], main: impl Fn() + Send + Sync + 'static) -> Outcome {
-        let main = Arc::new(main);
-        self.run_threads(passes, move |runtime| {
-            let main = main.clone();
-            runtime.builder().name("main").spawn(move || main());
-        })
+        self.run_threads(passes, as_thread(main))
+    }
+
+    /// [`run`](Self::run) with passes chosen to take a second or two: loom, to as many preemptions
+    /// as that allows, and then shuttle. The outcome says what they were.
+    pub fn explore(&self, main: impl Fn() + Send + Sync + 'static) -> Outcome {
+        Session::new(self, Arc::default(), as_thread(main)).explore(Effort::CLOSURE)
     }
 
     /// The same for threads that `setup` spawns. They all start at once when it returns, which makes
@@ -133,23 +159,31 @@ impl Check {
         passes: &[Search],
         setup: impl Fn(&Runtime) + Send + Sync + 'static,
     ) -> Outcome {
-        let subject = Arc::new(Subject {
-            setup: Box::new(setup),
-            steer: None,
-        });
-        let patience = Patience {
-            executions: self.max_executions,
-            ..Patience::default()
-        };
-        let mut outcome = Outcome::new(self);
-        for &pass in passes {
-            let seen = search::run(self, pass, &subject, patience.clone());
-            outcome.add(pass, seen);
-            if !self.all && !outcome.findings().is_empty() {
-                break;
-            }
+        Session::new(self, Arc::default(), setup).run(passes)
+    }
+
+    /// The same check for Rust code, with what is known of its `loops`.
+    pub(crate) fn knowing(&self, loops: Arc<Loops>) -> Self {
+        Self {
+            loops: Some(loops),
+            ..self.clone()
         }
-        outcome
+    }
+
+    pub(crate) fn following(&self, script: &Schedule) -> Self {
+        Self {
+            script: Some(Arc::new(script.clone())),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn allow_hangs(mut self, allow_hangs: bool) -> Self {
+        self.allow_hangs = allow_hangs;
+        self
+    }
+
+    pub(crate) fn allows_hangs(&self) -> bool {
+        self.allow_hangs
     }
 
     pub(crate) fn finds_all(&self) -> bool {
@@ -177,6 +211,45 @@ impl Check {
             max_steps: self.max_steps,
             allow_panics: self.allow_panics,
             sabotage: self.sabotage.clone(),
+            loops: self.loops.clone(),
+            script: self.script.clone(),
+        }
+    }
+}
+
+fn as_thread(main: impl Fn() + Send + Sync + 'static) -> impl Fn(&Runtime) + Send + Sync {
+    let main = Arc::new(main);
+    move |runtime| {
+        let main = main.clone();
+        runtime.builder().name("main").spawn(move || main());
+    }
+}
+
+/// [Explores](Check::explore) `main` on JDK 25 and on JDK 21, with one carrier and with two. It
+/// prints what it covered, or fails the test with a trace and the way to replay it.
+///
+/// ```
+/// use pinproof_proofs::{Monitor, Plain, Thread};
+///
+/// pinproof_proofs::check(|| {
+///     let (monitor, count) = (Monitor::new(), Plain::new("count", 0));
+///     for _ in 0..2 {
+///         let (monitor, count) = (monitor.clone(), count.clone());
+///         Thread::spawn(move || monitor.synchronized(|| count.set(count.get() + 1)));
+///     }
+/// });
+/// ```
+#[track_caller]
+pub fn check(main: impl Fn() + Send + Sync + 'static) {
+    let main = Arc::new(main);
+    for policy in [Policy::JDK25, Policy::JDK21] {
+        for carriers in [1, 2] {
+            let main = main.clone();
+            let outcome = Check::new(policy)
+                .carriers(carriers)
+                .explore(move || main());
+            println!("{}:", outcome.setting());
+            outcome.assert_passed();
         }
     }
 }

@@ -20,13 +20,16 @@
 
 mod check;
 mod checker;
+pub mod kit;
 mod outcome;
 mod probes;
 pub mod scenario;
 mod search;
+mod session;
 mod trace;
+pub mod zoo;
 
-pub use check::{Check, Queue};
+pub use check::{Check, Queue, check};
 pub use checker::{Checker, Sabotage, timer_thread};
 pub use outcome::Outcome;
 pub use pinproof_models::report::{Cause, Fault, Finding, Verdict};
@@ -35,3 +38,6 @@ pub use probes::{Plain, Room, choose, fail, interchangeable, note, witness};
 pub use search::{Loads, Scheduler, Search};
 
 pinproof_runtime::platform_types!(Checker);
+
+/// An atomic word on [`Checker`]. Its methods are those of [`kit::Atomic`].
+pub type Atomic = <Checker as pinproof_runtime::Platform>::Atomic;

@@ -1,23 +1,37 @@
 //! What the passes of a check found, and what they covered.
 
-use std::{collections::BTreeSet, fmt, fs, path::Path};
+use std::{
+    cell::Cell,
+    collections::{BTreeMap, BTreeSet},
+    env, fmt, fs,
+    path::Path,
+};
 
 use pinproof_models::report::{
-    Cause, CheckResult, Coverage, Engine, Finding, Profile, Report, Source, Verdict, label,
+    Cause, CheckResult, Coverage, Engine, Finding, Profile, Report, Source, Verdict, html, label,
 };
 
 use crate::{
     Check, Loads, Scheduler, Search,
-    search::{self, Seen},
+    checker::schedule::Schedule,
+    search::{self, Seen, shrink::Counterexample},
+    session::REPLAY,
+    trace::sources,
 };
+
+/// Names a folder in which each failed assertion leaves its trace as a page.
+const PAGES: &str = "PINPROOF_PAGES";
 
 /// The result of a [`Check`]. It prints as a line for each pass, then any counterexample.
 #[must_use = "a check that nobody looks at cannot fail"]
 pub struct Outcome {
     profile: Profile,
     carriers: usize,
-    passes: Vec<(Search, Seen)>,
+    pub(crate) passes: Vec<(Search, Seen)>,
     findings: Vec<Finding>,
+    schedules: BTreeMap<(Verdict, Option<Cause>), Option<Schedule>>,
+    /// Its one pass followed a schedule that it was given.
+    pub(crate) replayed: bool,
 }
 
 impl Outcome {
@@ -37,15 +51,22 @@ impl Outcome {
             carriers: check.carriers,
             passes: Vec::new(),
             findings: Vec::new(),
+            schedules: BTreeMap::new(),
+            replayed: false,
         }
     }
 
-    pub(crate) fn add(&mut self, pass: Search, seen: Seen) {
-        for finding in &seen.findings {
-            search::keep(&mut self.findings, finding.clone());
+    pub(crate) fn add(&mut self, Counterexample { finding, schedule }: Counterexample) {
+        let kind = (finding.verdict, finding.cause);
+        if search::keep(&mut self.findings, finding) {
+            self.schedules.insert(kind, schedule);
         }
         self.findings.sort_by_key(|it| (it.verdict, it.cause));
-        self.passes.push((pass, seen));
+    }
+
+    pub(crate) fn setting(&self) -> String {
+        let plural = if self.carriers == 1 { "" } else { "s" };
+        format!("{} with {} carrier{plural}", self.profile, self.carriers)
     }
 
     /// That of the first finding; or `passed`, unless a limit cut a pass short.
@@ -61,6 +82,48 @@ impl Outcome {
     /// The counterexamples, one for each verdict and cause.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// The schedule of the first finding, for [`Check::replay`]. A failure that rests on loom's
+    /// choice among several old values may have none; the same search finds it again.
+    pub fn schedule(&self) -> Option<String> {
+        Some(self.schedules.values().next()?.as_ref()?.to_string())
+    }
+
+    /// The findings as one HTML file that steps through them.
+    pub fn page(&self) -> String {
+        html::page(&self.report())
+    }
+
+    /// How to look into the first finding. Writes its page, if that has been asked for.
+    pub(crate) fn next_steps(&self) -> String {
+        if self.findings.is_empty() {
+            return String::new();
+        }
+        let replay = match self.schedule() {
+            Some(schedule) => format!("To replay it, run this test with {REPLAY}={schedule}"),
+            None => "To replay it, run this test again: the search is the same each time.".into(),
+        };
+        let page = match env::var_os(PAGES).map(|folder| self.write_page(folder.as_ref())) {
+            None => format!("To step through it in a browser, run it with {PAGES}=target/pages"),
+            Some(Ok(path)) => format!("Its page is {path:?}"),
+            Some(Err(error)) => format!("Its page could not be written in {PAGES}: {error}"),
+        };
+        format!("\n{replay}\n{page}\n")
+    }
+
+    fn write_page(&self, folder: &Path) -> std::io::Result<std::path::PathBuf> {
+        thread_local! {
+            static WRITTEN: Cell<u32> = const { Cell::new(0) };
+        }
+        WRITTEN.set(WRITTEN.get() + 1);
+        // The test harness names a thread after its test.
+        let test = std::thread::current().name().unwrap_or("check").to_owned();
+        let test = test.replace(|it: char| !it.is_alphanumeric() && it != '_', ".");
+        let path = folder.join(format!("{test}-{}.html", WRITTEN.get()));
+        fs::create_dir_all(folder)?;
+        fs::write(&path, self.page())?;
+        std::path::absolute(path)
     }
 
     /// How many executions all the passes ran.
@@ -79,7 +142,8 @@ impl Outcome {
     pub fn assert_passed(&self) {
         assert!(
             self.verdict() == Verdict::Passed,
-            "expected no violation, but:\n{self}"
+            "expected no violation, but:\n{self}{}",
+            self.next_steps()
         );
         println!("{self}");
     }
@@ -99,19 +163,24 @@ impl Outcome {
     pub fn report(&self) -> Report {
         let last = self.passes.last();
         let coverage = Coverage {
+            preemption_bound: match last {
+                Some(&(Search::Loom { bound, .. }, _)) => bound,
+                _ => None,
+            },
             explored: self.executions(),
             limit: (self.passes.iter())
                 .find_map(|(_, seen)| seen.stopped_by.clone().or(seen.limit.clone())),
             ..Coverage::default()
         };
         let engine = last.map_or(Engine::Loom, |(pass, _)| pass.engine());
-        let result = CheckResult::new(
+        let mut result = CheckResult::new(
             self.profile,
             self.carriers,
             engine,
             coverage,
             self.findings.clone(),
         );
+        result.replayed = self.replayed;
         let steps = self.findings.iter().flat_map(|finding| &finding.trace);
         let files: BTreeSet<_> = steps
             .filter_map(|step| step.place.as_ref()?.file.as_deref())
@@ -123,13 +192,10 @@ impl Outcome {
     }
 }
 
-/// The compiler names a file from the root of its workspace, and a test runs in its package.
 fn source(name: &str) -> Option<Source> {
-    let here = std::env::current_dir().ok()?;
-    let read = |folder: &Path| fs::read_to_string(folder.join(name)).ok();
     Some(Source {
         name: name.to_owned(),
-        text: here.ancestors().find_map(read)?,
+        text: sources::text(name)?.to_string(),
     })
 }
 
@@ -158,7 +224,10 @@ impl fmt::Display for Search {
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (pass, seen) in &self.passes {
-            write!(f, "{pass}: {} executions", seen.executions)?;
+            match self.replayed {
+                true => f.write_str("the schedule that was given")?,
+                false => write!(f, "{pass}: {} executions", seen.executions)?,
+            }
             for (thing, count) in &seen.witnessed {
                 write!(f, ", {count} {thing}")?;
             }

@@ -13,6 +13,7 @@ use crate::{
     checker::{
         cell::RaceDetector,
         execution::{self, Ending, with},
+        spin::{self, Move},
     },
 };
 
@@ -99,6 +100,7 @@ impl<T: Clone + Send> Plain<T> {
     }
 
     fn access(&self, write: bool, site: Site) {
+        spin::before(site, 0, if write { Move::Write } else { Move::Attempt });
         execution::step_and_switch();
         let object = || self.0.name.clone();
         execution::tell(Some(site), || {
@@ -110,6 +112,9 @@ impl<T: Clone + Send> Plain<T> {
         });
         if self.0.detector.races(write) {
             fail(Fault::DataRace { object: object() });
+        }
+        if write {
+            spin::changed(None);
         }
     }
 }
@@ -123,16 +128,20 @@ struct RoomInner {
     name: String,
     /// Who is in, and how many times over.
     occupant: sync::Mutex<Option<(u64, u32)>>,
-    detector: RaceDetector,
+    detector: Option<RaceDetector>,
 }
 
 impl Room {
     /// A place with a name for traces: that of the lock that should guard it.
     pub fn new(name: impl Into<String>) -> Self {
+        Self::watched_by(Some(RaceDetector::new()), name.into())
+    }
+
+    pub(crate) fn watched_by(detector: Option<RaceDetector>, name: String) -> Self {
         Self(Arc::new(RoomInner {
-            name: name.into(),
+            name,
             occupant: sync::Mutex::new(None),
-            detector: RaceDetector::new(),
+            detector,
         }))
     }
 
@@ -170,7 +179,7 @@ impl Room {
     }
 
     fn touch(&self) {
-        if self.0.detector.races(true) {
+        if self.0.detector.as_ref().is_some_and(|it| it.races(true)) {
             let object = format!("what {} guards", self.0.name);
             fail(Fault::DataRace { object });
         }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    event::{Event, Pick},
+    event::{Event, Pick, Site},
     scheduler::RunQueue,
     thread::{Alarm, ThreadId},
 };
@@ -73,6 +73,13 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
     #[inline]
     fn pick(_what: Pick, _candidates: impl Iterator<Item = ThreadId>) -> usize {
         0
+    }
+
+    /// Whether the yield, sleep or timed park at `site` is to be over before it has begun. A checker
+    /// says so in a loop that is getting nowhere.
+    #[inline]
+    fn skips_pause(_site: Site, _unmounts: impl FnOnce() -> bool) -> bool {
+        false
     }
 
     /// Hears of each thing that happens, at the instant that it takes effect.

@@ -3,41 +3,63 @@
 use std::{
     panic::Location,
     sync::atomic::{
-        AtomicU64,
-        Ordering::{self, Relaxed},
+        AtomicBool, AtomicU64,
+        Ordering::{self, Relaxed, SeqCst},
     },
 };
 
-use pinproof_models::report::Action;
-use pinproof_runtime::{SOURCE_FOLDER, event::Site, platform};
+use pinproof_runtime::platform;
 
 use super::{
-    execution::{self, Backend, with},
-    sabotage,
-    tasks::may_switch,
+    execution::{self, Backend, Phase, with},
+    is_users, sabotage,
+    spin::{self, Move, Pace},
+    steering,
+    tasks::{self, may_switch},
 };
-use crate::Loads;
+use crate::{Loads, trace::AtomicAccess};
+
+type InLoom = loom::sync::atomic::AtomicU64;
 
 pub struct Atomic {
     /// The newest value. That is all that shuttle knows of memory, and all that teardown needs.
     newest: AtomicU64,
     /// The whole history, with what each thread may still see of it.
-    loom: Option<loom::sync::atomic::AtomicU64>,
+    loom: Option<InLoom>,
     serial: u64,
-    /// Where a user made it. The runtime's own atomics stay out of traces.
-    shown: Option<(Site, u64)>,
+    /// Its number, if a user made it. The runtime's own atomics stay out of traces.
+    shown: Option<u64>,
+    /// For a user's atomic: whether its latest write was `SeqCst`.
+    ends_in_seq_cst: AtomicBool,
 }
 
-pub fn is_runtimes(site: Site) -> bool {
-    site.file().starts_with(SOURCE_FOLDER)
+/// A load that cannot be stale: an exchange that changes nothing, and all but surely fails.
+fn load_newest(atomic: &InLoom, order: Ordering) -> u64 {
+    const UNLIKELY: u64 = 0x9e37_79b9_7f4a_7c15;
+    let (Ok(read) | Err(read)) = atomic.compare_exchange(UNLIKELY, UNLIKELY, order, order);
+    read
 }
 
 impl Atomic {
+    /// One that traces do not show.
+    pub(crate) fn unseen(value: u64) -> Self {
+        platform::Atomic::new(value)
+    }
+
     /// One scheduling point, and the value that is read there.
-    fn step(&self, in_loom: impl FnOnce(&loom::sync::atomic::AtomicU64) -> u64) -> u64 {
+    fn step(&self, in_loom: impl FnOnce(&InLoom) -> u64) -> u64 {
         match (execution::step_and_switch(), &self.loom) {
             (Some(Backend::Loom), Some(atomic)) => may_switch(|| in_loom(atomic)),
             _ => self.newest.load(Relaxed),
+        }
+    }
+
+    /// loom would let it miss a `SeqCst` write that came first.
+    fn load_seq_cst(&self, atomic: &InLoom) -> u64 {
+        let read = atomic.load(SeqCst);
+        match self.ends_in_seq_cst.load(Relaxed) && read != self.newest.load(Relaxed) {
+            true => tasks::without_switch(|| load_newest(atomic, SeqCst)),
+            false => read,
         }
     }
 
@@ -46,38 +68,61 @@ impl Atomic {
     #[track_caller]
     fn access(
         &self,
-        method: &str,
+        method: &'static str,
         asked: Ordering,
-        in_loom: impl FnOnce(&loom::sync::atomic::AtomicU64, Ordering) -> u64,
-        change: impl FnOnce(u64) -> Option<u64>,
+        in_loom: impl FnOnce(&InLoom, Ordering, Option<Pace>) -> u64,
+        change: impl Fn(u64) -> Option<u64>,
     ) -> u64 {
         let site = Location::caller();
         let order = with(|it| {
             it.check_serial(self.serial);
             it.settings.ordering(site, asked)
         });
+        let changes = |old| change(old).is_some_and(|new| new != old);
+        let pace = self.shown.and_then(|number| {
+            let writes = changes(self.newest.load(Relaxed));
+            spin::before(site, number, if writes { Move::Write } else { Move::Look })
+        });
+        if pace == Some(Pace::Skip) {
+            return self.newest.load(Relaxed);
+        }
         let splits = sabotage::splits(site, method);
         let read = self.step(|atomic| match splits {
             true => atomic.fetch_add(0, order),
-            false => in_loom(atomic, order),
+            false => in_loom(atomic, order, pace),
         });
+        let before = self.newest.load(Relaxed);
         let wrote = change(read).inspect(|&value| {
             if splits {
                 self.step(|atomic| atomic.swap(value, order));
             }
             self.newest.store(value, Relaxed);
         });
-        if let Some((made_at, number)) = self.shown {
-            execution::tell(Some(site), || {
-                Action::Atomic {
-                    object: format!("atomic {number} of line {}", made_at.line()),
-                    method: method.to_owned(),
-                    ordering: asked.into(),
-                    read: (method != "store").then_some(read),
-                    wrote,
-                }
-                .into()
-            });
+        if wrote.is_none() && read != before {
+            with(|it| it.loaded_stale());
+            pace.inspect(|_| spin::read_stale());
+        }
+        let Some(number) = self.shown else {
+            return read;
+        };
+        if wrote.is_some() {
+            self.ends_in_seq_cst.store(order == SeqCst, Relaxed);
+        }
+        let access = AtomicAccess {
+            number,
+            method,
+            ordering: asked,
+            read: (method != "store").then_some(read),
+            wrote,
+        };
+        steering::await_turn();
+        with(|it| {
+            if it.phase == Phase::Exploring {
+                it.log.accessed(it.current, site, access);
+            }
+        });
+        if wrote.is_some_and(|value| value != before) {
+            spin::changed(Some(number));
         }
         read
     }
@@ -88,7 +133,7 @@ macro_rules! read_modify_write {
         #[track_caller]
         fn $method(&self, value: u64, order: Ordering) -> u64 {
             let value = sabotage::operand(Location::caller(), stringify!($method), value);
-            let in_loom = |atomic: &loom::sync::atomic::AtomicU64, order| atomic.$method(value, order);
+            let in_loom = |atomic: &InLoom, order, _| atomic.$method(value, order);
             self.access(stringify!($method), order, in_loom, |old| Some($change(old, value)))
         }
     )*};
@@ -107,24 +152,28 @@ impl platform::Atomic for Atomic {
     fn new(value: u64) -> Self {
         let site = Location::caller();
         let (backend, serial, shown) = with(|it| {
-            let shown = (!is_runtimes(site)).then(|| (site, it.log.next_atomic()));
+            let shown = is_users(site).then(|| it.log.next_atomic(site));
             (it.live_backend(), it.serial, shown)
         });
         Self {
             newest: AtomicU64::new(value),
-            loom: (backend == Some(Backend::Loom))
-                .then(|| loom::sync::atomic::AtomicU64::new(value)),
+            loom: (backend == Some(Backend::Loom)).then(|| InLoom::new(value)),
             serial,
             shown,
+            ends_in_seq_cst: AtomicBool::new(false),
         }
     }
 
     #[track_caller]
     fn load(&self, order: Ordering) -> u64 {
-        let loads = with(|it| it.settings.loads);
-        let in_loom = |atomic: &loom::sync::atomic::AtomicU64, order| match loads {
-            Loads::MayBeStale => atomic.load(order),
-            Loads::AsWrites => atomic.fetch_add(0, order),
+        let in_loom = |atomic: &InLoom, order, pace| {
+            let (loads, scripted) = with(|it| (it.settings.loads, it.must_load_newest()));
+            match loads {
+                Loads::AsWrites => atomic.fetch_add(0, order),
+                _ if scripted || pace == Some(Pace::Insist) => load_newest(atomic, order),
+                _ if order == SeqCst && self.shown.is_some() => self.load_seq_cst(atomic),
+                Loads::MayBeStale => atomic.load(order),
+            }
         };
         self.access("load", order, in_loom, |_| None)
     }
@@ -132,8 +181,15 @@ impl platform::Atomic for Atomic {
     #[track_caller]
     fn store(&self, value: u64, order: Ordering) {
         let value = sabotage::operand(Location::caller(), "store", value);
-        let in_loom = |atomic: &loom::sync::atomic::AtomicU64, order| {
-            atomic.store(value, order);
+        let in_loom = |atomic: &InLoom, order, _| {
+            if self.shown.is_some() {
+                // Or loom may order it before an update that read the store before it, as no
+                // processor does: a waiter's swap would then undo an unlock.
+                load_newest(atomic, Relaxed);
+                tasks::without_switch(|| atomic.store(value, order));
+            } else {
+                atomic.store(value, order);
+            }
             value
         };
         self.access("store", order, in_loom, |_| Some(value));
@@ -148,7 +204,7 @@ impl platform::Atomic for Atomic {
         failure: Ordering,
     ) -> Result<u64, u64> {
         let new = sabotage::operand(Location::caller(), "compare_exchange", new);
-        let in_loom = |atomic: &loom::sync::atomic::AtomicU64, order| {
+        let in_loom = |atomic: &InLoom, order, _| {
             let failure = if order == success { failure } else { Relaxed };
             let (Ok(read) | Err(read)) = atomic.compare_exchange(current, new, order, failure);
             read
@@ -158,7 +214,13 @@ impl platform::Atomic for Atomic {
         if read == current { Ok(read) } else { Err(read) }
     }
 
+    #[track_caller]
     fn guess(&self) -> u64 {
+        let site = Location::caller();
+        // A loop that waits on a guess must end too.
+        if (self.shown).is_some_and(|number| spin::before(site, number, Move::Hint).is_none()) {
+            execution::step();
+        }
         self.newest.load(Relaxed)
     }
 }

@@ -7,14 +7,20 @@ use std::{
     cell::RefCell,
     panic,
     rc::Rc,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
-use pinproof_models::report::{Fault, Limit, Place};
+use pinproof_models::report::{Fault, Limit};
 use pinproof_runtime::{event::Site, thread::Stopped};
 
 use super::{
     Sabotage,
+    clock::Clock,
+    schedule::{self, Recorder, Schedule},
+    spin::{Loops, Spins},
     steering::{self, Steering},
     tasks::{self, Task, TaskId},
 };
@@ -50,6 +56,8 @@ pub enum Ending {
     Limit(Limit),
     /// The execution needs more free choices than loom was set up for.
     OutOfCoins,
+    /// Something has been learnt about a loop, so the search must start again.
+    Learnt,
 }
 
 /// What stays the same from one execution to the next.
@@ -60,6 +68,10 @@ pub struct Settings {
     pub max_steps: u64,
     pub allow_panics: bool,
     pub sabotage: Option<Sabotage>,
+    /// Present if loops that wait are to be recognised.
+    pub loops: Option<Arc<Loops>>,
+    /// The schedule to follow, in place of a search.
+    pub script: Option<Arc<Schedule>>,
 }
 
 impl Settings {
@@ -83,8 +95,11 @@ pub struct Execution {
     pub chooser: Chooser,
     pub steering: Option<Steering>,
     pub log: Log,
-    /// Where the latest panic was raised.
-    pub panic_place: Option<Place>,
+    pub spins: Option<Spins>,
+    /// The current task is waking another, which is part of the step that it has just taken.
+    pub waking: bool,
+    pub clock: Clock,
+    pub recorder: Recorder,
 }
 
 thread_local! {
@@ -109,6 +124,10 @@ pub fn begin(settings: Rc<Settings>, chooser: Chooser) {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     EXECUTION.set(Some(Execution {
         tasks: vec![Task::driver(settings.backend)],
+        spins: settings.loops.clone().map(Spins::new),
+        waking: false,
+        clock: Clock::default(),
+        recorder: Recorder::new(settings.backend),
         settings,
         serial: SERIAL.fetch_add(1, Ordering::Relaxed),
         phase: Phase::Setup,
@@ -118,7 +137,6 @@ pub fn begin(settings: Rc<Settings>, chooser: Chooser) {
         chooser,
         steering: None,
         log: Log::default(),
-        panic_place: None,
     }));
 }
 
@@ -154,6 +172,7 @@ impl Execution {
             if self.settings.backend == Backend::Loom {
                 loom::skip_branch();
             }
+            self.close_schedule();
             (self.phase, self.ending) = (Phase::Halting, Some(ending));
         }
     }
@@ -178,6 +197,7 @@ pub fn abort(ending: Ending) -> ! {
 
 /// Comes before each operation that other tasks can see. Returns the checker that must see it.
 pub fn step() -> Option<Backend> {
+    schedule::arrive();
     let (phase, backend, spent, free) = with(|it| {
         it.steps += u64::from(it.phase != Phase::Setup);
         let max = it.settings.max_steps;
@@ -220,7 +240,7 @@ pub fn give_way() {
     match step() {
         Some(Backend::Loom) => tasks::may_switch(loom::thread::yield_now),
         Some(Backend::Shuttle) => tasks::may_switch(shuttle::thread::yield_now),
-        None if with(|it| it.is_unwinding()) => tasks::yield_in_teardown(),
+        None if with(|it| it.is_unwinding()) => tasks::yield_unseen(),
         None => panic::resume_unwind(Box::new(Stopped)),
     }
 }
@@ -230,7 +250,13 @@ pub fn choose(options: usize) -> usize {
     if options < 2 || with(|it| it.phase != Phase::Exploring) {
         return 0;
     }
-    Chooser::choose(options)
+    let scripted = with(|it| {
+        it.task().progress.pending = false;
+        it.scripted_choice(options)
+    });
+    let choice = scripted.unwrap_or_else(|| Chooser::choose(options));
+    with(|it| it.recorder.schedule.choices.push(choice));
+    choice
 }
 
 /// Adds a step of the current thread to the trace, at `site` unless it has a scenario line.

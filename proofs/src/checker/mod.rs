@@ -9,30 +9,28 @@
 mod any_order;
 mod atomic;
 pub(crate) mod cell;
+mod clock;
 pub(crate) mod execution;
 mod mutex;
 mod sabotage;
+pub(crate) mod schedule;
+pub(crate) mod spin;
 pub(crate) mod steering;
 pub(crate) mod tasks;
 mod timer;
 pub(crate) mod unwinding;
 
-use std::{
-    any::Any,
-    io,
-    panic::Location,
-    sync::{LazyLock, atomic::Ordering},
-    time::Instant,
-};
+use std::{any::Any, io, panic::Location, sync::atomic::Ordering, time::Instant};
 
 use execution::{Backend, Ending, Phase, with};
 use pinproof_models::report::{Action, Fault};
 use pinproof_runtime::{
-    JoinError, Platform,
-    event::{Event, Pick},
+    JoinError, Platform, SOURCE_FOLDER,
+    event::{Event, Pick, Site},
     thread::{Alarm, ThreadId},
 };
 pub use sabotage::Sabotage;
+use spin::{Move, Pace};
 pub use timer::timer_thread;
 
 /// The platform of code under [`Check`](crate::Check). Its objects work only inside the execution
@@ -56,11 +54,15 @@ unsafe impl Platform for Checker {
     #[track_caller]
     fn fence(order: Ordering) {
         let site = Location::caller();
+        let is_users = is_users(site);
+        if is_users && spin::before(site, 0, Move::Look) == Some(Pace::Skip) {
+            return;
+        }
         let (backend, order) = with(|it| (it.live_backend(), it.settings.ordering(site, order)));
         if backend == Some(Backend::Loom) && order != Ordering::Relaxed {
             loom::sync::atomic::fence(order);
         }
-        if !atomic::is_runtimes(site) {
+        if is_users {
             let ordering = order.into();
             execution::tell(Some(site), || Action::Fence { ordering }.into());
         }
@@ -68,8 +70,23 @@ unsafe impl Platform for Checker {
 
     #[track_caller]
     fn spin_loop() {
-        execution::tell(Some(Location::caller()), || Action::Spin.into());
-        execution::give_way();
+        let site = Location::caller();
+        let pace = is_users(site)
+            .then(|| spin::before(site, 0, Move::Hint))
+            .flatten();
+        if pace != Some(Pace::Skip) {
+            execution::tell(Some(site), || Action::Spin.into());
+        }
+        if pace.is_none() {
+            execution::give_way();
+        }
+    }
+
+    fn skips_pause(site: Site, unmounts: impl FnOnce() -> bool) -> bool {
+        let pause = || Move::Pause {
+            unmounts: unmounts(),
+        };
+        is_users(site) && spin::before(site, 0, pause()) == Some(Pace::Skip)
     }
 
     fn spawn(_: String, body: Box<dyn FnOnce() + Send>) -> io::Result<Self::OsThread> {
@@ -100,9 +117,9 @@ unsafe impl Platform for Checker {
         with(|it| it.log.next_id())
     }
 
+    #[track_caller]
     fn now() -> Instant {
-        static ALWAYS: LazyLock<Instant> = LazyLock::new(Instant::now);
-        *ALWAYS
+        clock::now(Location::caller())
     }
 
     fn set_alarm(_: Instant, alarm: Alarm<Self>) {
@@ -132,13 +149,24 @@ unsafe impl Platform for Checker {
         }
         match event {
             Event::Panicked(payload) if !with(|it| it.settings.allow_panics) => panicked(payload),
+            Event::Blocks(_) if with(|it| it.task().mutexes > 0 && !it.is_unwinding()) => {
+                panic!("it blocks or yields inside `Mutex::with`, which is for short sections")
+            }
             _ => with(|it| {
                 if it.phase <= Phase::Exploring {
                     it.log.record(it.current, event);
+                    it.clock.observe(event);
                 }
             }),
         }
+        spin::observe(event);
     }
+}
+
+/// Whether a line belongs to the code under test, and not to the runtime or to this platform.
+fn is_users(site: Site) -> bool {
+    const FOLDER: &str = file!().split_at(file!().len() - "mod.rs".len()).0;
+    !site.file().starts_with(SOURCE_FOLDER) && !site.file().starts_with(FOLDER)
 }
 
 /// Ends the execution for a panic that nobody caught.
@@ -146,7 +174,7 @@ fn panicked(payload: &(dyn Any + Send)) {
     let message = JoinError::message(payload).unwrap_or("a panic").to_owned();
     with(|it| {
         if it.phase <= Phase::Exploring {
-            it.log.panicked(it.current, it.panic_place.take());
+            it.log.panicked(it.current);
         }
     });
     execution::halt(Ending::Fault(Fault::Panic { message }));

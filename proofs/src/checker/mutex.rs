@@ -1,29 +1,42 @@
 //! A closure-style mutex under a checker.
 
-use std::{mem, panic::Location, sync};
+use std::{
+    mem,
+    panic::Location,
+    sync::{
+        self,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use pinproof_runtime::platform::{self, Mutex as _};
 
 use super::{
     execution::{self, Backend, with},
-    sabotage,
+    is_users, sabotage,
+    spin::{self, Move, Pace},
     tasks::{self, TaskId, may_switch},
     unwinding::LoomMutex,
 };
 
 pub struct Mutex<T> {
     loom: Option<LoomMutex>,
-    /// `Some` while it is held, with the tasks that wait. Under loom none ever does.
+    /// `Some` while it is held, with the tasks that wait. In a search under loom none ever does.
     waiting: sync::Mutex<Option<Vec<TaskId>>>,
+    /// The task that holds it, or `NOBODY`.
+    holder: AtomicUsize,
     /// Locked only by the holder, so never contended.
     value: sync::Mutex<T>,
     serial: u64,
 }
 
+const NOBODY: usize = usize::MAX;
+
 struct Held<'a, T>(&'a Mutex<T>);
 
 impl<T> Drop for Held<'_, T> {
     fn drop(&mut self) {
+        self.0.holder.store(NOBODY, Relaxed);
         let waiting = self.0.waiting.with(mem::take);
         waiting.into_iter().flatten().for_each(tasks::wake);
         with(|it| it.task().mutexes -= 1);
@@ -36,6 +49,7 @@ impl<T: Send> platform::Mutex<T> for Mutex<T> {
         Self {
             loom: (backend == Some(Backend::Loom)).then(LoomMutex::new),
             waiting: sync::Mutex::new(None),
+            holder: AtomicUsize::new(NOBODY),
             value: sync::Mutex::new(value),
             serial,
         }
@@ -43,22 +57,52 @@ impl<T: Send> platform::Mutex<T> for Mutex<T> {
 
     #[track_caller]
     fn with<R>(&self, section: impl FnOnce(&mut T) -> R) -> R {
-        let _in_loom = self.lock(!sabotage::relaxes_mutex(Location::caller()));
-        let _held = Held(self);
-        self.value.with(section)
+        let site = Location::caller();
+        let address = std::ptr::from_ref(self).addr() as u64;
+        let pace = is_users(site)
+            .then(|| spin::before(site, address, Move::Section))
+            .flatten();
+        let is_seen = pace != Some(Pace::Skip) || self.holder.load(Relaxed) != NOBODY;
+        let result = {
+            let _in_loom = self.lock(is_seen, !sabotage::relaxes_mutex(site));
+            let _held = Held(self);
+            self.value.with(section)
+        };
+        if is_seen && pace.is_some() {
+            spin::changed(None);
+        }
+        result
     }
 }
 
 impl<T> Mutex<T> {
-    fn lock(&self, orders: bool) -> Option<impl Sized> {
-        with(|it| it.check_serial(self.serial));
-        let backend = execution::step_and_switch();
-        let me = with(|it| {
-            it.task().mutexes += 1;
-            it.current
+    fn lock(&self, is_seen: bool, orders: bool) -> Option<impl Sized> {
+        let (me, scripted) = with(|it| {
+            it.check_serial(self.serial);
+            (it.current, it.follows_script())
         });
-        let in_loom = (self.loom.as_ref().filter(|_| backend.is_some() && orders))
-            .map(|it| may_switch(|| it.lock()));
+        assert!(
+            self.holder.load(Relaxed) != me.0,
+            "it calls `Mutex::with` inside a section of the same mutex"
+        );
+        let backend = is_seen.then(execution::step_and_switch).flatten();
+        with(|it| it.task().mutexes += 1);
+        let in_loom = || {
+            let mutex = self.loom.as_ref().filter(|_| backend.is_some() && orders);
+            mutex.map(|it| may_switch(|| it.lock()))
+        };
+        // A script must know who is blocked, and loom would not say.
+        if scripted {
+            self.claim(me);
+        }
+        let guard = in_loom();
+        if !scripted {
+            self.claim(me);
+        }
+        guard
+    }
+
+    fn claim(&self, me: TaskId) {
         while self.waiting.with(|waiting| match waiting {
             Some(waiting) => {
                 waiting.push(me);
@@ -68,6 +112,6 @@ impl<T> Mutex<T> {
         }) {
             tasks::sleep();
         }
-        in_loom
+        self.holder.store(me.0, Relaxed);
     }
 }

@@ -14,7 +14,10 @@ use std::{
 use pinproof_models::report::Limit;
 use pinproof_runtime::{Continuation, platform, thread::Stopped};
 
-use super::execution::{self, Backend, Ending, Execution, Phase, with};
+use super::{
+    execution::{self, Backend, Ending, Execution, Phase, with},
+    schedule::{self, Progress},
+};
 
 /// One of loom's five threads is the driver.
 pub const LOOM_THREADS: usize = loom::MAX_THREADS - 1;
@@ -58,6 +61,7 @@ pub struct Task {
     pub mutexes: u32,
     /// It was unwinding when it last let others run.
     pub left_unwinding: bool,
+    pub progress: Progress,
     joiner: Option<TaskId>,
 }
 
@@ -70,6 +74,7 @@ impl Task {
             kept: Vec::new(),
             mutexes: 0,
             left_unwinding: false,
+            progress: Progress::default(),
             joiner: None,
         }
     }
@@ -102,11 +107,21 @@ pub fn may_switch<R>(call: impl FnOnce() -> R) -> R {
     with(|it| {
         it.current = me;
         it.task().left_unwinding = false;
+        it.resumed();
     });
     result
 }
 
-pub fn yield_in_teardown() {
+/// Calls into loom as part of the step that the current task has just taken.
+pub fn without_switch<R>(call: impl FnOnce() -> R) -> R {
+    super::unwinding::shield(with(|it| it.phase == Phase::Exploring));
+    let result = call();
+    super::unwinding::shield(false);
+    result
+}
+
+/// Lets others run, without taking a step.
+pub fn yield_unseen() {
     may_switch(match with(|it| it.settings.backend) {
         Backend::Loom => loom::thread::yield_now,
         Backend::Shuttle => shuttle::thread::yield_now,
@@ -146,13 +161,18 @@ pub fn spawn(body: Box<dyn FnOnce() + Send>) -> io::Result<TaskId> {
         execution::halt(Ending::Limit(Limit::Threads { needs: id.0, max }));
         return Err(io::Error::other("the checker has no more threads"));
     }
-    with(|it| it.tasks.push(Task::new(None)));
+    with(|it| {
+        it.task().progress.pending = false;
+        it.tasks.push(Task::new(None));
+    });
     let run = move || {
         with(|it| {
             it.current = id;
             it.task().handle = Some(current_handle(backend));
+            it.resumed();
         });
         on_large_stack(|| {
+            schedule::await_turn();
             contain(body);
             drop_kept();
             if let Some(joiner) = with(|it| it.task().joiner) {
@@ -211,7 +231,11 @@ pub fn wake(id: TaskId) {
 fn unpark(id: TaskId) {
     match with(|it| (it.current != id).then(|| it.tasks[id.0].handle.clone())).flatten() {
         Some(Handle::Loom(thread)) => thread.unpark(),
-        Some(Handle::Shuttle(thread)) => may_switch(|| thread.unpark()),
+        Some(Handle::Shuttle(thread)) => {
+            with(|it| it.waking = true);
+            thread.unpark();
+            with(|it| it.waking = false);
+        }
         None => {}
     }
 }
@@ -219,7 +243,7 @@ fn unpark(id: TaskId) {
 /// Stops running. Whoever is the last to stop decides what happens next.
 fn become_(state: State) {
     let (backend, woken) = with(|it| {
-        it.task().state = state;
+        (it.task().state, it.task().progress.pending) = (state, false);
         (it.settings.backend, it.after_stillness())
     });
     woken.into_iter().for_each(unpark);
@@ -228,6 +252,9 @@ fn become_(state: State) {
             Backend::Loom => loom::thread::park,
             Backend::Shuttle => shuttle::thread::park,
         });
+    }
+    if state != State::Done {
+        schedule::await_turn();
     }
     if with(|it| it.task().state == State::Doomed) {
         with(|it| it.task().state = State::Awake);
@@ -241,6 +268,13 @@ impl Execution {
         let moves = |task: &Task| matches!(task.state, State::Awake | State::Doomed);
         if self.tasks.iter().any(moves) {
             return Vec::new();
+        }
+        let stirred = self.stir();
+        for task in &stirred {
+            self.tasks[task.0].state = State::Awake;
+        }
+        if !stirred.is_empty() {
+            return stirred;
         }
         // In a replay the driver decides what comes after each stillness.
         if self.phase != Phase::Exploring || self.steering.is_none() {

@@ -18,7 +18,7 @@ pub fn install() {
         drop(panic::take_hook());
         panic::set_hook(Box::new(move |info| {
             let place = info.location().map(Into::into);
-            if execution::try_with(|it| it.panic_place = place).is_none() {
+            if execution::try_with(|it| it.log.began_to_panic(it.current, place)).is_none() {
                 plain(info);
             }
         }));

@@ -1,6 +1,7 @@
 //! Runs a program again and again, under loom or shuttle, and collects how its executions end.
 
 mod hooks;
+pub(crate) mod shrink;
 mod under_loom;
 mod under_shuttle;
 
@@ -16,12 +17,13 @@ use std::{
     time::Instant,
 };
 
-use pinproof_models::report::{Engine, Fault, Finding, Limit, Step};
+use pinproof_models::report::{Cause, Engine, Fault, Finding, Limit, Step, Verdict};
 
 use crate::{
     Check, Runtime,
     checker::{
         execution::{self, Backend, Ending, Execution, Phase, with},
+        schedule::Schedule,
         steering, tasks,
     },
 };
@@ -152,6 +154,8 @@ pub(crate) struct Seen {
     /// What left some execution unjudged.
     pub limit: Option<Limit>,
     pub findings: Vec<Finding>,
+    /// What led to each finding.
+    pub schedules: BTreeMap<(Verdict, Option<Cause>), Schedule>,
     /// The steps of every execution, if asked for.
     pub traces: Vec<Vec<Step>>,
     /// How many executions saw each thing.
@@ -167,7 +171,11 @@ struct Pass {
     seen: Seen,
     over: bool,
     out_of_coins: bool,
+    learnt: bool,
 }
+
+/// A pass over Rust code that has had to cut off so many executions is not going to finish.
+const MOST_CUT_OFF: u64 = 50;
 
 thread_local! {
     static PASS: RefCell<Option<Pass>> = const { RefCell::new(None) };
@@ -196,21 +204,27 @@ pub(crate) fn run(
         seen: Seen::default(),
         over: false,
         out_of_coins: false,
+        learnt: false,
     };
     assert!(
         PASS.with_borrow(Option::is_none),
         "a check cannot run inside another"
     );
     PASS.set(Some(pass));
-    match search {
-        Search::Loom { bound, .. } => under_loom::run(bound),
-        Search::Shuttle {
-            scheduler,
-            schedules,
-            seed,
-        } => under_shuttle::run(scheduler, schedules, seed),
+    loop {
+        match search {
+            Search::Loom { bound, .. } => under_loom::run(bound),
+            Search::Shuttle {
+                scheduler,
+                schedules,
+                seed,
+            } => under_shuttle::run(scheduler, schedules, seed),
+        }
+        if !with_pass(|pass| pass.learnt) {
+            return PASS.take().expect("it was set above").seen;
+        }
+        with_pass(Pass::start_again);
     }
-    PASS.take().expect("it was set above").seen
 }
 
 /// One execution, on the checker's first thread. `start` runs between setup and exploration.
@@ -267,14 +281,28 @@ fn execute(chooser: Chooser, start: fn()) {
 }
 
 impl Pass {
+    fn start_again(&mut self) {
+        self.seen = Seen::default();
+        (self.over, self.out_of_coins, self.learnt) = (false, false, false);
+    }
+
     fn judge(&mut self, execution: Execution) -> ControlFlow<()> {
-        let (log, seen) = (execution.log, &mut self.seen);
+        let (mut log, seen) = (execution.log, &mut self.seen);
+        let is_rust = self.settings.loops.is_some();
+        let hangs = execution.ending == Some(Ending::Still) && !log.all_ended();
+        if is_rust && (hangs || matches!(execution.ending, Some(Ending::Fault(_)))) {
+            log.leave_out_bystanders(hangs);
+        }
         let finding = match execution.ending.expect("teardown has a reason") {
             Ending::OutOfCoins => {
                 self.out_of_coins = true;
                 return ControlFlow::Break(());
             }
-            Ending::Still if log.all_ended() => None,
+            Ending::Learnt => {
+                self.learnt = true;
+                return ControlFlow::Break(());
+            }
+            Ending::Still if !hangs || self.check.allows_hangs() => None,
             Ending::Still => Some(log.hang()),
             Ending::Fault(fault) => Some(log.failure(fault)),
             Ending::Limit(limit @ Limit::Threads { .. }) => {
@@ -300,12 +328,16 @@ impl Pass {
             *seen.witnessed.entry(thing).or_default() += 1;
         }
         if let Some(finding) = finding {
-            keep(&mut seen.findings, finding);
+            let kind = (finding.verdict, finding.cause);
+            if keep(&mut seen.findings, finding) {
+                seen.schedules.insert(kind, execution.recorder.schedule);
+            }
             if !self.check.finds_all() {
                 return ControlFlow::Break(());
             }
         }
-        seen.stopped_by = self.patience.limit(seen);
+        let hopeless = (seen.limit.clone()).filter(|_| is_rust && seen.cut_off >= MOST_CUT_OFF);
+        seen.stopped_by = hopeless.or_else(|| self.patience.limit(seen));
         match seen.stopped_by {
             Some(_) => ControlFlow::Break(()),
             None => ControlFlow::Continue(()),
@@ -313,14 +345,15 @@ impl Pass {
     }
 }
 
-/// Keeps the shortest finding of each verdict and cause.
-pub(crate) fn keep(findings: &mut Vec<Finding>, new: Finding) {
+/// Keeps the shortest finding of each verdict and cause. Returns whether that is the new one.
+pub(crate) fn keep(findings: &mut Vec<Finding>, new: Finding) -> bool {
     let alike = |old: &&mut Finding| (old.verdict, old.cause) == (new.verdict, new.cause);
     match findings.iter_mut().find(alike) {
-        Some(old) if old.trace.len() <= new.trace.len() => {}
+        Some(old) if old.trace.len() <= new.trace.len() => return false,
         Some(old) => *old = new,
         None => findings.push(new),
     }
+    true
 }
 
 impl Patience {

@@ -13,7 +13,7 @@ use std::{
 
 use loom::sync::atomic::AtomicBool;
 
-use super::{Chooser, Seen, execute, with_pass};
+use super::{Chooser, execute, with_pass};
 use crate::checker::{
     execution::{self, Ending, with},
     tasks, unwinding,
@@ -57,9 +57,7 @@ pub fn run(bound: Option<usize>) {
             // It had nothing left anyway.
             Ok(()) => return with_pass(|pass| pass.forgive_budget()),
         }
-        with_pass(|pass| {
-            (pass.seen, pass.over, pass.out_of_coins) = (Seen::default(), false, false)
-        });
+        with_pass(super::Pass::start_again);
     }
 }
 
@@ -80,7 +78,10 @@ fn with_coins<R>(access: impl FnOnce(&mut Coins) -> R) -> R {
 fn deal() {
     let coins = with_coins(|it| it.coins.clone());
     tasks::may_switch(|| coins.iter().for_each(|coin| coin.store(true, Relaxed)));
-    loom::explore();
+    match with(|it| it.follows_script()) {
+        true => loom::skip_branch(),
+        false => loom::explore(),
+    }
 }
 
 /// Halves the options with each coin, so that each is reached exactly once.

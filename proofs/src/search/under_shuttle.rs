@@ -79,8 +79,12 @@ impl theirs::Scheduler for Wrapper {
             .filter(|task| task.runnable())
             .collect();
         let stays = current.filter(|&id| runnable.iter().any(|task| task.id() == id));
-        let explores =
-            execution::try_with(|it| it.phase == Phase::Exploring && !std::thread::panicking());
+        let explores = execution::try_with(|it| {
+            it.phase == Phase::Exploring
+                && !it.waking
+                && !it.follows_script()
+                && !std::thread::panicking()
+        });
         // The uniform walk must meet the first task before the others.
         if explores == Some(true) || std::mem::take(&mut self.first_step) {
             self.has_chosen = self.has_chosen.max(Some(runnable.len() > 1));

@@ -7,19 +7,25 @@ use pinproof_models::report::{
 };
 use pinproof_runtime::event::{self, Effect, Kind, Op, Outcome};
 
-use super::log::{Entry, Log, Spot, What};
+use super::{
+    log::{Entry, Log, Spot, What},
+    sources,
+};
 
-/// A different name for each thread and object, by id.
-pub struct Names(Vec<String>);
+/// A different name for each thread and object, by id, and for each of users' atomics.
+pub struct Names {
+    ids: Vec<String>,
+    atomics: Vec<String>,
+}
 
 impl Names {
     pub fn of(&self, id: u64) -> String {
-        self.0[id as usize - 1].clone()
+        self.ids[id as usize - 1].clone()
     }
 
     pub fn id(&self, name: &str) -> Option<u64> {
         (1..)
-            .zip(&self.0)
+            .zip(&self.ids)
             .find(|(_, it)| *it == name)
             .map(|(id, _)| id)
     }
@@ -47,21 +53,38 @@ impl Log {
                 (_, number) => format!("{stem}-{number}"),
             }
         });
-        Names(names.collect())
+        let stems: Vec<_> = self.atomics.iter().copied().map(sources::name_at).collect();
+        let atomic = |(at, stem): (usize, &String)| {
+            let count = |stems: &[String]| stems.iter().filter(|it| *it == stem).count();
+            match count(&stems) {
+                1 => stem.clone(),
+                _ => format!("{stem}#{}", count(&stems[..=at])),
+            }
+        };
+        Names {
+            ids: names.collect(),
+            atomics: stems.iter().enumerate().map(atomic).collect(),
+        }
     }
 
     /// The steps from position `from` on.
     pub fn steps(&self, from: usize, names: &Names) -> Vec<Step> {
-        self.entries[from..]
-            .iter()
-            .map(|entry| entry.step(names))
-            .collect()
+        self.shown(&self.entries[from..], names)
+    }
+
+    fn shown(&self, entries: &[Entry], names: &Names) -> Vec<Step> {
+        let has_part = |id: u64| !self.known[id as usize - 1].bystander;
+        let shows = |it: &&Entry| has_part(it.thread) && it.only_manages().is_none_or(has_part);
+        let shown = entries.iter().filter(shows);
+        shown.map(|entry| entry.step(names)).collect()
     }
 
     pub fn cast(&self, names: &Names, only_started: bool) -> Vec<Thread> {
         let threads = (1..).zip(&self.known).filter_map(|(id, known)| {
             let kind = match known.label.as_ref()?.kind {
-                _ if known.hidden || only_started && !known.started => return None,
+                _ if known.hidden || known.bystander || only_started && !known.started => {
+                    return None;
+                }
                 Kind::VirtualThread => ThreadKind::Virtual,
                 Kind::PlatformThread => ThreadKind::Platform,
                 _ => return None,
@@ -88,7 +111,10 @@ impl Log {
             }
         }
         for stuck in &mut stuck {
-            if (names.id(&stuck.thread)).is_some_and(|id| self.known[id as usize - 1].circles) {
+            let known = names
+                .id(&stuck.thread)
+                .map(|id| &self.known[id as usize - 1]);
+            if known.is_some_and(|it| it.circles || it.spins) {
                 stuck.wait = report::Wait::Nothing;
             }
         }
@@ -97,14 +123,10 @@ impl Log {
 
     pub fn failure(&self, fault: Fault) -> Finding {
         let names = self.names();
-        let mut trace = self.steps(0, &names);
         // Others may have moved between the faulty step and the check that saw it.
-        if let Some(last) = self
-            .culprit
-            .and_then(|id| self.known[id as usize - 1].last_entry)
-        {
-            trace.truncate(last + 1);
-        }
+        let last = (self.culprit).and_then(|id| self.known[id as usize - 1].last_entry);
+        let end = last.map_or(self.entries.len(), |last| last + 1);
+        let trace = self.shown(&self.entries[..end], &names);
         Finding::failure(self.cast(&names, false), trace, fault)
     }
 }
@@ -127,6 +149,16 @@ impl Entry {
                 None,
             ),
             What::End => (Action::End, None, None),
+            What::Atomic(access) => {
+                let action = Action::Atomic {
+                    object: names.atomics[access.number as usize - 1].clone(),
+                    method: access.method.to_owned(),
+                    ordering: access.ordering.into(),
+                    read: access.read,
+                    wrote: access.wrote,
+                };
+                (action, None, None)
+            }
             What::Told(ref told) => (told.action.clone(), told.outcome, told.value),
             What::Deed {
                 op,

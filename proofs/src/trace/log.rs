@@ -1,6 +1,8 @@
 //! The steps of one execution as they take effect. Most executions are never read, so this holds
 //! numbers, and names are looked up only for a finding.
 
+use std::sync::atomic::Ordering;
+
 use pinproof_models::report::{self, Action, Place};
 use pinproof_runtime::{
     event::{Deed, Effect, Event, Kind, Label, Op, Outcome, Site},
@@ -26,6 +28,16 @@ impl From<Action> for Told {
     }
 }
 
+/// A step on one of users' atomics.
+#[derive(Clone, Copy, PartialEq)]
+pub struct AtomicAccess {
+    pub number: u64,
+    pub method: &'static str,
+    pub ordering: Ordering,
+    pub read: Option<u64>,
+    pub wrote: Option<u64>,
+}
+
 pub(super) enum What {
     Mount(usize),
     Start(u64),
@@ -37,6 +49,7 @@ pub(super) enum What {
         outcome: Option<Outcome>,
         value: Option<i64>,
     },
+    Atomic(AtomicAccess),
     Told(Box<Told>),
 }
 
@@ -70,11 +83,17 @@ pub struct Known {
     pub task: Option<TaskId>,
     /// The socket poller is part of the machinery, not of the program.
     pub(super) hidden: bool,
+    /// It has no part in the failure.
+    pub(super) bystander: bool,
+    /// Where its latest panic was raised, and how long the log was.
+    panic: Option<(Option<Place>, usize)>,
     pub last_entry: Option<usize>,
     /// It has made an idle lap alone from this position, so until another moves it only repeats it.
     pub repeats_from: Option<usize>,
     /// It goes round an idle loop for ever.
     pub circles: bool,
+    /// It is in an endless loop of Rust, and nothing that the loop reads has changed.
+    pub spins: bool,
     /// What it has just been refused. That is a step only if it fails the execution.
     misuse: Option<(Site, What)>,
 }
@@ -89,7 +108,8 @@ pub struct Log {
     /// The thread whose step is at fault.
     pub(super) culprit: Option<u64>,
     witnessed: Vec<&'static str>,
-    atomics: u64,
+    /// Where each of users' atomics was made, by number from 1.
+    pub(super) atomics: Vec<Site>,
 }
 
 impl Log {
@@ -102,9 +122,20 @@ impl Log {
         self.known.len() as u64
     }
 
-    pub fn next_atomic(&mut self) -> u64 {
-        self.atomics += 1;
-        self.atomics
+    pub fn next_atomic(&mut self, made_at: Site) -> u64 {
+        self.atomics.push(made_at);
+        self.atomics.len() as u64
+    }
+
+    /// How many threads have started.
+    pub fn threads(&self) -> u32 {
+        self.known.iter().map(|it| u32::from(it.started)).sum()
+    }
+
+    /// Sets [`Known::spins`] for the thread on `task`, and returns what it was.
+    pub fn set_spinning(&mut self, task: TaskId, spins: bool) -> bool {
+        let thread = self.thread_on(task);
+        thread.is_some_and(|id| std::mem::replace(&mut self.known(id).spins, spins))
     }
 
     pub fn known(&mut self, id: u64) -> &mut Known {
@@ -156,7 +187,8 @@ impl Log {
         (self.entries[start..].iter()).all(|it| self.known[it.thread as usize - 1].daemon)
     }
 
-    /// The positions of the queued threads that are worth telling apart.
+    /// The positions of the queued threads that are worth telling apart. Those that only spin go
+    /// last, and take turns.
     pub fn distinct(&mut self, queued: impl ExactSizeIterator<Item = ThreadId>) -> Vec<usize> {
         let has_choice = queued.len() > 1;
         let mut kinds = Vec::new();
@@ -166,16 +198,20 @@ impl Log {
                 return false;
             }
             let thread = self.known(id.get());
+            if thread.spins {
+                return false;
+            }
             let kind = thread.twin_of.filter(|_| thread.task.is_none());
             let seen = kind.is_some_and(|kind| kinds.contains(&kind));
             kinds.extend(kind);
             !seen
         };
-        queued
-            .enumerate()
-            .filter(is_new)
-            .map(|(place, _)| place)
-            .collect()
+        let places = queued.enumerate().filter(is_new).map(|(place, _)| place);
+        let mut places: Vec<_> = places.collect();
+        if places.is_empty() {
+            places.push(0);
+        }
+        places
     }
 
     pub fn record(&mut self, task: TaskId, event: Event<'_>) {
@@ -219,6 +255,10 @@ impl Log {
         self.push(task, site, What::Told(Box::new(told)));
     }
 
+    pub fn accessed(&mut self, task: TaskId, site: Site, access: AtomicAccess) {
+        self.push(task, Some(site), What::Atomic(access));
+    }
+
     /// The thread on `task` is at fault in its latest step.
     pub fn blame(&mut self, task: TaskId) {
         self.culprit = self.thread_on(task);
@@ -227,7 +267,18 @@ impl Log {
         }
     }
 
-    pub fn panicked(&mut self, task: TaskId, place: Option<Place>) {
+    pub fn began_to_panic(&mut self, task: TaskId, place: Option<Place>) {
+        if let Some(thread) = self.thread_on(task) {
+            self.known(thread).panic = Some((place, self.entries.len()));
+        }
+    }
+
+    /// Nobody has caught the panic of the thread on `task`. What it did as it unwound is dropped.
+    pub fn panicked(&mut self, task: TaskId) {
+        self.culprit = self.thread_on(task);
+        let raised = self.culprit.and_then(|id| self.known(id).panic.take());
+        let (place, length) = raised.unwrap_or((None, self.entries.len()));
+        self.entries.truncate(length);
         self.tell(task, None, Action::Fail.into());
         self.amend(task, |entry| {
             entry.spot = place.map_or(Spot::Nowhere, Spot::Place)

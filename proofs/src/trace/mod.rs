@@ -1,7 +1,9 @@
 //! What happened in one execution: a log that is cheap to keep, and the finding made from it.
 
+mod bystanders;
 mod finding;
 mod log;
+pub(crate) mod sources;
 
 pub(crate) use finding::pin_reason;
-pub(crate) use log::{Log, Told};
+pub(crate) use log::{AtomicAccess, Log, Told};

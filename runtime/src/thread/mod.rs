@@ -102,6 +102,9 @@ impl<P: Platform> Thread<P> {
     #[track_caller]
     pub fn yield_now() {
         let deed = Deed::new(Op::Yield, Location::caller());
+        if Self::skips_pause(deed.site) {
+            return;
+        }
         current::with(|me: &Running<P>| {
             deed.report::<P>();
             if me.effect_of(Operation::Park) == Effect::Unmounts {
@@ -125,7 +128,13 @@ impl<P: Platform> Thread<P> {
     /// [`park`](Self::park) for at most `timeout`. Returns false if that ran out with no permit.
     #[track_caller]
     pub fn park_timeout(timeout: Duration) -> bool {
-        Self::park_within(Some(timeout), Location::caller())
+        let site = Location::caller();
+        !Self::skips_pause(site) && Self::park_within(Some(timeout), site)
+    }
+
+    #[inline]
+    fn skips_pause(site: Site) -> bool {
+        P::skips_pause(site, || !Self::is_pinned())
     }
 
     #[inline]
@@ -165,6 +174,9 @@ impl<P: Platform> Thread<P> {
     #[track_caller]
     pub fn sleep(duration: Duration) -> Result<(), Interrupted> {
         let deed = Deed::new(Op::Sleep, Location::caller());
+        if Self::skips_pause(deed.site) {
+            return Ok(());
+        }
         current::with(|me: &Running<P>| {
             me.check_interrupt()?;
             deed.report::<P>();

@@ -1,0 +1,202 @@
+//! Lets a checker through loops that wait, with no help from whoever wrote them.
+//!
+//! A checker sees a thread's moves and not its local variables, so it cannot tell a spin of a
+//! hundred turns from one that never ends. It finds out by running the loop, as a [`Spinner`] says:
+//!
+//! - Turns that can only repeat the last one are *skipped*: they run, but the checker sees none. So
+//!   a bounded spin runs out at once, and what follows it races with the other threads.
+//! - A loop that outlasts a million moves is *endless*. Its thread sleeps until another changes
+//!   something, and the search starts again, so that from then on it sleeps at once.
+//! - When nobody else can move, each sleeper goes round again, and yields if its loop does. Only
+//!   when all have done that in vain is it a livelock.
+
+mod loops;
+mod spinner;
+
+use std::sync::Arc;
+
+pub use loops::Loops;
+use pinproof_models::report::{Action, Limit};
+use pinproof_runtime::event::{Event, Op, Outcome, Site};
+use spinner::{Advice, Spinner};
+pub use spinner::{Move, Pace};
+
+use super::{
+    execution::{self, Ending, Execution, Phase, with},
+    tasks::{self, TaskId},
+};
+
+/// The loops of one execution.
+pub struct Spins {
+    loops: Arc<Loops>,
+    /// By the id of their thread.
+    spinners: Vec<Spinner>,
+    /// The tasks of threads that sleep in an endless loop, or in [`settle`].
+    asleep: Vec<(u64, TaskId)>,
+    settling: Vec<TaskId>,
+}
+
+impl Spins {
+    pub fn new(loops: Arc<Loops>) -> Self {
+        Self {
+            loops,
+            spinners: Vec::new(),
+            asleep: Vec::new(),
+            settling: Vec::new(),
+        }
+    }
+
+    fn of(&mut self, thread: u64) -> (&mut Spinner, &Loops) {
+        let place = thread as usize;
+        if self.spinners.len() <= place {
+            self.spinners.resize_with(place + 1, Spinner::default);
+        }
+        (&mut self.spinners[place], &self.loops)
+    }
+}
+
+impl Execution {
+    fn spinning(&mut self) -> Option<(&mut Spins, u64)> {
+        let thread = self.log.thread_on(self.current)?;
+        let spins = self.spins.as_mut()?;
+        (self.phase == Phase::Exploring).then_some((spins, thread))
+    }
+
+    /// Whom to wake when nobody can move. Nobody means that the execution is over.
+    pub fn stir(&mut self) -> Vec<TaskId> {
+        let laps = self.log.threads();
+        let Some(spins) = &mut self.spins else {
+            return Vec::new();
+        };
+        if self.phase == Phase::Exploring {
+            if let Some(task) = spins.settling.pop() {
+                return vec![task];
+            }
+            let turn = |place: usize| {
+                let spinner = &spins.spinners[spins.asleep[place].0 as usize];
+                Some((spinner.claim_to_go_on(laps)?, place))
+            };
+            if let Some((_, place)) = (0..spins.asleep.len()).filter_map(turn).min() {
+                let (thread, task) = spins.asleep.remove(place);
+                spins.of(thread).0.go_round_again();
+                return vec![task];
+            }
+        }
+        // A loop that changes memory may yet get somewhere.
+        let undecided = spins.spinners.iter().any(Spinner::waits_and_writes);
+        let asleep = spins.asleep.drain(..).map(|(_, task)| task);
+        let tasks = asleep.chain(spins.settling.drain(..)).collect();
+        let max = self.settings.max_steps;
+        self.halt(match undecided {
+            true => Ending::Limit(Limit::Steps { max }),
+            false => Ending::Still,
+        });
+        tasks
+    }
+}
+
+/// Comes before each move of users' code on `object`, and may sleep. `None` if nobody is watching.
+pub fn before(site: Site, object: u64, kind: Move) -> Option<Pace> {
+    loop {
+        let advice = with(|it| {
+            let may_sleep = it.task().mutexes == 0;
+            let (spins, thread) = it.spinning()?;
+            let (spinner, loops) = spins.of(thread);
+            Some(spinner.advise(site, object, kind, may_sleep, loops))
+        })?;
+        match advice {
+            Advice::Go(pace) => return Some(pace),
+            Advice::LeftLoop => {
+                with(|it| it.log.set_spinning(it.current, false));
+                changed(None);
+            }
+            Advice::Learnt => execution::halt(Ending::Learnt),
+            Advice::GiveUp => with(|it| {
+                let max = it.settings.max_steps;
+                it.halt(Ending::Limit(Limit::Steps { max }));
+            }),
+            Advice::Sleep => sleep(site),
+        }
+    }
+}
+
+fn sleep(site: Site) {
+    with(|it| {
+        let task = it.current;
+        if !it.log.set_spinning(task, true) {
+            let text = "goes round and round this loop".to_owned();
+            it.log.tell(task, Some(site), Action::Note { text }.into());
+        }
+        if let Some((spins, thread)) = it.spinning() {
+            spins.asleep.push((thread, task));
+        }
+    });
+    tasks::sleep();
+}
+
+/// The caller's latest move read a value that is not the newest.
+pub fn read_stale() {
+    with(|it| it.spinning().map(|(spins, me)| spins.of(me).0.read_stale()));
+}
+
+/// The caller has changed this atomic, or something else that any loop might be waiting for.
+pub fn changed(atomic: Option<u64>) {
+    let woken = with(|it| {
+        let (spins, me) = it.spinning()?;
+        if spins.of(me).0.is_in_endless_loop() {
+            return None;
+        }
+        let others = (0..).zip(&mut spins.spinners).filter(|(id, _)| *id != me);
+        let stirred: Vec<u64> = others
+            .filter_map(|(id, spinner)| spinner.hear(atomic).then_some(id))
+            .collect();
+        let woken = (spins.asleep).extract_if(.., |(thread, _)| stirred.contains(thread));
+        let woken: Vec<_> = woken.map(|(_, task)| task).collect();
+        for thread in stirred {
+            it.log.known(thread).spins = false;
+        }
+        Some(woken)
+    });
+    woken.into_iter().flatten().for_each(tasks::wake);
+}
+
+/// Counts what the runtime has just done for a thread as one of its moves.
+pub fn observe(event: Event<'_>) {
+    let (deed, changes) = match event {
+        Event::Did(deed) => match (deed.op, deed.outcome) {
+            // These were pauses.
+            (Op::Yield | Op::Sleep | Op::Resume, _)
+            | (Op::Timeout, _)
+            | (Op::Park { timed: true }, Some(Outcome::Queued)) => return,
+            (_, outcome) => (deed, outcome != Some(Outcome::Refused)),
+        },
+        Event::Started(..) | Event::Ended(_) => return changed(None),
+        _ => return,
+    };
+    let object = deed.object.map_or(0, |label| label.id);
+    // It may be half way through an operation, so it can sleep only if that has failed.
+    match changes {
+        true => with(|it| {
+            if let Some((spins, me)) = it.spinning() {
+                let (spinner, loops) = spins.of(me);
+                spinner.acted(deed.site, object, loops);
+            }
+        }),
+        false => drop(before(deed.site, object, Move::Attempt)),
+    }
+    if changes {
+        with(|it| it.log.set_spinning(it.current, false));
+        changed(None);
+    }
+}
+
+/// Sleeps, keeping the carrier, until every other thread has blocked, ended or begun to spin.
+pub fn settle() {
+    let watched = with(|it| {
+        let task = it.current;
+        it.spinning().map(|(spins, _)| spins.settling.push(task))
+    });
+    if watched.is_some() {
+        tasks::sleep();
+    }
+}

@@ -1,0 +1,160 @@
+//! The passes of one check of Rust code: which to run, and what becomes of their findings.
+
+use std::{env, sync::Arc};
+
+use pinproof_models::report::Limit;
+
+use crate::{
+    Check, Loads, Outcome, Runtime, Search,
+    checker::spin::Loops,
+    search::{
+        self, Patience, Seen, Subject,
+        shrink::{self, Counterexample},
+    },
+};
+
+/// Holds a schedule that every check tries first.
+pub const REPLAY: &str = "PINPROOF_REPLAY";
+
+/// How hard to look, when the passes are not given.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// The ways in which loom is shown loads.
+    pub loads: &'static [Loads],
+    /// In each of them, the bound on preemptions rises while a pass should take no more than this.
+    pub executions: u64,
+    /// For shuttle.
+    pub schedules: usize,
+}
+
+impl Effort {
+    pub const BOTH_LOADS: &[Loads] = &[Loads::AsWrites, Loads::MayBeStale];
+
+    pub const CLOSURE: Self = Self {
+        loads: Self::BOTH_LOADS,
+        executions: 10_000,
+        schedules: 2_000,
+    };
+}
+
+const DEEPEST_BOUND: usize = 5;
+/// A pass may take this many times what was expected, since to give it up wastes it.
+const OVERDRAFT: u64 = 4;
+
+pub struct Session {
+    check: Check,
+    subject: Arc<Subject>,
+    outcome: Outcome,
+}
+
+impl Session {
+    pub fn new(
+        check: &Check,
+        loops: Arc<Loops>,
+        setup: impl Fn(&Runtime) + Send + Sync + 'static,
+    ) -> Self {
+        let mut check = check.knowing(loops);
+        if let Some(schedule) = env::var_os(REPLAY).filter(|it| !it.is_empty()) {
+            check = check.replay(&schedule.to_string_lossy());
+        }
+        let mut session = Self {
+            outcome: Outcome::new(&check),
+            subject: Arc::new(Subject {
+                setup: Box::new(setup),
+                steer: None,
+            }),
+            check,
+        };
+        session.replay_first();
+        session
+    }
+
+    /// One execution that does not fail proves nothing, so it is not counted.
+    fn replay_first(&mut self) {
+        let Some(schedule) = self.check.first.clone() else {
+            return;
+        };
+        let (search, seen) = shrink::replay(&self.check, &self.subject, &schedule);
+        if let Some(finding) = seen.findings.first().cloned() {
+            let schedule = Some(schedule);
+            self.outcome.add(Counterexample { finding, schedule });
+            self.outcome.passes.push((search, seen));
+            self.outcome.replayed = true;
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.outcome.replayed || !self.check.finds_all() && !self.outcome.findings().is_empty()
+    }
+
+    pub fn run(mut self, passes: &[Search]) -> Outcome {
+        self.run_each(passes);
+        self.outcome
+    }
+
+    pub fn explore(mut self, effort: Effort) -> Outcome {
+        for &loads in effort.loads {
+            if !self.is_over() {
+                self.deepen(loads, effort.executions);
+            }
+        }
+        if effort.schedules > 0 {
+            self.run_each(&Search::shuttle(effort.schedules));
+        }
+        self.outcome
+    }
+
+    fn run_each(&mut self, passes: &[Search]) {
+        for &pass in passes {
+            if !self.is_over() {
+                let seen = self.search(pass, self.check.max_executions);
+                self.count(pass, seen);
+            }
+        }
+    }
+
+    /// Counts the deepest pass that loom finishes. A program too large for any gets none.
+    fn deepen(&mut self, loads: Loads, budget: u64) {
+        let mut deepest: Option<(Search, Seen)> = None;
+        for bound in 1..=DEEPEST_BOUND {
+            let bound = Some(bound);
+            let pass = Search::Loom { bound, loads };
+            let seen = self.search(pass, Some(OVERDRAFT * budget));
+            let has_failed = !seen.findings.is_empty() || seen.limit.is_some();
+            if !has_failed && matches!(seen.stopped_by, Some(Limit::Budget | Limit::Threads { .. }))
+            {
+                break;
+            }
+            let before = deepest.map_or(seen.executions, |(_, seen)| seen.executions);
+            let is_last = has_failed || seen.executions.pow(2) / before.max(1) > budget;
+            deepest = Some((pass, seen));
+            if is_last {
+                break;
+            }
+        }
+        if let Some((pass, seen)) = deepest {
+            self.count(pass, seen);
+        }
+    }
+
+    fn search(&self, pass: Search, executions: Option<u64>) -> Seen {
+        let patience = Patience {
+            executions,
+            ..Patience::default()
+        };
+        search::run(&self.check, pass, &self.subject, patience)
+    }
+
+    fn count(&mut self, pass: Search, seen: Seen) {
+        for finding in seen.findings.iter().cloned() {
+            let schedule = &seen.schedules[&(finding.verdict, finding.cause)];
+            (self.outcome).add(shrink::shrink(
+                &self.check,
+                &self.subject,
+                finding,
+                schedule,
+            ));
+        }
+        self.outcome.passes.push((pass, seen));
+    }
+}
