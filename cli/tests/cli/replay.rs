@@ -46,6 +46,6 @@ fn a_file_that_does_not_fit_is_refused() {
     altered("\"action\": \"sleep\"", "\"action\": \"nap\"").assert_refused("nap");
     altered("\"profile\": \"jdk21\"", "\"profile\": \"jdk25\"").assert_refused("does not fit");
     altered("\"carrier\": 0", "\"carrier\": 18446744073709551615").assert_refused("step 1");
-    altered("\"carriers\": 2", "\"carriers\": 3").assert_refused("does not fit");
+    altered("\"carriers\": 2", "\"carriers\": 3").assert_refused("lead to no failure");
     altered("    sleep()\\n", "\\n").assert_refused("step 3");
 }
