@@ -173,14 +173,13 @@ impl Outcome {
             ..Coverage::default()
         };
         let engine = last.map_or(Engine::Loom, |(pass, _)| pass.engine());
-        let mut result = CheckResult::new(
+        let result = CheckResult::new(
             self.profile,
             self.carriers,
             engine,
             coverage,
             self.findings.clone(),
         );
-        result.replayed = self.replayed;
         let steps = self.findings.iter().flat_map(|finding| &finding.trace);
         let files: BTreeSet<_> = steps
             .filter_map(|step| step.place.as_ref()?.file.as_deref())

@@ -12,7 +12,7 @@ use std::{
 use pinproof_runtime::platform::{self, Mutex as _};
 
 use super::{
-    execution::{self, Backend, with},
+    execution::{self, Backend, Phase, with},
     is_users, sabotage,
     spin::{self, Move, Pace},
     tasks::{self, TaskId, may_switch},
@@ -28,6 +28,8 @@ pub struct Mutex<T> {
     /// Locked only by the holder, so never contended.
     value: sync::Mutex<T>,
     serial: u64,
+    /// Its number among atomics, if traces show its sections.
+    shown: Option<u64>,
 }
 
 const NOBODY: usize = usize::MAX;
@@ -44,28 +46,42 @@ impl<T> Drop for Held<'_, T> {
 }
 
 impl<T: Send> platform::Mutex<T> for Mutex<T> {
+    #[track_caller]
     fn new(value: T) -> Self {
-        let (backend, serial) = with(|it| (it.live_backend(), it.serial));
+        let site = Location::caller();
+        let (backend, serial, shown) = with(|it| {
+            let is_shown = it.spins.is_some() && is_users(site);
+            (
+                it.live_backend(),
+                it.serial,
+                is_shown.then(|| it.log.next_atomic(site)),
+            )
+        });
         Self {
             loom: (backend == Some(Backend::Loom)).then(LoomMutex::new),
             waiting: sync::Mutex::new(None),
             holder: AtomicUsize::new(NOBODY),
             value: sync::Mutex::new(value),
             serial,
+            shown,
         }
     }
 
     #[track_caller]
     fn with<R>(&self, section: impl FnOnce(&mut T) -> R) -> R {
         let site = Location::caller();
-        let address = std::ptr::from_ref(self).addr() as u64;
-        let pace = is_users(site)
-            .then(|| spin::before(site, address, Move::Section))
-            .flatten();
+        let pace = (self.shown).and_then(|number| spin::before(site, number, Move::Section));
         let is_seen = pace != Some(Pace::Skip) || self.holder.load(Relaxed) != NOBODY;
         let result = {
             let _in_loom = self.lock(is_seen, !sabotage::relaxes_mutex(site));
             let _held = Held(self);
+            if let Some(number) = self.shown.filter(|_| is_seen) {
+                with(|it| {
+                    if it.phase == Phase::Exploring {
+                        it.log.entered_section(it.current, site, number);
+                    }
+                });
+            }
             self.value.with(section)
         };
         if is_seen && pace.is_some() {

@@ -64,11 +64,13 @@ fn trials(property: Property) -> Vec<Trial> {
     const PAIR: &[Role] = &[(2, "worker", once)];
     const TRIO: &[Role] = &[(3, "worker", once)];
     const RETURN: &[Role] = &[(1, "regular", twice), (1, "worker", once)];
+    const STRAY: &[Role] = &[(2, "worker", has_a_permit)];
     const CROWD: &[Role] = &[(4, "regular", twice)];
     match property {
         Property::Exclusion | Property::Progress => vec![
             trial("2 threads on 2 carriers", 2, PAIR, BOTH),
             trial("2 on 2, and one comes back", 2, RETURN, BOTH),
+            trial("2 on 2, with stray permits", 2, STRAY, NEWEST),
             trial("3 on 3", 3, TRIO, NEWEST),
             trial("4 on 4, twice each", 4, CROWD, SAMPLE),
         ],
@@ -273,6 +275,12 @@ fn once(lock: &Guarded) {
 
 fn twice(lock: &Guarded) {
     lock.pass();
+    lock.pass();
+}
+
+/// Any code that the thread has run before may have left it one.
+fn has_a_permit(lock: &Guarded) {
+    Thread::current().unpark();
     lock.pass();
 }
 

@@ -35,6 +35,7 @@ impl Entry {
                 object.iter().chain(lock).copied().map(Link::Id).collect()
             }
             What::Atomic(access) => vec![Link::Atomic(access.number)],
+            What::Section(number) => vec![Link::Atomic(*number)],
             What::Told(told) => match &told.action {
                 Action::Access { object, .. } | Action::Call { object, .. } => {
                     vec![Link::Name(object)]

@@ -159,6 +159,11 @@ impl Entry {
                 };
                 (action, None, None)
             }
+            What::Section(number) => {
+                let object = names.atomics[number as usize - 1].clone();
+                let method = "with".to_owned();
+                (Action::Call { object, method }, None, None)
+            }
             What::Told(ref told) => (told.action.clone(), told.outcome, told.value),
             What::Deed {
                 op,

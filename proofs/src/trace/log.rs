@@ -50,6 +50,8 @@ pub(super) enum What {
         value: Option<i64>,
     },
     Atomic(AtomicAccess),
+    /// A section of the user's mutex with this number.
+    Section(u64),
     Told(Box<Told>),
 }
 
@@ -108,7 +110,7 @@ pub struct Log {
     /// The thread whose step is at fault.
     pub(super) culprit: Option<u64>,
     witnessed: Vec<&'static str>,
-    /// Where each of users' atomics was made, by number from 1.
+    /// Where each of users' atomics and mutexes was made, by number from 1.
     pub(super) atomics: Vec<Site>,
 }
 
@@ -257,6 +259,10 @@ impl Log {
 
     pub fn accessed(&mut self, task: TaskId, site: Site, access: AtomicAccess) {
         self.push(task, Some(site), What::Atomic(access));
+    }
+
+    pub fn entered_section(&mut self, task: TaskId, site: Site, number: u64) {
+        self.push(task, Some(site), What::Section(number));
     }
 
     /// The thread on `task` is at fault in its latest step.

@@ -27,14 +27,14 @@ fn find(name: &str) -> Option<Arc<str>> {
     Some(text.into())
 }
 
-/// What the atomic made at `site` is called there.
+/// What the atomic or the mutex made at `site` is called there.
 pub fn name_at(site: Site) -> String {
     let named = text(site.file()).and_then(|text| {
         let line = text.lines().nth(site.line() as usize - 1)?;
         let before: String = line.chars().take(site.column() as usize - 1).collect();
         name_before(&before).map(str::to_owned)
     });
-    named.unwrap_or_else(|| format!("atomic@{}", site.line()))
+    named.unwrap_or_else(|| format!("unnamed@{}", site.line()))
 }
 
 /// The variable or the field that a line is giving a value to.

@@ -63,5 +63,6 @@ fn waking_a_pinned_waiter_too_removes_that_hang() {
 #[test]
 fn it_still_hangs_if_the_holder_unmounts() {
     let nap = || Thread::sleep(Duration::from_millis(1)).unwrap();
+    both::<Barging<_>>(nap).into_iter().for_each(hangs);
     both::<WakesPinned<_>>(nap).into_iter().for_each(hangs);
 }

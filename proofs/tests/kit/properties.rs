@@ -76,6 +76,42 @@ impl<P: Platform, const WAITS: bool> Lock<P> for Trying<P, WAITS> {
     }
 }
 
+/// Takes any return from `park` for a hand-off.
+struct Trusting<P: Platform> {
+    line: P::Mutex<Vec<Thread<P>>>,
+}
+
+impl<P: Platform> Lock<P> for Trusting<P> {
+    fn new() -> Self {
+        Self {
+            line: Mutex::new(Vec::new()),
+        }
+    }
+
+    fn lock(&self) {
+        let waits = self.line.with(|line| {
+            line.push(Thread::current());
+            line.len() > 1
+        });
+        if waits {
+            Thread::<P>::park();
+        }
+    }
+
+    fn unlock(&self) {
+        let heir = self.line.with(|line| {
+            line.remove(0);
+            line.first().cloned()
+        });
+        heir.iter().for_each(Thread::unpark);
+    }
+}
+
+#[test]
+fn a_lock_that_trusts_every_wake_up_is_caught() {
+    fails::<Trusting<_>>(Exclusion, ExclusionBroken);
+}
+
 #[test]
 fn the_required_properties_can_fail() {
     fails::<Hasty<_>>(Exclusion, ExclusionBroken);
