@@ -14,7 +14,7 @@ mod sweep;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{check, completions, examples, replay, run};
+use commands::{check, completions, examples, locks, replay, run};
 use status::Status;
 
 const AFTER_HELP: &str = "\
@@ -36,6 +36,7 @@ enum Command {
     Check(check::Args),
     Run(run::Args),
     Replay(replay::Args),
+    Locks(locks::Args),
     Examples(examples::Args),
     Completions(completions::Args),
 }
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Replay(args) => replay::run(&args),
+        Command::Locks(args) => locks::run(&args),
         Command::Examples(args) => examples::run(&args),
         Command::Completions(args) => completions::run(&args),
     };

@@ -3,5 +3,6 @@
 pub mod check;
 pub mod completions;
 pub mod examples;
+pub mod locks;
 pub mod replay;
 pub mod run;

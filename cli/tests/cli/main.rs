@@ -4,6 +4,7 @@ mod check;
 mod engines;
 mod formats;
 mod limits;
+mod locks;
 mod replay;
 mod run;
 

@@ -1,0 +1,161 @@
+use std::{
+    fmt::Write,
+    num::NonZero,
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    thread,
+};
+
+use anstyle::{AnsiColor, Style};
+use clap::builder::PossibleValuesParser;
+use indicatif::ProgressBar;
+use pinproof_models::report::{FORMAT_VERSION, Verdict, text};
+use pinproof_proofs::{
+    kit::{Property, Report},
+    zoo::{DESIGNS, Design},
+};
+use serde_json::{Map, json};
+
+use crate::{failure::Failure, output, status::Status};
+
+/// Check the lock designs that come with pinproof, or show one's traces
+#[derive(clap::Args)]
+pub struct Args {
+    /// The design to show
+    #[arg(value_parser = PossibleValuesParser::new(DESIGNS.iter().map(Design::name)))]
+    name: Option<String>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+type Checked = (&'static Design, Report);
+
+const BOLD: Style = Style::new().bold();
+const GOOD: Style = AnsiColor::Green.on_default();
+const BAD: Style = AnsiColor::BrightRed.on_default().bold();
+
+pub fn run(args: &Args) -> Result<Status, Failure> {
+    let is_wanted = |it: &&Design| args.name.as_ref().is_none_or(|name| *name == it.name());
+    let checked = check_all(&Vec::from_iter(DESIGNS.iter().filter(is_wanted)));
+    match (args.format, &checked[..]) {
+        (Format::Json, _) => output::print_verbatim(&json(&checked))?,
+        (Format::Text, [one]) => output::Format::Text.print(&details(one))?,
+        (Format::Text, _) => output::Format::Text.print(&table(&checked))?,
+    }
+    let worst = checked.iter().map(status).max();
+    Ok(worst.unwrap_or(Status::NothingFound))
+}
+
+fn check_all(designs: &[&'static Design]) -> Vec<Checked> {
+    let reports: Vec<_> = designs.iter().map(|_| OnceLock::new()).collect();
+    let (next, bar) = (AtomicUsize::new(0), ProgressBar::new(designs.len() as u64));
+    let work = || {
+        let places = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+        for place in places.take_while(|&place| place < designs.len()) {
+            reports[place].get_or_init(|| designs[place].check());
+            bar.inc(1);
+        }
+    };
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    bar.tick();
+    thread::scope(|scope| (0..cores.min(designs.len())).for_each(|_| drop(scope.spawn(work))));
+    bar.finish_and_clear();
+    let reports = reports.into_iter().filter_map(OnceLock::into_inner);
+    designs.iter().copied().zip(reports).collect()
+}
+
+fn status((design, report): &Checked) -> Status {
+    let is_open = |&it: &Property| report.verdict(it) == Some(Verdict::Inconclusive);
+    if design.is_as_labelled(report) {
+        Status::NothingFound
+    } else if report.failures().is_empty() && Property::ALL.iter().any(is_open) {
+        Status::Inconclusive
+    } else {
+        Status::Violation
+    }
+}
+
+fn json(checked: &[Checked]) -> String {
+    let lock = |(design, report): &Checked| {
+        let verdict = |it: Property| {
+            let verdict = report.verdict(it).map_or("not-claimed", Verdict::name);
+            (it.to_string(), json!(verdict))
+        };
+        let finding = |it: Property| Some((it.to_string(), json!(report.finding(it)?)));
+        json!({
+            "name": design.name(),
+            "lesson": design.lesson(),
+            "mistake": design.flaw.is_some(),
+            "as_labelled": design.is_as_labelled(report),
+            "properties": Map::from_iter(Property::ALL.map(verdict)),
+            "findings": Map::from_iter(Property::ALL.into_iter().filter_map(finding)),
+        })
+    };
+    let locks = Vec::from_iter(checked.iter().map(lock));
+    format!("{:#}\n", json!({"version": FORMAT_VERSION, "locks": locks}))
+}
+
+fn details((design, report): &Checked) -> String {
+    let (name, options) = (design.name(), output::text_options());
+    let lesson = textwrap::fill(&design.lesson(), options.width);
+    let mut text = format!("{BOLD}{name}{BOLD:#}\n{lesson}\n\n{}", report.table());
+    for (property, outcome) in report.failures() {
+        let trace = text::render(&outcome.report(), options);
+        let _ = write!(text, "\n{BOLD}{name} fails {property}.{BOLD:#}\n{trace}");
+    }
+    text
+}
+
+/// Each name stands on a line of its own, above its column.
+fn table(checked: &[Checked]) -> String {
+    let names = checked.iter().map(|(design, _)| design.name().len());
+    let margin = names.max().unwrap_or(0) + 2;
+    let mut text = String::new();
+    for (column, property) in Property::ALL.iter().enumerate() {
+        let _ = writeln!(text, "{:margin$}{}{property}", "", "│     ".repeat(column));
+    }
+    let mut is_mistake = false;
+    for (design, report) in checked {
+        if std::mem::replace(&mut is_mistake, design.flaw.is_some()) != is_mistake && is_mistake {
+            let _ = writeln!(text, "\n{BOLD}Mistakes{BOLD:#}");
+        }
+        let cells = Property::ALL.map(|property| cell(report.verdict(property)));
+        let remark = match design.is_as_labelled(report) {
+            true => "",
+            false => "not as labelled",
+        };
+        let row = format!("{:margin$}{}{remark}", design.name(), cells.concat());
+        let _ = writeln!(text, "{}", row.trim_end());
+    }
+    text + LEGEND
+}
+
+fn cell(verdict: Option<Verdict>) -> String {
+    let (style, word) = match verdict {
+        None => (Style::new(), "·"),
+        Some(Verdict::Passed) => (GOOD, "ok"),
+        Some(Verdict::Inconclusive) => (BOLD, "?"),
+        Some(Verdict::Deadlock) => (BAD, "HANG"),
+        Some(Verdict::Livelock) => (BAD, "SPIN"),
+        Some(Verdict::DataRace) => (BAD, "RACE"),
+        Some(Verdict::ExclusionBroken) => (BAD, "BOTH"),
+        Some(_) => (BAD, "FAIL"),
+    };
+    let gap = " ".repeat(6 - word.chars().count());
+    format!("{style}{word}{style:#}{gap}")
+}
+
+const LEGEND: &str = "
+ok passed, within bounds   · not claimed   ? inconclusive
+HANG deadlock   SPIN livelock   RACE data race   BOTH two threads inside   FAIL a panic or assertion
+`pinproof locks NAME` shows what a design teaches, what was covered, and its traces.
+";

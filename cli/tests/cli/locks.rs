@@ -1,0 +1,34 @@
+//! The whole zoo is checked beside its list, so these take one design each.
+
+use serde_json::{Value, json};
+
+use crate::{command, finish, pinproof};
+
+#[test]
+fn json_has_a_verdict_for_each_property() {
+    let ran = pinproof("locks lost-wake-up --format json", "");
+    let all: Value = serde_json::from_str(&ran.out).expect(&ran.err);
+    let (lock, properties) = (&all["locks"][0], &all["locks"][0]["properties"]);
+    assert_eq!((ran.status, &all["version"]), (0, &json!(1)));
+    assert_eq!(lock["name"], "lost-wake-up");
+    assert_eq!(properties["exclusion"], "passed");
+    assert_eq!(properties["progress"], "deadlock");
+    assert_eq!(properties["timeouts"], "not-claimed");
+    assert_eq!(lock["findings"]["progress"]["cause"], "never-signalled");
+}
+
+#[test]
+fn a_trace_quotes_the_design_far_from_its_source() {
+    let elsewhere = tempfile::tempdir().unwrap();
+    let mut command = command("locks lost-wake-up");
+    let ran = finish(command.current_dir(&elsewhere).spawn().unwrap());
+    assert_eq!(ran.status, 0, "{}", ran.err);
+    for part in ["fails progress", "held.swap(Acquire)", "while self.held"] {
+        assert!(ran.out.contains(part), "no {part} in:\n{}", ran.out);
+    }
+}
+
+#[test]
+fn an_unknown_design_is_refused_with_the_nearest() {
+    pinproof("locks tickt", "").assert_refused("similar value exists: 'ticket'");
+}
