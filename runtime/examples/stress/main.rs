@@ -47,8 +47,8 @@ fn main() -> ExitCode {
         );
     }
     println!("no count was wrong, and no wake-up was lost");
-    // The first has room for the logs of pinned events to fill, and the second for the allocator's
-    // caches. Only the second would show a leak of stacks.
+    // The first has room for more spare carriers, and the second for the allocator's caches too.
+    // Only the second would show a leak of stacks.
     match is_flat("the live heap", &heap, 128) & is_flat("the process", &process, 2048) {
         true => ExitCode::SUCCESS,
         false => ExitCode::FAILURE,

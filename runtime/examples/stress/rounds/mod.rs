@@ -62,7 +62,11 @@ impl Arena {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let caller = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         Self {
-            runtimes: configs.map(|config| runtime(config.freeze_after(Duration::from_millis(1)))),
+            runtimes: configs.map(|config| {
+                // Every pin is an event, so the logs of those are full at once and grow no more.
+                let config = config.pin_threshold(Duration::ZERO);
+                runtime(config.freeze_after(Duration::from_millis(1)))
+            }),
             connection: Arc::new([caller, listener.accept().unwrap().0]),
         }
     }
