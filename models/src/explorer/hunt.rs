@@ -132,7 +132,7 @@ impl<'a> Hunt<'a> {
                 self.look_for_cycles()?;
                 let is_large = states * space.machine.threads.len() >= PROBED_FROM;
                 if is_large && matches!(self.quarry, Quarry::First) && !self.has_found() {
-                    self.probed = probe(space, states / 8, self.search.budget);
+                    self.probed = probe(space, states, self.search.budget);
                 }
             }
             progress.inspect(|report| report(self.search.progress()));

@@ -15,8 +15,11 @@ use crate::machine::{Halt, Judgement, Move, State};
 /// The most states in which to judge whether a walk that does not end is stuck.
 const JUDGED_STATES: u64 = 2_000;
 
-/// A failing schedule, if walks through about `states` states meet one. It is not random: the
-/// same arguments give the same walks.
+/// With many threads, walks are long, and too few would fit in a probe's usual share.
+const LEAST_WALKS: usize = 32;
+
+/// A failing schedule, if one shows in walks that cost a part of what a search of `states` states
+/// did. It is not random: the same arguments give the same walks.
 pub(super) fn probe(
     space: &Space,
     states: usize,
@@ -24,7 +27,7 @@ pub(super) fn probe(
 ) -> Option<(Shape, Vec<Move>)> {
     let (machine, mut walker) = (&space.machine, Walker::new(space, Stride::Fused));
     let (mut visited, mut seed) = (0, states);
-    while visited < states {
+    while visited < states / 8 || (seed < states + LEAST_WALKS && visited < states * 2) {
         let (mut state, mut schedule) = (machine.initial(), Vec::new());
         for _ in 0..2 * machine.code.len().min(states) + 1 {
             budget.check_time().ok()?;

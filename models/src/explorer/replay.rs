@@ -10,7 +10,7 @@ use super::simulation::{Mismatch, Simulation};
 use super::space::Stride;
 use super::{findings, witness};
 use crate::Program;
-use crate::report::{CheckResult, Finding};
+use crate::report::{CheckResult, Finding, label};
 
 /// Takes the steps of `finding` on the unreduced machine, under the profile of `result`, and
 /// gives the finding that they lead to. It has the same verdict and cause, or that is an error.
@@ -95,10 +95,7 @@ fn follow(
             "its lap does not lead back to where it began",
         ));
     }
-    let name = |it: &Finding| match it.cause {
-        Some(cause) => format!("{}/{cause}", it.verdict),
-        None => it.verdict.to_string(),
-    };
+    let name = |it: &Finding| label(it.verdict, it.cause);
     let judgement = judgement_for(
         finding
             .cause

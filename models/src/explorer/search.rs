@@ -133,7 +133,7 @@ impl<'a> Search<'a> {
         // A state has about one edge for each thread, and each costs as much as the state is large.
         let machine = &self.space.machine;
         let cost = machine.threads.len() * (machine.threads.len() + machine.objects.len());
-        let size = ((1 << 23) / cost.max(1)).clamp(8, 1 << 14);
+        let size = ((1 << 23) / cost.max(1)).clamp(1, 1 << 14);
         let Some(mut nearest) = self.waiting.first_entry() else {
             return Vec::new();
         };

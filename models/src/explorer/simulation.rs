@@ -11,7 +11,7 @@ use super::space::{Packer, Space};
 use super::{Reductions, witness};
 use crate::Program;
 use crate::machine::{Halt, Judgement, Load, Machine, Move, MoveKind, State, ThreadId};
-use crate::report::{Action, CarrierEffect, Finding, Limit, Step};
+use crate::report::{Action, CarrierEffect, Finding, Limit, Step, text};
 
 /// One schedule of a program in the making. To branch, clone it.
 ///
@@ -72,7 +72,7 @@ impl From<Limit> for Mismatch {
     fn from(limit: Limit) -> Self {
         Self::whole(format!(
             "the model cannot follow it that far: {}",
-            json(&limit)
+            limit.in_words()
         ))
     }
 }
@@ -126,15 +126,15 @@ impl Simulation {
             return Err(mismatch(format!("the scenario has no thread `{name}`")));
         };
         let mut options = self.steps_of(id, &self.carriers_for(step));
-        let wanted = json(step);
-        let could = options.first().map(|(_, told)| json(told));
+        let could = options.first().map(|(_, told)| told.clone());
         options.retain(|(_, told)| agrees(step, told));
         if options.len() > 1 {
             options
                 .retain(|(_, told)| (&told.woke, &told.notified) == (&step.woke, &step.notified));
         }
         let Some(&(chosen, _)) = options.first() else {
-            return match (&step.action, could) {
+            let wanted = json(step);
+            return match (&step.action, could.as_ref().map(json)) {
                 _ if self.halt.is_some() => Err(mismatch("the schedule has ended".into())),
                 (Action::Read { reads }, _) if reads.is_empty() => Ok(()),
                 (Action::Spin | Action::Resume, _) => Ok(()),
@@ -247,7 +247,5 @@ fn agrees(given: &Step, told: &Step) -> bool {
 }
 
 fn json(value: &impl serde::Serialize) -> String {
-    let text = serde_json::to_string(value).expect("reports are plain data");
-    // JSON leaves C1 controls as they are.
-    text.replace(char::is_control, "\u{fffd}")
+    text::printable(&serde_json::to_string(value).expect("reports are plain data"))
 }

@@ -12,6 +12,7 @@ pub(super) fn symbol(written: &str) -> Option<&'static str> {
         "?" | ":" => "there are no labels, messages or `? :`; use `if` and `else`",
         "#" => "comments start with `//`",
         "@" => "there are no annotations",
+        "\u{1b}" => "this is a terminal's colour code: copy the scenario as plain text",
         "\0" => "save the scenario as plain text, with the encoding UTF-8",
         _ => return None,
     })

@@ -12,7 +12,7 @@ use pinproof_models::report::{CheckResult, Finding, Limit, Profile, Wait};
 use pinproof_models::{Overrides, Program, catalogue};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::support::{all, check, label, reachable};
+use crate::support::{CYCLE, EXHAUSTED, FAILS, all, check, label, reachable, verdicts};
 
 /// Scenarios that the unreduced search cannot finish within this are passed over.
 const MAX_STATES: u64 = 20_000;
@@ -186,5 +186,62 @@ fn any_number_of_workers_gives_the_very_same_result() {
             };
             assert_eq!(with(1), with(5), "{name} on {profile}");
         }
+    }
+}
+
+#[test]
+fn each_reduction_keeps_its_strength() {
+    let states = |name: &str, reductions| {
+        let overrides = Overrides::default().set("carriers", 3);
+        let program = catalogue::find(name)
+            .unwrap()
+            .scenario()
+            .program(&overrides)
+            .unwrap();
+        explorer::check(
+            &program,
+            Profile::Jdk25,
+            &Options {
+                reductions,
+                ..all()
+            },
+        )
+        .coverage
+        .explored
+    };
+    let no_outline = Reductions {
+        outline: false,
+        ..Reductions::ALL
+    };
+    let no_fusion = Reductions {
+        fusion: false,
+        ..no_outline
+    };
+    let no_symmetry = Reductions {
+        symmetry: false,
+        ..no_outline
+    };
+    let counts =
+        |name| [Reductions::ALL, no_outline, no_fusion, no_symmetry].map(|it| states(name, it));
+    assert_eq!(
+        [counts("netflix"), counts("guarded-counter")],
+        [[307, 3223, 93914, 83505], [55, 954, 1655, 954]]
+    );
+}
+
+/// The outline lets a platform thread join a whole array at once only where that changes nothing.
+#[test]
+fn the_outline_loses_no_failure_that_the_order_of_joins_causes() {
+    let scenarios = [
+        // Another thread starts them, so the join can miss one.
+        ("int done = 0  unstarted virtual w[2] { assert (!done) }
+          platform s { w.start() }  platform j { w.join() done = 1 }", FAILS),
+        // A virtual joiner with no carrier strands the platform one behind it.
+        ("carriers 1  latch done = 1  virtual w[2] { }  virtual v { w.join() }  platform j { w.join() done.countDown() }
+          unstarted virtual hog { native { done.await() } }  platform s { w.join() hog.start() }", EXHAUSTED),
+        ("lock l  virtual w[2] { l.lock() l.unlock() }  platform j { l.lock() w.join() }", CYCLE),
+    ];
+    for (text, expected) in scenarios {
+        assert_eq!(verdicts(Profile::Jdk25, text), expected);
     }
 }

@@ -69,6 +69,10 @@ mod carriers {
         threads_that_wake_each_other_starve_the_rest: Jdk25, "carriers ‹1|2›  semaphore ping = 1  semaphore pong = 0
             daemon virtual a { while (true) { ping.acquire() pong.release() } }
             daemon virtual b { while (true) { pong.acquire() ping.release() } }  virtual c { }", EXHAUSTED => SAFE;
+        favour_can_be_lost_only_beside_another_mounted_thread: Jdk25, "carriers ‹2|1›  semaphore s = 0  semaphore ping[2] = 1  semaphore pong[2] = 0
+            virtual woken { waker.start() s.acquire() }  unstarted virtual waker { s.release() a.start() b.start() }
+            unstarted daemon virtual a[2] { while (true) { ping[id].acquire() pong[id].release() } }
+            unstarted daemon virtual b[2] { while (true) { pong[id].acquire() ping[id].release() } }", EXHAUSTED => SAFE;
         a_thread_that_a_platform_thread_wakes_is_not_favoured: Jdk25, "carriers 1  semaphore ping = 1  semaphore pong = 0
             daemon ‹platform|virtual› a { while (true) { ping.acquire() pong.release() } }
             daemon virtual b { while (true) { pong.acquire() ping.release() } }  unstarted virtual c { }  platform p { c.start() }", SAFE => EXHAUSTED;

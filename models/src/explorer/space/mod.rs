@@ -3,19 +3,20 @@
 //! `docs/explorer.md` has the argument for each reduction.
 
 mod bits;
-mod codec;
+mod layout;
 mod outline;
+mod packer;
 mod sharing;
 mod symmetry;
 mod walker;
 
 use pinproof_runtime::policy::MonitorOwner;
 
-pub(super) use codec::{Order, Packer};
 pub(super) use outline::outline;
+pub(super) use packer::{Order, Packer};
 pub(super) use walker::{Edge, Stride, Walker};
 
-use self::codec::Layout;
+use self::layout::Layout;
 use self::sharing::Sharing;
 use super::Reductions;
 use crate::machine::{Kind, Machine, State, ThreadId};

@@ -79,15 +79,12 @@ fn join_at_once(machine: &mut Machine, array: Range<ThreadId>) {
     if array.len() < 2 || !is_joined(machine) {
         return;
     }
+    let starts = |&pc: &usize| matches!(machine.code[pc].op, Op::Start(it) if array.contains(&it));
+    let starts: Vec<_> = (0..machine.code.len()).filter(starts).collect();
     let mut changed = machine.clone();
     for joiner in machine.threads.iter().filter(|thread| !thread.is_virtual) {
         // A thread that starts during the join may or may not be waited for.
-        let starts =
-            |pc: &usize| matches!(machine.code[*pc].op, Op::Start(it) if array.contains(&it));
-        if (0..machine.code.len())
-            .filter(starts)
-            .any(|pc| !joiner.code.contains(&pc))
-        {
+        if starts.iter().any(|pc| !joiner.code.contains(pc)) {
             continue;
         }
         for first in joiner.code.clone() {

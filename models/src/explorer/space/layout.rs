@@ -1,10 +1,10 @@
-//! Packs a state into a few bytes, with interchangeable threads sorted.
+//! Which bits of a packed state hold what, and how to read them back.
 
 use std::cmp::Ordering;
 
 use pinproof_runtime::policy::Blocking;
 
-use super::bits::{Reader, Writer, bits_for};
+use super::bits::{Reader, bits_for};
 use super::sharing::{Sharing, Users};
 use super::{Carriers, Space};
 use crate::machine::{Cell, Kind, Machine, ObjectId, Op, Pc, Phase, State, Thread, ThreadId};
@@ -22,30 +22,30 @@ const FLAG_BITS: u32 = 5;
 /// Where the bits of a packed state go: each thread with its private objects, then the rest.
 #[derive(Debug)]
 pub(super) struct Layout {
-    threads: Vec<Record>,
-    shared: Vec<Field>,
-    carrier_bits: u32,
-    spare_bits: u32,
+    pub threads: Vec<Record>,
+    pub shared: Vec<Field>,
+    pub carrier_bits: u32,
+    pub spare_bits: u32,
 }
 
 #[derive(Debug)]
-struct Record {
+pub(super) struct Record {
     start: Pc,
     pc_bits: u32,
     rank_bits: u32,
     /// All of the record, with `saved` on top if the thread uses it.
-    bits: u32,
-    private: Vec<Field>,
+    pub bits: u32,
+    pub private: Vec<Field>,
 }
 
 #[derive(Debug)]
-struct Field {
-    object: ObjectId,
-    is_monitor: bool,
-    least: i32,
-    value_bits: u32,
+pub(super) struct Field {
+    pub object: ObjectId,
+    pub is_monitor: bool,
+    pub least: i32,
+    pub value_bits: u32,
     /// One for a private object: it has its owner or none.
-    owner_bits: u32,
+    pub owner_bits: u32,
 }
 
 impl Layout {
@@ -101,167 +101,10 @@ impl Layout {
     }
 }
 
-/// For each place in a packed state, the thread that goes there.
-pub(in crate::explorer) type Order = Vec<ThreadId>;
-
-/// Packs states of one [`Space`], and keeps the scratch memory for it.
-pub(in crate::explorer) struct Packer<'a> {
-    space: &'a Space,
-    /// Each thread's record, and one more than the first shared object that it holds.
-    keys: Vec<(u64, usize)>,
-    order: Order,
-    places: Vec<ThreadId>,
-    sorted: Vec<ThreadId>,
-    seats: Vec<i32>,
-}
-
-impl<'a> Packer<'a> {
-    pub fn new(space: &'a Space) -> Self {
-        Self {
-            space,
-            keys: Vec::new(),
-            order: Vec::new(),
-            places: vec![0; space.machine.threads.len()],
-            sorted: Vec::new(),
-            seats: Vec::new(),
-        }
-    }
-
-    /// Appends the form that `state` shares with the states symmetric to it.
-    #[inline]
-    pub fn pack(&mut self, state: &State, bytes: &mut Vec<u8>) {
-        self.pack_sorting(state, |_| true, bytes);
-    }
-
-    /// The same, but only threads for which `may_move` holds change places.
-    #[inline]
-    pub fn pack_sorting(
-        &mut self,
-        state: &State,
-        may_move: impl Fn(ThreadId) -> bool,
-        bytes: &mut Vec<u8>,
-    ) {
-        self.make_keys(state);
-        self.order.clear();
-        self.order.extend(0..state.threads.len());
-        for group in &self.space.groups {
-            // A `start` still names each thread that has not started.
-            let movable = (group.iter().copied())
-                .filter(|&id| state.threads[id].phase != Phase::Unstarted && may_move(id));
-            self.sorted.clear();
-            self.sorted.extend(movable.clone());
-            self.sorted.sort_unstable_by(|&a, &b| {
-                (self.keys[a].cmp(&self.keys[b]))
-                    .then_with(|| self.space.compare_private(state, a, b))
-            });
-            movable
-                .zip(&self.sorted)
-                .for_each(|(place, &id)| self.order[place] = id);
-        }
-        self.write(state, bytes);
-    }
-
-    /// The packed form of `state` with its threads in `order`.
-    pub fn pack_in_order(
-        &mut self,
-        state: &State,
-        order: impl IntoIterator<Item = ThreadId>,
-    ) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        self.make_keys(state);
-        self.order = order.into_iter().collect();
-        self.write(state, &mut bytes);
-        bytes
-    }
-
-    /// The packed form of `state` with every thread in its own place.
-    pub fn pack_unsorted(&mut self, state: &State) -> Vec<u8> {
-        self.pack_in_order(state, 0..state.threads.len())
-    }
-
-    /// The order of the state packed last.
-    pub fn order(&self) -> &Order {
-        &self.order
-    }
-
-    #[inline]
-    fn make_keys(&mut self, state: &State) {
-        let space = self.space;
-        self.keys.clear();
-        self.keys
-            .extend((0..state.threads.len()).map(|id| (space.record(state, id), 0)));
-        for field in space.layout.shared.iter().rev() {
-            if let Some(owner) = state.cells[field.object].holder() {
-                self.keys[owner].1 = field.object + 1;
-            }
-        }
-    }
-
-    fn write(&mut self, state: &State, bytes: &mut Vec<u8>) {
-        let Space {
-            layout,
-            carriers,
-            machine,
-            ..
-        } = self.space;
-        let mut out = Writer::new(bytes);
-        self.seats.clear();
-        // A seat is one more than a carrier, or 0 for none.
-        let mut put_seat = |out: &mut Writer<'_>, seat: i32| {
-            let stored = match carriers {
-                Carriers::Counted => return,
-                Carriers::Renamed if seat != 0 => {
-                    let known = self.seats.iter().position(|&it| it == seat);
-                    1 + known.unwrap_or_else(|| {
-                        self.seats.push(seat);
-                        self.seats.len() - 1
-                    }) as u64
-                }
-                _ => seat as u64,
-            };
-            out.put(stored, layout.carrier_bits);
-        };
-        let mut put_value = |out: &mut Writer<'_>, field: Option<&Field>, value: i32| match field {
-            Some(field) if !field.is_monitor => {
-                out.put(value.abs_diff(field.least).into(), field.value_bits)
-            }
-            _ => put_seat(out, value),
-        };
-        for (place, &id) in self.order.iter().enumerate() {
-            self.places[id] = place;
-            let record = &layout.threads[id];
-            out.put(self.keys[id].0, record.bits);
-            put_value(
-                &mut out,
-                None,
-                state.threads[id].carrier.map_or(0, |it| i32::from(it) + 1),
-            );
-            for field in &record.private {
-                let cell = state.cells[field.object];
-                out.put(cell.owner.is_some().into(), field.owner_bits);
-                put_value(&mut out, Some(field), cell.value);
-            }
-        }
-        for field in &layout.shared {
-            let cell = state.cells[field.object];
-            out.put(
-                cell.holder().map_or(0, |id| self.places[id] as u64 + 1),
-                field.owner_bits,
-            );
-            put_value(&mut out, Some(field), cell.value);
-        }
-        out.put(
-            u64::from(state.carriers) - machine.pool.parallelism() as u64,
-            layout.spare_bits,
-        );
-        out.finish();
-    }
-}
-
 impl Space {
     /// All of a thread but its carrier, in a form that does not depend on which thread it is.
     #[inline]
-    fn record(&self, state: &State, id: ThreadId) -> u64 {
+    pub(super) fn record(&self, state: &State, id: ThreadId) -> u64 {
         let (thread, layout) = (&state.threads[id], &self.layout.threads[id]);
         let flags = [
             thread.carrier.is_some(),
@@ -280,7 +123,7 @@ impl Space {
 
     /// Orders two threads of one group by their private objects, whatever their carriers.
     #[inline]
-    fn compare_private(&self, state: &State, a: ThreadId, b: ThreadId) -> Ordering {
+    pub(super) fn compare_private(&self, state: &State, a: ThreadId, b: ThreadId) -> Ordering {
         let cells = |id: ThreadId| {
             self.layout.threads[id].private.iter().map(|field| {
                 let cell = state.cells[field.object];
