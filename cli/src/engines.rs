@@ -153,9 +153,14 @@ pub fn replay(
     result: &CheckResult,
     finding: &Finding,
 ) -> Result<Finding, Mismatch> {
-    let replay = match engine {
-        Engine::States => explorer::replay,
-        Engine::Loom | Engine::Shuttle => scenario::replay,
-    };
-    replay(program, result, finding)
+    match engine {
+        Engine::States => explorer::replay(program, result, finding),
+        _ if finding.shows_on_runtime() => scenario::replay(program, result, finding),
+        // The runtime would take the file's word for the verdict.
+        _ => scenario::replay(
+            program,
+            result,
+            &explorer::replay(program, result, finding)?,
+        ),
+    }
 }

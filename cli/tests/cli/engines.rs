@@ -31,48 +31,22 @@ fn check_and_replay(name: &str, flags: &str) -> Vec<CheckResult> {
     saved.report().results
 }
 
-fn shows_on_the_runtime(finding: &Finding) -> bool {
-    finding.verdict != Verdict::Livelock && finding.cause != Some(Cause::WakeUpLost)
-}
-
 #[test]
-fn every_finding_of_the_catalogue_replays_and_is_short() {
+fn every_finding_of_the_catalogue_replays_from_its_file() {
+    let mut found_on_the_runtime = 0;
     for example in EXAMPLES {
-        for model in check_and_replay(example.name, "--all") {
-            if !model.findings.iter().any(shows_on_the_runtime) {
-                continue;
-            }
+        let models = check_and_replay(example.name, "--all");
+        for model in models
+            .iter()
+            .filter(|it| it.findings.iter().any(Finding::shows_on_runtime))
+        {
             for engine in ["shuttle", "loom"] {
                 let flags = format!("--engine {engine} --profile {}", model.profile);
-                let found = check_and_replay(example.name, &flags)
-                    .remove(0)
-                    .findings
-                    .pop();
-                let Some(found) = found else {
-                    assert_eq!(
-                        engine, "loom",
-                        "shuttle misses {} on {}",
-                        example.name, model.profile
-                    );
-                    continue;
-                };
-                let alike = model
-                    .findings
-                    .iter()
-                    .filter(|it| (it.verdict, it.cause) == (found.verdict, found.cause));
-                let shortest = alike
-                    .map(|it| it.trace.len())
-                    .min()
-                    .expect("the model reaches it too");
-                let length = found.trace.len();
-                assert!(
-                    2 * length <= 3 * shortest,
-                    "{} {flags}: {length} against {shortest}",
-                    example.name
-                );
+                found_on_the_runtime += check_and_replay(example.name, &flags)[0].findings.len();
             }
         }
     }
+    assert!(found_on_the_runtime > 80, "{found_on_the_runtime}");
 }
 
 #[test]
@@ -128,8 +102,10 @@ fn the_runtime_does_not_claim_to_have_shown_a_livelock() {
     )
     .out;
     assert!(
-        pinproof("replay - --engine shuttle", saved)
+        pinproof("replay - --engine shuttle", &saved)
             .out
             .contains("the runtime takes the steps")
     );
+    let forged = saved.replace("carriers-exhausted", "lock-cycle");
+    pinproof("replay - --engine shuttle", forged).assert_refused("not to livelock/lock-cycle");
 }

@@ -50,6 +50,12 @@ impl Finding {
         }
     }
 
+    /// Whether the runtime can show it. It can take the steps of a livelock or of JDK 21's lost
+    /// wake-up, but only the model can show that these last.
+    pub fn shows_on_runtime(&self) -> bool {
+        self.verdict != Verdict::Livelock && self.cause != Some(Cause::WakeUpLost)
+    }
+
     /// A schedule whose last step has a `fault`.
     pub fn failure(threads: Vec<Thread>, trace: Vec<Step>, fault: Fault) -> Self {
         Self {

@@ -69,13 +69,14 @@ impl CheckResult {
     }
 
     fn replay_in_words(&self) -> String {
-        let is_beyond_runtime =
-            |it: &Finding| it.verdict == Verdict::Livelock || it.cause == Some(Cause::WakeUpLost);
         match self.engine {
-        Engine::States => "replayed on the model",
-        _ if self.findings.iter().any(is_beyond_runtime) => "the runtime takes the steps; only the model can show that a livelock or a lost wake-up lasts",
-        _ => "replayed on the runtime",
-    }.into()
+            Engine::States => "replayed on the model",
+            _ if !self.findings.iter().all(Finding::shows_on_runtime) => {
+                "the runtime takes the steps; only the model shows that the hang lasts"
+            }
+            _ => "replayed on the runtime",
+        }
+        .into()
     }
 
     /// What the verdict covers, and then its caveats.
@@ -163,8 +164,9 @@ impl Limit {
             Self::Steps { max } => format!("a schedule took more than {}", count(*max, "step")),
             Self::Threads { needs, max } => {
                 format!(
-                    "it needs {}, and the engine allows {max}",
-                    count(*needs, "thread")
+                    "it needs {}, and the engine allows {}",
+                    count(*needs, "thread"),
+                    count(*max, "thread")
                 )
             }
             Self::Range { object, line } => {

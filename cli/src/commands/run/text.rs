@@ -42,7 +42,13 @@ impl Record {
             let sentence = format!("On line {line}, {thread} {}.", fault.in_words());
             sheet.paragraph("", "", &sheet.paint(PLAIN, &sentence));
         }
-        pins(&mut sheet, &self.run.pins);
+        match (&self.run.pins[..], &self.run.ending) {
+            ([], Ending::Finished) => {
+                sheet.paragraph("", "", "No thread was pinned for 20 ms or more.")
+            }
+            ([], _) => {}
+            (events, _) => pins(&mut sheet, events),
+        }
         if let Ending::Hang(waiting) = &self.run.ending {
             dump(&mut sheet, waiting);
         }
@@ -57,9 +63,6 @@ impl Record {
 }
 
 fn pins(sheet: &mut Sheet, pins: &[Pin]) {
-    if pins.is_empty() {
-        return sheet.paragraph("", "", "No pin of 20 ms or more came to an end.");
-    }
     let mut alike: IndexMap<_, Vec<&Pin>> = IndexMap::new();
     for pin in pins {
         alike

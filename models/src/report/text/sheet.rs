@@ -65,7 +65,7 @@ impl Sheet {
     /// Styles each word by itself, so that no style runs on past a line break.
     pub fn paint(&self, style: Style, text: &str) -> String {
         let text = printable(text);
-        match self.options.color && style != PLAIN {
+        match self.options.color && style != PLAIN && !text.is_empty() {
             true => text
                 .split(' ')
                 .map(|word| format!("{style}{word}{style:#}"))
