@@ -187,6 +187,9 @@ impl platform::Atomic for Atomic {
                 // processor does: a waiter's swap would then undo an unlock.
                 load_newest(atomic, Relaxed);
                 tasks::without_switch(|| atomic.store(value, order));
+            } else if with(|it| it.settings.loads == Loads::AsWrites) {
+                // For the same reason: every load is such an update.
+                atomic.swap(value, order);
             } else {
                 atomic.store(value, order);
             }
