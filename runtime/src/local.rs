@@ -2,6 +2,8 @@
 //!
 //! Both kinds live on the heap, in the thread's attachment, so a frozen stack holds none of them
 //! and a scope's children can share their owner's. Only the thread itself reaches its attachment.
+//!
+//! Proved by `local::a_value_follows_its_thread`.
 
 use std::{
     any::Any,

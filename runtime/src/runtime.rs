@@ -1,4 +1,6 @@
 //! A set of carriers and the threads that run on them, from creation to shutdown.
+//!
+//! Proved by `shutdown::every_thread_has_ended_when_the_drop_returns`.
 
 use std::{io, mem, num::NonZero, panic::Location, sync::Arc, time::Duration};
 

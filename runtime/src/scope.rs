@@ -7,6 +7,8 @@
 //! the failure marks the scope and copies the list, each under the scope's lock. So either the
 //! fork sees the mark, and the child never runs, or the copy has the child, and it is interrupted.
 //! An interrupt that comes before a thread starts is kept.
+//!
+//! Proved by `scope::no_child_misses_a_cancellation`.
 
 use std::{
     cell::Cell,

@@ -2,6 +2,8 @@
 //!
 //! An awake carrier is mounted or looking for a thread. A pinned one counts as awake, which is why
 //! pinning can hang. This is plain data; each run queue keeps it under a lock.
+//!
+//! Proved by `spares::a_wait_that_keeps_its_carrier_gets_a_spare`.
 
 use std::sync::Arc;
 

@@ -2,6 +2,8 @@
 //!
 //! A thread that ends touches nothing here. Its entry goes when its list has doubled, so the cost
 //! is constant for each thread and the list stays within twice the most that were alive.
+//!
+//! Proved by `shutdown::a_thread_that_is_spawned_meanwhile_is_stopped_too`.
 
 use crossbeam_utils::CachePadded;
 

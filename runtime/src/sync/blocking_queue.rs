@@ -1,5 +1,7 @@
 //! `ArrayBlockingQueue`: one barging lock and two conditions. Each item that goes in or comes out
 //! signals one waiter, which tests again.
+//!
+//! Proved by `blocking_queue::items_arrive_once_and_in_order`.
 
 use std::{
     collections::VecDeque,

@@ -1,5 +1,7 @@
 //! A class's static initialiser. It runs once, above a frame of the VM, and every other thread that
 //! needs the class keeps its carrier until then, under every policy.
+//!
+//! Proved by `class_init::an_initialiser_runs_once_and_before_every_use`.
 
 use std::{mem, panic::Location, sync::Arc};
 

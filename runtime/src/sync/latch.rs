@@ -1,4 +1,6 @@
 //! `CountDownLatch`. The state is the count. Zero wakes the head, and each waiter the next.
+//!
+//! Proved by `latch::zero_releases_every_waiter_and_shows_it_all_the_work`.
 
 use std::{convert::Infallible, panic::Location, sync::Arc, time::Duration};
 

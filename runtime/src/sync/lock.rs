@@ -1,4 +1,6 @@
 //! `ReentrantLock`. The state is its [`Ownership`], and the owner is always the thread.
+//!
+//! Proved by `lock::a_lock_excludes_and_loses_no_wake_up`.
 
 use std::{panic::Location, sync::Arc, time::Duration};
 

@@ -1,6 +1,8 @@
 //! `ReentrantReadWriteLock`, barging. The state is the number of read holds and of write holds.
 //!
 //! Writers barge. A new reader queues if the head is a writer, unless it holds the lock already.
+//!
+//! Proved by `read_write_lock::readers_share_and_a_writer_is_alone`.
 
 use std::{
     collections::BTreeMap,

@@ -1,4 +1,6 @@
 //! `Semaphore`. The state is the number of permits, as an `i32`.
+//!
+//! Proved by `semaphore::every_permit_reaches_one_taker`.
 
 use std::{panic::Location, sync::Arc, time::Duration};
 

@@ -1,5 +1,8 @@
 //! The one way that a thread blocks: it asks the policy what becomes of its carrier, then sleeps
 //! on its park word.
+//!
+//! Proved by `park::an_alarm_that_races_an_unpark_ends_one_park_and_no_other` and
+//! `interrupt::an_interrupt_ends_exactly_one_wait`.
 
 use std::{
     error::Error,

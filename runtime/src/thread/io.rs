@@ -1,4 +1,6 @@
 //! How I/O blocks a thread. Sockets and files themselves are layers above this.
+//!
+//! Proved by `socket::readiness_that_races_a_timeout_ends_no_later_wait`.
 
 use std::{panic::Location, sync::Arc, time::Duration};
 

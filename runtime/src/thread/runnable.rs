@@ -4,6 +4,8 @@
 //! 2. The first comes from starting the thread. It ends when the thread goes to sleep, and the next
 //!    goes to whoever the park word then names: a waker, a claimant, or the sleeper's carrier.
 //! 3. The park word and the run queue each order the old holder's accesses before the new one's.
+//!
+//! Proved by `freeze::a_freeze_never_loses_an_unpark_or_a_frame`.
 
 use std::{mem, ptr, sync::Arc};
 

@@ -1,4 +1,6 @@
 //! A thread's life: start, end and join.
+//!
+//! Proved by `join::a_join_returns_after_the_end_and_sees_the_work`.
 
 use std::{
     convert::Infallible,

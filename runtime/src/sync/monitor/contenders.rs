@@ -3,6 +3,8 @@
 //! An exit wakes one *successor*, and until that one has tried, later exits wake no other. On
 //! JDK 25 the successor may lack a carrier, and then strands the rest, save those that look again
 //! by themselves. HotSpot's look again on a timer; ours are woken by every exit, to the same effect.
+//!
+//! Proved by `monitor::a_pinned_contender_gets_past_a_successor_that_has_no_carrier`.
 
 use crate::{
     Platform,

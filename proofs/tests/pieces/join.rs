@@ -1,0 +1,86 @@
+//! A thread's start, end and join.
+
+use std::sync::atomic::Ordering::Release;
+
+use pinproof_proofs::{Outcome, Plain, Policy, Sabotage::*, Thread, Verdict::*};
+
+use crate::{bits::*, cast::*, proof::Proof};
+
+const ENDING: &str = "ending";
+const BEFORE: &str = "joined a thread at work";
+const AFTER: &str = "joined a thread that was done";
+
+fn a_parent_and_a_child(policy: Policy, kind: Kind) -> Proof {
+    Proof::on(policy, move |runtime| {
+        let cast = Cast::sharing(Plain::new("work", 0));
+        cast.add(runtime, "parent", move |work, cast| {
+            work.set(1);
+            let child = cast.spawn_as(kind, "child", |work, cast| {
+                work.set(work.get() + 1);
+                cast.mark(ENDING);
+            });
+            cast.mark(if cast.saw(ENDING) { AFTER } else { BEFORE });
+            child.join().unwrap();
+            assert_eq!(work.get(), 2);
+            assert!(!child.is_alive());
+        });
+    })
+}
+
+#[test]
+fn a_join_returns_after_the_end_and_sees_the_work() {
+    a_parent_and_a_child(Policy::JDK25, Kind::Virtual).holds(&[BEFORE, Outcome::CONTENDED]);
+    for policy in [Policy::JDK21, Policy::JDK25] {
+        a_parent_and_a_child(policy, Kind::Platform).holds(&[BEFORE, Outcome::CONTENDED]);
+    }
+}
+
+#[test]
+fn twin_an_end_that_wakes_nobody() {
+    let twin = |kind| a_parent_and_a_child(Policy::JDK25, kind);
+    twin(Kind::Virtual).breaks(LoseBits(WAIT_QUEUE, HEAD_ASLEEP), Deadlock);
+    twin(Kind::Platform).breaks(LoseBits(MONITOR_WAIT, WAKE), Deadlock);
+}
+
+#[test]
+fn twin_an_end_that_publishes_nothing() {
+    a_parent_and_a_child(Policy::JDK25, Kind::Virtual).breaks(Relax(WAIT_QUEUE, Release), DataRace);
+}
+
+#[test]
+fn an_end_releases_every_joiner() {
+    let proof = Proof::of(|runtime| {
+        let cast = Cast::sharing(Plain::new("work", 0));
+        let worker = cast.add(runtime, "worker", |work, _| work.set(1));
+        cast.add_crowd(2, runtime, "joiner", move |work, _| {
+            worker.join().unwrap();
+            assert_eq!(work.get(), 1);
+        });
+    });
+    proof.holds(&[Outcome::CONTENDED]);
+}
+
+const STARTED: &str = "started it";
+const REFUSED: &str = "was refused";
+
+fn two_starters() -> Proof {
+    Proof::of(|runtime| {
+        let cast = Cast::sharing(runtime.builder().name("child").unstarted());
+        cast.add_crowd(2, runtime, "starter", |child: &Thread, cast| {
+            let started = child.start(|| ()).is_ok();
+            cast.mark(if started { STARTED } else { REFUSED });
+            assert!(cast.count(STARTED) <= 1, "it was started twice");
+        });
+        cast.finally(|_, cast| assert_eq!(cast.count(STARTED), 1));
+    })
+}
+
+#[test]
+fn a_thread_starts_once() {
+    two_starters().holds(&[STARTED, REFUSED]);
+}
+
+#[test]
+fn twin_a_split_start_starts_it_twice() {
+    two_starters().breaks(Split(WAIT_QUEUE), AssertionFailed);
+}

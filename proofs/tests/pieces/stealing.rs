@@ -1,0 +1,119 @@
+//! The run queue that ships: its rings, theft, and the way that carriers go to sleep.
+
+use std::{mem, sync::atomic::Ordering::SeqCst};
+
+use pinproof_proofs::{Outcome, Plain, Queue, Sabotage::*, Thread, Verdict::*};
+
+use crate::{bits::STEALING, cast::*, proof::Proof};
+
+const RAN: &str = "ran";
+const STOLEN: &str = "stolen";
+const GREW: &str = "outgrew the first buffer";
+
+/// A thread that is lost is a deadlock, and one that two carriers take is a race for its stack.
+fn a_parent_of(children: usize) -> Proof {
+    let proof = Proof::of(move |runtime| {
+        let cast = Cast::sharing(Plain::new("input", 0));
+        cast.add(runtime, "parent", move |input, cast| {
+            input.set(1);
+            let home = Thread::current_carrier_id();
+            for index in 0..children {
+                cast.spawn(&format!("child[{index}]"), move |input, cast| {
+                    assert_eq!(input.get(), 1);
+                    cast.mark_if(Thread::current_carrier_id() != home, STOLEN);
+                    cast.mark(RAN);
+                });
+            }
+        });
+        cast.finally(move |_, cast| {
+            assert_eq!(cast.count(RAN), children);
+            // The first buffer has two slots, and the parent keeps its carrier to the end.
+            cast.mark_if(children - cast.count(STOLEN) > 2, GREW);
+        });
+    });
+    proof.queue(Queue::Stealing)
+}
+
+#[test]
+fn no_thread_is_lost_or_run_twice() {
+    a_parent_of(1).bounds(1, 3).holds(&[STOLEN]);
+    (a_parent_of(12).carriers(3).shuttle_only()).holds(&[STOLEN, GREW]);
+}
+
+#[test]
+fn a_ring_grows_while_it_is_robbed() {
+    a_parent_of(3).bounds(1, 2).holds(&[STOLEN, GREW]);
+}
+
+#[test]
+fn twin_a_split_take_runs_a_thread_twice() {
+    let proof = Proof::of(|runtime| {
+        let thread = runtime.builder().name("contested").unstarted();
+        (0..8).for_each(|_| mem::forget(thread.clone()));
+        thread.start(Thread::yield_now).unwrap();
+    });
+    let proof = proof.queue(Queue::Stealing).bound(1);
+    // SAFETY: a slot that two takers read is one reference used twice, and the only thread has
+    // more to spare than that. One thread fills no ring, so every slot that is read has been set.
+    unsafe { proof.breaks_unchecked(Split("scheduler/ring.rs"), DataRace) };
+}
+
+#[test]
+fn a_thread_that_yields_is_never_lost() {
+    let proof = Proof::of(|runtime| {
+        Cast::sharing(()).add(runtime, "yielder", |(), _| Thread::yield_now());
+    });
+    (proof.queue(Queue::Stealing).bounds(1, 2)).holds(&[Outcome::MIGRATED]);
+}
+
+/// The first thread queues a second and then keeps its OS thread until the second has run.
+fn wakes_another_and_blocks(kind: Kind, carriers: usize) -> Proof {
+    let proof = Proof::of(move |runtime| {
+        Cast::sharing(()).add_as(kind, runtime, "first", |(), cast| {
+            let first = Thread::current();
+            cast.spawn("second", move |(), cast| {
+                cast.mark(RAN);
+                first.unpark();
+            });
+            Thread::park();
+        });
+    });
+    proof.queue(Queue::Stealing).carriers(carriers)
+}
+
+#[test]
+fn a_carrier_never_sleeps_through_work() {
+    (wakes_another_and_blocks(Kind::Pinned, 2).bounds(1, 3)).holds(&[RAN]);
+}
+
+#[test]
+fn nor_through_work_from_outside() {
+    wakes_another_and_blocks(Kind::Platform, 1).holds(&[RAN]);
+}
+
+const WAITED: &str = "pinned before the other had run";
+
+/// A thief takes two. The second is in no ring for a moment, and the first then pins until it runs.
+#[test]
+fn nor_through_work_that_is_between_two_rings() {
+    let proof = Proof::of(|runtime| {
+        Cast::sharing(()).add(runtime, "parent", |(), cast| {
+            let first = cast.spawn_as(Kind::Pinned, "first", |(), cast| {
+                cast.mark_if(!cast.saw(RAN), WAITED);
+                Thread::park();
+            });
+            cast.spawn("second", move |(), cast| {
+                cast.mark(RAN);
+                first.unpark();
+            });
+            cast.spawn("third", |(), _| ());
+        });
+    });
+    proof.queue(Queue::Stealing).bounds(0, 2).holds(&[WAITED]);
+}
+
+#[test]
+fn twin_without_its_fences_a_carrier_sleeps_through_work() {
+    wakes_another_and_blocks(Kind::Pinned, 2).breaks(Relax(STEALING, SeqCst), Deadlock);
+    wakes_another_and_blocks(Kind::Platform, 1).breaks(Relax(STEALING, SeqCst), Deadlock);
+}
