@@ -15,16 +15,29 @@ pub fn follow_on_model(
     trace: &[Step],
 ) -> Result<Simulation, Mismatch> {
     let mut model = Simulation::new(program, profile.policy(), no_timeouts)?;
+    let mut early_mounts: Vec<&Step> = Vec::new();
     for (position, step) in trace.iter().enumerate() {
         // Woken by the alarm of a wait that has been signalled since, and gone back to sleep.
-        if matches!(step.action, Action::Mount { .. })
-            && step.effect == Some(CarrierEffect::Unmounted)
-        {
+        let mounts = matches!(step.action, Action::Mount { .. });
+        if mounts && step.effect == Some(CarrierEffect::Unmounted) {
             continue;
         }
-        match model.apply(step) {
+        let mut due = early_mounts
+            .extract_if(.., |it| it.thread == step.thread)
+            .chain([step]);
+        let applied = due.try_for_each(|it| model.apply(it));
+        drop(due);
+        let awaits = || {
+            let last = trace[..position]
+                .iter()
+                .rfind(|it| it.thread == step.thread);
+            last.is_some_and(|it| matches!(it.action, Action::Await { timed: true, .. }))
+        };
+        match applied {
             // The model counts permits and holds only so far.
             Err(_) if model.has_reached_limit() => break,
+            // The same alarm, but its turn came before it had looked why it woke.
+            Err(_) if mounts && awaits() => early_mounts.push(step),
             Err(mismatch) if !is_silent(step) => {
                 return Err(Mismatch {
                     step: Some(position),

@@ -7,7 +7,7 @@ use pinproof_models::{
     explorer::Mismatch,
     report::{
         Action, CarrierEffect, Cause, CheckResult, Engine, Finding, Limit, Outcome, Step, Verdict,
-        label,
+        Wait, label,
     },
 };
 use pinproof_runtime::platform::Mutex;
@@ -29,8 +29,8 @@ const SILENT_STEPS: usize = 8;
 /// Makes the runtime take the steps of `finding`, then lets it go on by itself, and gives the
 /// failure that it comes to. That has the same verdict and cause, or it is an error.
 ///
-/// The runtime cannot show that a livelock never ends, and does not have JDK 21's lost wake-up. For
-/// those two it takes the steps, and `finding` is given back if they all fit.
+/// The runtime cannot always show that a loop never ends, and does not have JDK 21's lost wake-up.
+/// For such a hang it takes the steps, and `finding` is given back if they all fit.
 pub fn replay(
     program: &Program,
     result: &CheckResult,
@@ -75,9 +75,11 @@ pub fn replay(
         .pop();
     followed.with(|fits| fits.clone())?;
     match reached {
-        None if only_steps => Ok(finding.clone()),
         Some(it) if (it.verdict, it.cause) == (finding.verdict, finding.cause) => {
             Ok(checked::with_objects(program, it))
+        }
+        _ if only_steps || finding.stuck.iter().any(|it| it.wait == Wait::Nothing) => {
+            Ok(finding.clone())
         }
         other => {
             let got = other.map_or("no failure".into(), |it| label(it.verdict, it.cause));

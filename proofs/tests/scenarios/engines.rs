@@ -140,6 +140,32 @@ fn a_daemon_that_goes_round_hides_no_hang_and_makes_none() {
 }
 
 #[test]
+fn a_hang_behind_a_daemon_that_keeps_choosing_replays() {
+    let program = program(
+        "platform p { d.join() }  daemon virtual d { while (true) { if (maybe()) { sleep() } } }",
+    );
+    let model = explore(&program, Profile::Jdk21);
+    assert_eq!(
+        scenario::replay(&program, &model, &model.findings[0])
+            .unwrap()
+            .verdict,
+        Verdict::Deadlock
+    );
+}
+
+#[test]
+fn rare_schedules_are_paths_of_the_model() {
+    let spare_for_blocks_that_do_not_overlap = "virtual t[3] { fileIo() }";
+    let alarm_before_a_signal =
+        "carriers 1  queue q = 1  platform p { q.put() }  virtual t { if (q.poll(5)) { } }";
+    for program in [spare_for_blocks_that_do_not_overlap, alarm_before_a_signal].map(program) {
+        for trace in scenario::sample(&program, Profile::Jdk21, 800) {
+            scenario::follow_on_model(&program, Profile::Jdk21, false, &trace).unwrap();
+        }
+    }
+}
+
+#[test]
 fn an_int_that_leaves_its_range_is_inconclusive() {
     let result = check("int x = 127  virtual t { x += 1 }", Engine::Shuttle);
     let object = "x".to_owned();

@@ -81,6 +81,7 @@ impl<P: Platform> Thread<P> {
             P::observe(Event::Blocks(blocked.effect()));
             let result = me.above(crate::event::PinReason::FileIo, operation);
             P::observe(Event::Unblocked);
+            drop(blocked);
             deed.then(Op::Resume).report::<P>();
             result
         })
