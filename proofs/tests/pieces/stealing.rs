@@ -112,6 +112,23 @@ fn nor_through_work_that_is_between_two_rings() {
     proof.queue(Queue::Stealing).bounds(0, 2).holds(&[WAITED]);
 }
 
+/// A yield puts one thread in its ring and takes another out, and tells nobody.
+#[test]
+fn nor_through_a_yield_to_a_thread_that_pins() {
+    let proof = Proof::of(|runtime| {
+        Cast::sharing(()).add(runtime, "yielder", |(), cast| {
+            let pinned = cast.spawn_as(Kind::Pinned, "pinned", |(), cast| {
+                cast.mark_if(!cast.saw(RAN), WAITED);
+                Thread::park();
+            });
+            Thread::yield_now();
+            cast.mark(RAN);
+            pinned.unpark();
+        });
+    });
+    proof.queue(Queue::Stealing).bounds(0, 2).holds(&[WAITED]);
+}
+
 #[test]
 fn twin_without_its_fences_a_carrier_sleeps_through_work() {
     wakes_another_and_blocks(Kind::Pinned, 2).breaks(Relax(STEALING, SeqCst), Deadlock);
