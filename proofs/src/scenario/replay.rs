@@ -162,7 +162,10 @@ fn take(step: &Step) -> Result<(), String> {
 
 fn agrees(wanted: &Step, taken: &Step) -> bool {
     let outcomes = wanted.outcome.zip(taken.outcome);
-    wanted.action == taken.action && outcomes.is_none_or(|(wanted, taken)| wanted == taken)
+    // A thread that was mounted by its alarm, and then had its turn, has both reasons to try.
+    let both = (&wanted.action, &taken.action) == (&Action::Retry, &Action::Timeout);
+    (both || wanted.action == taken.action)
+        && outcomes.is_none_or(|(wanted, taken)| wanted == taken)
 }
 
 fn told(step: &Step) -> String {

@@ -166,6 +166,19 @@ fn rare_schedules_are_paths_of_the_model() {
 }
 
 #[test]
+fn a_thread_that_mounts_for_its_timeout_and_is_then_woken_replays() {
+    let program = program(
+        "monitor m  latch go = 1  virtual a { synchronized (m) { if (!go.await(5)) { go.await() } } }
+        virtual b { native { go.countDown() } }",
+    );
+    let model = explore(&program, Profile::Naive);
+    assert!(!model.findings.is_empty());
+    for finding in &model.findings {
+        scenario::replay(&program, &model, finding).unwrap();
+    }
+}
+
+#[test]
 fn an_int_that_leaves_its_range_is_inconclusive() {
     let result = check("int x = 127  virtual t { x += 1 }", Engine::Shuttle);
     let object = "x".to_owned();
