@@ -39,7 +39,7 @@ impl Effort {
 
 const DEEPEST_BOUND: usize = 5;
 /// A pass may take this many times what was expected, since to give it up wastes it.
-const OVERDRAFT: u64 = 4;
+const OVERDRAFT: u64 = 3;
 
 pub struct Session {
     check: Check,

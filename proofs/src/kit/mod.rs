@@ -6,6 +6,7 @@
 
 mod bench;
 mod guarded;
+mod parts;
 mod property;
 mod report;
 mod trials;

@@ -6,7 +6,7 @@ use pinproof_models::report::label;
 
 use super::{
     Property,
-    trials::{GAVE_UP, MOVED},
+    parts::{GAVE_UP, MOVED},
 };
 use crate::{Finding, Loads, Outcome, Search, Verdict};
 

@@ -1,28 +1,18 @@
 //! The small programs that stand for each property.
 
-use std::{
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::sync::Arc;
 
 use super::{
-    Evidence, Mutex as _, Property,
-    guarded::{Guarded, Subject, require},
+    Evidence, Property,
+    guarded::{Guarded, Subject},
+    parts::*,
 };
 use crate::{
-    Builder, Check, Loads, Outcome, Runtime, Thread, Verdict,
-    checker::spin::{Loops, settle},
+    Check, Loads, Outcome, Runtime, Verdict,
+    checker::spin::Loops,
     interchangeable,
     session::{Effort, Session},
-    witness,
 };
-
-/// Witnessed when a thread released the lock on another carrier than it took it on.
-pub const MOVED: &str = "moved while holding";
-/// Witnessed when a try went without the lock.
-pub const GAVE_UP: &str = "gave up";
-
-const A_WHILE: Duration = Duration::from_millis(1);
 
 /// So many threads with one name, and what each does.
 type Role = (usize, &'static str, fn(&Guarded));
@@ -80,12 +70,7 @@ fn trials(property: Property) -> Vec<Trial> {
             trial("3 on 3", 3, TRIO, STALE),
         ],
         Property::Migration => vec![
-            trial(
-                "2 threads on 2 carriers yield inside",
-                2,
-                &[(2, "worker", yields)],
-                NEWEST,
-            ),
+            trial("2 on 2 yield inside", 2, &[(2, "worker", yields)], NEWEST),
             trial("3 on 2", 2, &[(3, "worker", yields)], SAMPLE),
         ],
         Property::FewCarriers => vec![
@@ -140,7 +125,7 @@ fn trials(property: Property) -> Vec<Trial> {
                 NEWEST,
             ),
             trial(
-                "1 trier and 1 other on 2 carriers",
+                "1 trier and 1 other on 2",
                 2,
                 &[(1, "trier", tries::<false>), (1, "worker", once)],
                 BOTH,
@@ -160,7 +145,7 @@ fn trials(property: Property) -> Vec<Trial> {
                 NEWEST,
             ),
             trial(
-                "1 trier and 1 that comes back, on 2 carriers",
+                "1 trier and 1 regular on 2",
                 2,
                 &[(1, "trier", tries::<true>), (1, "regular", twice)],
                 BOTH,
@@ -180,7 +165,7 @@ fn trials(property: Property) -> Vec<Trial> {
         ],
         Property::AllPinned => vec![
             trial(
-                "1 pinned, 1 other and 1 platform thread on 1 carrier",
+                "1 pinned, 1 other and 1 platform on 1",
                 1,
                 &[
                     (1, "reporter", once),
@@ -254,95 +239,4 @@ impl Trial {
         };
         Session::new(&check.allow_hangs(is_safety), loops, setup).explore(self.effort)
     }
-}
-
-fn numbered(name: &str, index: usize, count: usize) -> String {
-    match count {
-        1 => name.to_owned(),
-        _ => format!("{name}[{index}]"),
-    }
-}
-
-#[track_caller]
-fn start(builder: Builder, lock: &Guarded, part: impl FnOnce(&Guarded) + Send + 'static) -> Thread {
-    let lock = lock.clone();
-    builder.spawn(move || part(&lock)).thread().clone()
-}
-
-fn once(lock: &Guarded) {
-    lock.pass();
-}
-
-fn twice(lock: &Guarded) {
-    lock.pass();
-    lock.pass();
-}
-
-/// Any code that the thread has run before may have left it one.
-fn has_a_permit(lock: &Guarded) {
-    Thread::current().unpark();
-    lock.pass();
-}
-
-fn yields(lock: &Guarded) {
-    lock.hold(|| {
-        let carrier = Thread::current_carrier_id();
-        Thread::yield_now();
-        if Thread::current_carrier_id() != carrier {
-            witness(MOVED);
-        }
-    });
-}
-
-fn pinned(lock: &Guarded) {
-    Thread::native(|| lock.pass());
-}
-
-fn nests(lock: &Guarded) {
-    lock.hold(|| {
-        lock.hold(|| lock.pass());
-        Thread::yield_now();
-    });
-}
-
-/// Lets each waiter come to rest before it starts the next, and then asks again behind them all.
-fn lets_queue<const WAITERS: usize>(lock: &Guarded) {
-    let served = Arc::new(Mutex::new(0));
-    let takes_turn = move |lock: &Guarded, place: usize| {
-        lock.hold(|| {
-            let ahead = served.with(|served| std::mem::replace(served, *served + 1));
-            require(ahead == place, "has overtaken a thread that was waiting");
-        });
-    };
-    lock.hold(|| {
-        for place in 0..WAITERS {
-            let takes_turn = takes_turn.clone();
-            let waiter = Thread::builder().name(numbered("waiter", place, WAITERS));
-            start(waiter, lock, move |lock| takes_turn(lock, place));
-            settle();
-        }
-    });
-    takes_turn(lock, WAITERS);
-}
-
-fn tries<const TIMED: bool>(lock: &Guarded) {
-    if !lock.try_pass(TIMED.then_some(A_WHILE)) {
-        witness(GAVE_UP);
-    }
-}
-
-/// Holds the lock until a try has ended, so one that waits for it never does.
-fn outlasts<const TIMED: bool>(lock: &Guarded) {
-    let timeout = TIMED.then_some(A_WHILE);
-    require(
-        lock.try_lock(timeout),
-        "was refused a lock that nobody else wants",
-    );
-    let trier = start(Thread::builder().name("trier"), lock, tries::<TIMED>);
-    trier.join().expect("nobody interrupts");
-    lock.unlock();
-    require(
-        lock.try_pass(timeout),
-        "was refused a lock that nobody else wants",
-    );
 }

@@ -327,7 +327,10 @@ impl Pass {
         for &thing in log.witnessed() {
             *seen.witnessed.entry(thing).or_default() += 1;
         }
-        if let Some(finding) = finding {
+        if let Some(mut finding) = finding {
+            if is_rust {
+                crate::trace::tidy(&mut finding.trace);
+            }
             let kind = (finding.verdict, finding.cause);
             if keep(&mut seen.findings, finding) {
                 seen.schedules.insert(kind, execution.recorder.schedule);

@@ -96,6 +96,9 @@ fn edits(schedule: &Schedule) -> Vec<Schedule> {
         edit(&|it| it.runs.truncate(at));
         edit(&|it| _ = it.runs.remove(at));
         edit(&|it| it.runs[at].until = Run::TO_THE_END);
+        if at > 0 {
+            edit(&|it| it.runs.swap(at - 1, at));
+        }
         if let Some(gap) = (schedule.runs[at + 1..].iter()).position(|it| it.task == task) {
             edit(&|it| it.runs[at] = it.runs.remove(at + 1 + gap));
         }

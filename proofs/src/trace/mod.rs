@@ -4,6 +4,8 @@ mod bystanders;
 mod finding;
 mod log;
 pub(crate) mod sources;
+mod tidy;
 
 pub(crate) use finding::pin_reason;
 pub(crate) use log::{AtomicAccess, Log, Told};
+pub(crate) use tidy::tidy;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::kit::*;
 
 /// With more threads than this at the lock, the rest wait for a node, in no order.
-const NODES: u64 = 16;
+const NODES: u64 = 8;
 const NOBODY: u64 = 0;
 
 /// An MCS lock, with its nodes inside it. They go by number, from 1.

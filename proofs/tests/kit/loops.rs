@@ -242,3 +242,21 @@ fn a_loop_that_keeps_writing_is_neither_passed_nor_blamed() {
     });
     assert_eq!(outcome.verdict(), Verdict::Inconclusive, "{outcome}");
 }
+
+#[test]
+fn two_loops_of_exchanges_pass_a_token() {
+    on_one_carrier(|| {
+        let token = Arc::new(Atomic::new(0));
+        let shared = token.clone();
+        Thread::spawn(move || {
+            while shared.compare_exchange(1, 2, Relaxed, Relaxed).is_err() {
+                Thread::yield_now();
+            }
+            assert_eq!(shared.load(Relaxed), 2);
+        });
+        while token.compare_exchange(0, 1, Relaxed, Relaxed) != Err(2) {
+            Thread::yield_now();
+        }
+    })
+    .assert_passed();
+}

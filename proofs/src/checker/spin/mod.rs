@@ -106,10 +106,7 @@ pub fn before(site: Site, object: u64, kind: Move) -> Option<Pace> {
         })?;
         match advice {
             Advice::Go(pace) => return Some(pace),
-            Advice::LeftLoop => {
-                with(|it| it.log.set_spinning(it.current, false));
-                changed(None);
-            }
+            Advice::LeftLoop => left_loop(),
             Advice::Learnt => execution::halt(Ending::Learnt),
             Advice::GiveUp => with(|it| {
                 let max = it.settings.max_steps;
@@ -118,6 +115,16 @@ pub fn before(site: Site, object: u64, kind: Move) -> Option<Pace> {
             Advice::Sleep => sleep(site),
         }
     }
+}
+
+fn left_loop() {
+    with(|it| {
+        if let Some((spins, me)) = it.spinning() {
+            spins.of(me).0.leave_loop();
+            it.log.known(me).spins = false;
+        }
+    });
+    changed(None);
 }
 
 fn sleep(site: Site) {
@@ -143,10 +150,12 @@ pub fn read_stale() {
 pub fn changed(atomic: Option<u64>) {
     let woken = with(|it| {
         let (spins, me) = it.spinning()?;
-        if spins.of(me).0.is_in_endless_loop() {
+        let is_quiet = spins.of(me).0.is_in_endless_loop();
+        let others = (0..).zip(&mut spins.spinners).filter(|(id, _)| *id != me);
+        if is_quiet {
+            others.for_each(|(_, spinner)| spinner.overhear(atomic));
             return None;
         }
-        let others = (0..).zip(&mut spins.spinners).filter(|(id, _)| *id != me);
         let stirred: Vec<u64> = others
             .filter_map(|(id, spinner)| spinner.hear(atomic).then_some(id))
             .collect();
@@ -170,24 +179,22 @@ pub fn observe(event: Event<'_>) {
             | (Op::Park { timed: true }, Some(Outcome::Queued)) => return,
             (_, outcome) => (deed, outcome != Some(Outcome::Refused)),
         },
-        Event::Started(..) | Event::Ended(_) => return changed(None),
+        Event::Started(..) | Event::Ended(_) => return left_loop(),
         _ => return,
     };
     let object = deed.object.map_or(0, |label| label.id);
     // It may be half way through an operation, so it can sleep only if that has failed.
-    match changes {
-        true => with(|it| {
-            if let Some((spins, me)) = it.spinning() {
-                let (spinner, loops) = spins.of(me);
-                spinner.acted(deed.site, object, loops);
-            }
-        }),
-        false => drop(before(deed.site, object, Move::Attempt)),
+    if !changes {
+        before(deed.site, object, Move::Attempt);
+        return;
     }
-    if changes {
-        with(|it| it.log.set_spinning(it.current, false));
-        changed(None);
-    }
+    left_loop();
+    with(|it| {
+        if let Some((spins, me)) = it.spinning() {
+            let (spinner, loops) = spins.of(me);
+            spinner.acted(deed.site, object, loops);
+        }
+    });
 }
 
 /// Sleeps, keeping the carrier, until every other thread has blocked, ended or begun to spin.

@@ -37,7 +37,7 @@ pub enum Pace {
 
 pub enum Advice {
     Go(Pace),
-    /// Ask again after telling the others.
+    /// Ask again after leaving it, and telling the others.
     LeftLoop,
     /// Ask again after sleeping.
     Sleep,
@@ -57,7 +57,7 @@ const SEEN: u32 = 1024 * SKIPPED;
 /// What a loop may spend before it is endless; before it sleeps, once that is known; and in its
 /// last round before a livelock. The second lets a short spin share a line with an endless one.
 const TO_LEARN: u32 = (1 << 20) * SKIPPED;
-const TO_SLEEP: u32 = 1024 * SKIPPED;
+const TO_SLEEP: u32 = 256 * SKIPPED;
 const TO_CONFIRM: u32 = (1 << 15) * SKIPPED;
 /// So many hints in a row are a loop of their own, and not a back-off.
 const LONGEST_BACK_OFF: u32 = 1 << 17;
@@ -106,7 +106,6 @@ impl Spinner {
         let place = self.find(site, object, kind, loops);
         let visit = &self.visits[place];
         if !visit.endless && self.is_in_endless_loop() {
-            self.leave_loop();
             return Advice::LeftLoop;
         }
         if visit.count == 0 {
@@ -177,7 +176,6 @@ impl Spinner {
 
     /// The runtime has changed something for it.
     pub fn acted(&mut self, site: Site, object: u64, loops: &Loops) {
-        self.leave_loop();
         let place = self.find(site, object, Move::Write, loops);
         self.note(place, Move::Write, 0);
         self.spent = 0;
@@ -201,6 +199,13 @@ impl Spinner {
         }
         self.visits.iter_mut().for_each(|it| it.count = 0);
         self.start_afresh()
+    }
+
+    /// Hears of a change that is not to wake it. Its next look there cannot be skipped.
+    pub fn overhear(&mut self, atomic: Option<u64>) {
+        for visit in &mut self.visits {
+            visit.stale |= visit.kind == Move::Look && Some(visit.object) == atomic;
+        }
     }
 
     /// While it is, what it does wakes nobody, or two such loops would wake each other for ever.
@@ -240,7 +245,7 @@ impl Spinner {
         (self.spent, self.hints_in_a_row) = (0, 0);
     }
 
-    fn leave_loop(&mut self) {
+    pub fn leave_loop(&mut self) {
         self.visits.iter_mut().for_each(|it| it.endless = false);
         self.start_afresh();
     }
