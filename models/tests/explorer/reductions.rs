@@ -2,7 +2,7 @@
 //!
 //! `PROPTEST_CASES=100000` makes it a long run, and `PROPTEST_RNG_SEED` another one.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 
@@ -69,6 +69,17 @@ fn essence(result: &CheckResult) -> impl PartialEq + std::fmt::Debug + use<> {
     )
 }
 
+fn seeded() -> TestRunner {
+    let mut config = Config {
+        failure_persistence: None,
+        ..Config::default()
+    };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    TestRunner::new(config)
+}
+
 /// Gives the unreduced result, if it is within reach.
 fn compare(program: &Program, profile: Profile, others: &[Reductions]) -> Option<CheckResult> {
     let options = |reductions| Options {
@@ -99,15 +110,8 @@ fn compare(program: &Program, profile: Profile, others: &[Reductions]) -> Option
 
 #[test]
 fn random_scenarios_fail_in_the_same_shapes_with_every_reduction_on_and_off() {
-    let mut config = Config {
-        failure_persistence: None,
-        ..Config::default()
-    };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(1);
-    }
     let tally = RefCell::new(BTreeMap::<String, usize>::new());
-    let outcome = TestRunner::new(config).run(&scenarios(), |scenario| {
+    let outcome = seeded().run(&scenarios(), |scenario| {
         let program = scenario.program();
         let one = ONE_AT_A_TIME[scenario.to_string().len() % ONE_AT_A_TIME.len()];
         for &profile in Profile::ALL {
@@ -244,4 +248,30 @@ fn the_outline_loses_no_failure_that_the_order_of_joins_causes() {
     for (text, expected) in scenarios {
         assert_eq!(verdicts(Profile::Jdk25, text), expected);
     }
+}
+
+#[test]
+fn random_scenarios_give_the_very_same_result_with_one_worker_or_many() {
+    let large = Cell::new(0);
+    let outcome = seeded().run(&scenarios(), |scenario| {
+        let profile = Profile::ALL[scenario.to_string().len() % Profile::ALL.len()];
+        for reductions in [Reductions::NONE, Reductions::ALL] {
+            let with = |workers| {
+                let options = Options {
+                    workers: NonZeroUsize::new(workers),
+                    reductions,
+                    max_states: Some(MAX_STATES),
+                    ..all()
+                };
+                explorer::check(&scenario.program(), profile, &options)
+            };
+            let alone = with(1);
+            assert_eq!(alone, with(4), "{profile}, {reductions:?}");
+            large.set(large.get() + usize::from(alone.coverage.explored >= MAX_STATES / 2));
+        }
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+    // A small search has no batch that is worth sharing.
+    assert!(large.get() >= 10, "only {} were large", large.get());
 }
