@@ -22,6 +22,8 @@ pub const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
 pub const NAME: Style = AnsiColor::Cyan.on_default();
 
 const GAP: &str = "  ";
+/// Before the later lines of a cell.
+const HANG: &str = "  ";
 /// A table that is too wide narrows its columns down to these widths, in this order.
 const NARROWING: [(Fit, usize); 4] = [
     (Fit::Clip, 23),
@@ -152,8 +154,22 @@ impl Sheet {
             * GAP.len();
         let mut excess =
             (indent.len() + gaps + widths.iter().sum::<usize>()).saturating_sub(self.options.width);
-        for (fit, least) in NARROWING {
+        let longest_word = |column: usize| {
+            let words = rows
+                .iter()
+                .filter_map(|row| row.get(column))
+                .flat_map(|cell| cell.split(' '));
+            words.map(display_width).max().unwrap_or(0) + HANG.len()
+        };
+        for (round, (fit, least)) in NARROWING.into_iter().enumerate() {
             for column in fits.iter().positions(|&it| it == fit) {
+                // Only the last resort splits a word.
+                let keeps_words = fit == Fit::Wrap && round + 1 < NARROWING.len();
+                let least = if keeps_words {
+                    least.max(longest_word(column))
+                } else {
+                    least
+                };
                 let cut = excess.min(widths[column].saturating_sub(least));
                 widths[column] -= cut;
                 excess -= cut;
@@ -166,7 +182,7 @@ impl Sheet {
         match fit {
             Fit::Left | Fit::Right => vec![cell.to_owned()],
             Fit::Wrap => {
-                let lines = textwrap::wrap(cell, wrapping(width).subsequent_indent("  "));
+                let lines = textwrap::wrap(cell, wrapping(width).subsequent_indent(HANG));
                 lines.into_iter().map(String::from).collect()
             }
             Fit::Clip => vec![self.paint(DIM, &clip(&printable(cell), width))],
