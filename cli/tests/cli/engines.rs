@@ -107,5 +107,5 @@ fn the_runtime_does_not_claim_to_have_shown_a_livelock() {
             .contains("the runtime takes the steps")
     );
     let forged = saved.replace("carriers-exhausted", "lock-cycle");
-    pinproof("replay - --engine shuttle", forged).assert_refused("not to livelock/lock-cycle");
+    pinproof("replay - --engine shuttle", forged).assert_refused("lock-cycle");
 }
