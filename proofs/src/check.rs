@@ -32,6 +32,7 @@ pub struct Check {
     pub(crate) carriers: usize,
     max_pool: Option<usize>,
     queue: Queue,
+    may_freeze: bool,
     eager_freeze: bool,
     max_steps: u64,
     pub(crate) max_executions: Option<u64>,
@@ -53,6 +54,7 @@ impl Check {
             carriers: 2,
             max_pool: None,
             queue: Queue::AnyOrder,
+            may_freeze: false,
             eager_freeze: false,
             max_steps: 5_000,
             max_executions: Some(2_000_000),
@@ -125,7 +127,17 @@ impl Check {
     ///
     /// While a thread is unmounted, nobody uses a pointer into its stack.
     pub unsafe fn eager_freeze(mut self) -> Self {
-        self.eager_freeze = true;
+        (self.may_freeze, self.eager_freeze) = (true, true);
+        self
+    }
+
+    /// Lets `Thread::freeze` and `Runtime::trim` move stacks, which under a check they otherwise leave.
+    ///
+    /// # Safety
+    ///
+    /// While a thread is unmounted, nobody uses a pointer into its stack.
+    pub unsafe fn allow_freezing(mut self) -> Self {
+        self.may_freeze = true;
         self
     }
 
@@ -196,6 +208,9 @@ impl Check {
             .stack_size(1 << 20);
         if let Some(max_pool) = self.max_pool {
             config = config.max_pool(max_pool);
+        }
+        if !self.may_freeze {
+            config = config.never_freeze();
         }
         if self.eager_freeze {
             config = config.eager_freeze(Pages::Scribble);

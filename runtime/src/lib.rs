@@ -21,6 +21,8 @@
 //!
 //! 1. It holds nothing that belongs to one OS thread: no borrow of a `thread_local!`, no `!Send`
 //!    value shared with one, no guard of a `std::sync` lock. It may go on under another OS thread.
+//!    The compiler may keep a thread-local's address across a call, so a function that can suspend
+//!    reaches thread-locals only through an `#[inline(never)]` one that cannot.
 //! 2. Nobody else uses a pointer into its stack, as the children of `std::thread::scope` would.
 //!    The stack may be frozen.
 //!

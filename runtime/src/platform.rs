@@ -53,7 +53,15 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
     /// The word that each OS thread keeps for the runtime, at first null.
     fn host() -> *const ();
     /// Sets the word that [`host`](Self::host) returns.
-    fn set_host(host: *const ());
+    ///
+    /// # Safety
+    ///
+    /// The runtime follows this pointer, so only the runtime may set it:
+    ///
+    /// ```compile_fail,E0133
+    /// <pinproof_runtime::Os as pinproof_runtime::Platform>::set_host(std::ptr::dangling());
+    /// ```
+    unsafe fn set_host(host: *const ());
     /// Drops `value` when this OS thread ends.
     fn keep_until_exit(value: Box<dyn Any>);
     /// `std::thread::panicking`.
@@ -63,6 +71,10 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
 
     /// The time.
     fn now() -> Instant;
+    /// Makes sure that alarms can ring, while a refusal can still be told to somebody.
+    fn start_clock() -> io::Result<()> {
+        Ok(())
+    }
     /// Rings `alarm` once `deadline` has passed.
     fn set_alarm(deadline: Instant, alarm: Alarm<Self>) -> Self::AlarmKey;
     /// After this the alarm has either rung or never will.

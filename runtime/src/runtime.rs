@@ -24,6 +24,7 @@ pub struct Config {
     pub(crate) stack_size: usize,
     pub(crate) eager_freeze: Option<Pages>,
     pub(crate) freeze_after: Duration,
+    pub(crate) freezes: bool,
     pub(crate) pin_threshold: Duration,
     pub(crate) pin_listener: Option<PinListener>,
 }
@@ -44,6 +45,7 @@ impl Config {
             stack_size: DEFAULT_STACK_SIZE,
             eager_freeze: None,
             freeze_after: Duration::from_secs(1),
+            freezes: true,
             pin_threshold: Duration::from_millis(20),
             pin_listener: None,
         }
@@ -82,9 +84,16 @@ impl Config {
         self
     }
 
+    /// Leaves every stack where it is, whoever asks for a freeze. The second rule of
+    /// [the contract](crate#the-contract) then does not apply.
+    pub fn never_freeze(mut self) -> Self {
+        self.freezes = false;
+        self
+    }
+
     /// Calls `listener`, on the thread itself, whenever a block that kept its carrier for the
     /// [threshold](Self::pin_threshold) or longer ends. As with JFR, a hang leaves no event.
-    /// A panic of the listener goes no further than the panic hook.
+    /// If the listener blocks it pins, and that makes no event. A panic of the listener goes no further than the panic hook.
     pub fn on_pinned(mut self, listener: impl Fn(&PinnedEvent) + Send + Sync + 'static) -> Self {
         self.pin_listener = Some(Arc::new(listener));
         self
@@ -131,6 +140,7 @@ impl<P: Platform> Runtime<P> {
         let size = config.pool_size(Pool::<P>::MAX)?;
         // A size that cannot work is the caller's to hear of, rather than each thread's joiner's.
         drop(Stack::take(config.stack_size)?);
+        P::start_clock()?;
         let runtime = Self {
             scheduler: Arc::new(Scheduler::new(config, size)),
         };

@@ -101,7 +101,7 @@ unsafe impl Platform for Checker {
         with(|it| it.task().host)
     }
 
-    fn set_host(host: *const ()) {
+    unsafe fn set_host(host: *const ()) {
         with(|it| it.task().host = host);
     }
 

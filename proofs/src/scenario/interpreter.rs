@@ -68,6 +68,9 @@ impl<'a, S: Stage> Interpreter<'a, S> {
 
     fn block(&mut self, block: &Block) -> Flow {
         for statement in &block.statements {
+            if self.loops > 0 {
+                self.world.stage.loops_through(self.number, statement);
+            }
             self.at(statement.line);
             let flow = self.statement(&statement.action);
             if flow != Flow::Next {

@@ -13,6 +13,7 @@ use std::{
 
 use pinproof_models::{
     Program,
+    program::Statement,
     report::{Fault, Profile},
 };
 use pinproof_runtime::{
@@ -245,6 +246,12 @@ impl Stage for Live {
         shared.watchdog.moved(thread, track.daemon);
     }
 
+    fn loops_through(&self, thread: usize, statement: &Statement) {
+        self.shared
+            .watchdog
+            .reached(thread, std::ptr::from_ref(statement).addr());
+    }
+
     fn changed(&self) {
         self.shared.watchdog.changed();
     }
@@ -270,10 +277,12 @@ impl Stage for Live {
     fn end_lap(&self, thread: usize, epoch: u64, idle: bool) {
         match idle {
             true => self.shared.watchdog.circled(thread, epoch),
-            false => self.changed(),
+            false => self.shared.watchdog.begin_afresh(thread),
         }
     }
 
+    // Its seed is a thread-local.
+    #[inline(never)]
     fn maybe(&self) -> bool {
         fastrand::Rng::new().bool()
     }

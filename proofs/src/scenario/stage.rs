@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pinproof_models::report::Fault;
+use pinproof_models::{program::Statement, report::Fault};
 use pinproof_runtime::Platform;
 
 use crate::trace::Told;
@@ -17,6 +17,8 @@ pub trait Stage: Send + Sync + Sized + 'static {
 
     /// The thread has come to `line`, inside a `while` or not.
     fn at(&self, thread: usize, line: u32, looping: bool);
+    /// It is about to run `statement` inside a `while`.
+    fn loops_through(&self, _thread: usize, _statement: &Statement) {}
     /// The thread is about to take a step that the runtime knows nothing of.
     fn approach(&self) {}
     /// It has taken that step.

@@ -241,7 +241,7 @@ fn execute(chooser: Chooser, start: fn()) {
         let mut runtime = None;
         tasks::contain(|| {
             // SAFETY: all tasks share one OS thread, so nothing migrates. Stacks are frozen only
-            // if the caller of `Check::eager_freeze` has promised the rest of the contract.
+            // if the caller of `Check::eager_freeze` or `allow_freezing` has promised the rest.
             match unsafe { Runtime::new(check) } {
                 Ok(made) => (subject.setup)(runtime.insert(made)),
                 Err(cause) => execution::halt(Ending::Fault(Fault::Panic {

@@ -287,3 +287,42 @@ fn a_search_that_is_cut_short_never_passes() {
         assert_ne!(outcome.verdict(), Verdict::Passed, "{outcome}");
     }
 }
+
+#[test]
+fn a_panic_that_no_joiner_gets_fails_the_check() {
+    struct Fails;
+    impl Drop for Fails {
+        fn drop(&mut self) {
+            panic!("dropped");
+        }
+    }
+    static LOCAL: pinproof_proofs::Local<Fails> = pinproof_proofs::Local::new(|| Fails);
+    let in_a_local: fn() = || LOCAL.with(|_| ());
+    let in_an_unwanted_result: fn() = || drop(Thread::spawn(|| Fails));
+    for main in [in_a_local, in_an_unwanted_result] {
+        let outcome = Check::new(Policy::JDK25)
+            .carriers(1)
+            .run(&Search::loom(1), main);
+        outcome.assert_found(Verdict::AssertionFailed, None);
+    }
+}
+
+#[test]
+fn a_check_that_promised_nothing_leaves_a_lent_stack_alone() {
+    let outcome = Check::new(Policy::JDK25)
+        .carriers(1)
+        .run(&Search::loom(0), || {
+            let (local, lender) = (std::hint::black_box(491_u64), Thread::current());
+            let address = std::ptr::from_ref(&local).expose_provenance();
+            Thread::spawn(move || {
+                assert!(lender.freeze(pinproof_runtime::continuation::Pages::Scribble));
+                // SAFETY: the lender is parked in the frame that holds it.
+                let seen =
+                    unsafe { std::ptr::with_exposed_provenance::<u64>(address).read_volatile() };
+                assert_eq!(seen, 491);
+                lender.unpark();
+            });
+            Thread::park();
+        });
+    outcome.assert_passed();
+}

@@ -25,7 +25,8 @@ impl Proof {
 
     pub fn on(policy: Policy, program: impl Fn(&Runtime) + Send + Sync + 'static) -> Self {
         Self {
-            check: Check::new(policy),
+            // SAFETY: no proof lends a pointer into a thread's stack.
+            check: unsafe { Check::new(policy).allow_freezing() },
             bounds: Some([3, 3]),
             program: Arc::new(program),
         }

@@ -91,3 +91,11 @@ fn too_many_threads_are_refused_at_once() {
     let refused = scenario::run(&program("platform t[9000] { }"), Profile::Jdk25).unwrap_err();
     assert!(refused.to_string().contains("9000 platform threads"));
 }
+
+#[test]
+fn a_long_sleep_after_an_idle_inner_loop_is_no_hang() {
+    let text = "lock l  int n = 0  latch done = 1  latch held = 1
+        virtual a { while (n == 0) { l.lock() held.countDown() sleep(100) l.unlock() done.await() } }
+        virtual b { held.await() while (n == 0) { while (!l.tryLock(5)) { } sleep(2900) l.unlock() n = 1 done.countDown() } }";
+    assert!(matches!(run(text, Profile::Jdk25).ending, Ending::Finished));
+}

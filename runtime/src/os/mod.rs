@@ -68,7 +68,7 @@ unsafe impl Platform for Os {
     }
 
     #[inline(never)]
-    fn set_host(host: *const ()) {
+    unsafe fn set_host(host: *const ()) {
         HOST.set(host);
     }
 
@@ -94,6 +94,10 @@ unsafe impl Platform for Os {
     #[inline]
     fn now() -> Instant {
         Instant::now()
+    }
+
+    fn start_clock() -> io::Result<()> {
+        timer::start()
     }
 
     fn set_alarm(deadline: Instant, alarm: Alarm<Self>) -> timer::Key {

@@ -4,6 +4,7 @@
 
 use std::{
     collections::BTreeMap,
+    io,
     sync::{Condvar, Mutex, MutexGuard, PoisonError},
     thread,
     time::Instant,
@@ -38,15 +39,26 @@ fn timers() -> MutexGuard<'static, Timers> {
     TIMERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+impl Timers {
+    fn start(&mut self) -> io::Result<()> {
+        if !self.started {
+            thread::Builder::new()
+                .name("pinproof-timer".into())
+                .spawn(run)?;
+            self.started = true;
+        }
+        Ok(())
+    }
+}
+
+pub fn start() -> io::Result<()> {
+    timers().start()
+}
+
 pub fn set(deadline: Instant, alarm: Alarm<Os>) -> Key {
     let mut timers = timers();
-    if !timers.started {
-        thread::Builder::new()
-            .name("pinproof-timer".into())
-            .spawn(run)
-            .expect("timed waits need one OS thread, and the system refused it");
-        timers.started = true;
-    }
+    // It is running already, unless the process has never made a runtime.
+    (timers.start()).expect("timed waits need one OS thread, and the system refused it");
     timers.issued += 1;
     let key = (deadline, timers.issued);
     timers.alarms.insert(key, alarm);

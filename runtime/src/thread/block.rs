@@ -173,8 +173,12 @@ impl<P: Platform> Running<P> {
         self.thread.0.word.take(Signals::TURN);
     }
 
-    pub fn can_stop(&self) -> bool {
-        self.stoppable.get() && !P::is_unwinding()
+    /// For a wait or a yield that returns without having slept.
+    #[inline]
+    pub fn stop_if_told(&self) {
+        if self.thread.0.word.seems_stopped() && self.stoppable.get() && !P::is_unwinding() {
+            stop();
+        }
     }
 
     fn scheduler(&self) -> &Arc<Scheduler<P>> {
@@ -267,8 +271,8 @@ impl<P: Platform> Blocked<'_, P> {
         {
             let duration = P::now().saturating_duration_since(*since);
             let pins = &self.me.scheduler().pins;
-            if duration >= pins.threshold {
-                pins.record(PinnedEvent {
+            if duration >= pins.threshold && !self.me.listening.replace(true) {
+                let event = PinnedEvent {
                     thread: self.me.thread.0.label().clone(),
                     carrier: self.me.carrier().expect("it has kept its carrier"),
                     op,
@@ -276,7 +280,10 @@ impl<P: Platform> Blocked<'_, P> {
                     compensated: matches!(self.effect, Effect::GetsSpare(_)),
                     duration,
                     site: self.site,
-                });
+                };
+                // It may just have won a monitor that its carrier owns, so it must not unmount.
+                self.me.above(PinReason::Native, || pins.record(event));
+                self.me.listening.set(false);
             }
         }
     }

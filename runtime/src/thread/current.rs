@@ -12,7 +12,6 @@ use std::{
     cell::Cell,
     marker::PhantomData,
     mem,
-    panic::{self, AssertUnwindSafe},
     ptr::{self, NonNull},
     rc::Rc,
     sync::Arc,
@@ -82,14 +81,16 @@ struct Installed<P: Platform>(PhantomData<Rc<P>>);
 
 impl<P: Platform> Installed<P> {
     fn new(host: &Host<P>) -> Self {
-        P::set_host(ptr::from_ref(host).cast());
+        // SAFETY: by rule 1 the host outlives this guard, which clears the word.
+        unsafe { P::set_host(ptr::from_ref(host).cast()) };
         Self(PhantomData)
     }
 }
 
 impl<P: Platform> Drop for Installed<P> {
     fn drop(&mut self) {
-        P::set_host(ptr::null());
+        // SAFETY: null is never followed.
+        unsafe { P::set_host(ptr::null()) };
     }
 }
 
@@ -119,6 +120,8 @@ pub(crate) struct Running<P: Platform> {
     pub native: Cell<Option<PinReason>>,
     /// Cleared once its body is over, so that shutdown does not cut its ending short.
     pub stoppable: Cell<bool>,
+    /// It is in the listener for pinned events, whose own pins make no event.
+    pub listening: Cell<bool>,
     /// What a layer above keeps for the thread. It is dropped before the thread ends.
     pub attachment: Cell<Option<Rc<dyn Any>>>,
 }
@@ -139,6 +142,7 @@ impl<P: Platform> Running<P> {
             monitors: Cell::new(0),
             native: Cell::new(None),
             stoppable: Cell::new(true),
+            listening: Cell::new(false),
             attachment: Cell::new(None),
         }
     }
@@ -219,7 +223,7 @@ impl<P: Platform> Running<P> {
                 return;
             };
             // The panic hook shows a panic here; the thread has its result already.
-            let _ = panic::catch_unwind(AssertUnwindSafe(|| drop(attachment)));
+            JoinError::contain::<P>(|| drop(attachment));
         }
         mem::forget(self.attachment.take());
     }

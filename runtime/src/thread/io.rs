@@ -40,7 +40,7 @@ impl<P: Platform> Readiness<P> {
 
 impl<P: Platform> Thread<P> {
     /// Waits until the [`Readiness`] that `watch` is given is delivered. Returns false if `timeout`
-    /// ran out first.
+    /// ran out first. `watch` runs as part of the wait, so it must not block.
     #[track_caller]
     pub fn await_socket(
         timeout: Option<Duration>,

@@ -38,6 +38,15 @@ impl JoinError {
             Err(Self::Panicked(payload))
         })
     }
+
+    /// Runs code whose panic has no joiner to go to. The panic hook and the platform hear of it.
+    #[inline]
+    pub(crate) fn contain<P: Platform>(body: impl FnOnce()) {
+        let _ = Self::catch::<P, _>(|| {
+            body();
+            Ok(())
+        });
+    }
 }
 
 impl fmt::Display for JoinError {

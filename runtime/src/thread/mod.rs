@@ -111,9 +111,7 @@ impl<P: Platform> Thread<P> {
                 P::observe(Event::Blocks(Effect::Unmounts));
                 me.unmount(Signals::NONE);
             }
-            if me.thread.0.word.seems_stopped() && me.can_stop() {
-                block::stop();
-            }
+            me.stop_if_told();
         });
     }
 
@@ -146,6 +144,7 @@ impl<P: Platform> Thread<P> {
             if word.is_raised(Signals::PERMIT | Signals::INTERRUPT) {
                 word.take(Signals::PERMIT);
                 deed.went(Outcome::Succeeded).report::<P>();
+                me.stop_if_told();
                 return true;
             }
             deed.went(Outcome::Queued).report::<P>();

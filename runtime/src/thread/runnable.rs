@@ -161,7 +161,8 @@ impl<P: Platform> Thread<P> {
         self.while_asleep(|continuation| continuation.freeze(pages))
     }
 
-    /// Lends `access` the stack of a thread that is asleep and unmounted, and returns whether it was.
+    /// Lends `access` the stack of a thread that is asleep and unmounted, unless its runtime never
+    /// freezes, and returns whether it was.
     pub(crate) fn while_asleep(
         &self,
         access: impl FnOnce(&mut Continuation<HostRef<P>, Unmount>),
@@ -171,8 +172,9 @@ impl<P: Platform> Thread<P> {
         };
         // SAFETY: we are the claimant of rule 2.
         let mut claimed = unsafe { Runnable::new(self.clone()) };
+        let freezes = claimed.scheduler().freezes;
         claimed.with_body(|_, body| {
-            if let Body::Started(continuation) = body {
+            if freezes && let Body::Started(continuation) = body {
                 access(continuation);
             }
         });

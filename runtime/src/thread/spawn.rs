@@ -5,7 +5,7 @@
 use std::{
     convert::Infallible,
     fmt,
-    panic::{self, AssertUnwindSafe, Location},
+    panic::Location,
     sync::{self, Arc},
 };
 
@@ -188,10 +188,10 @@ impl<P: Platform> Thread<P> {
         let slot = result.clone();
         self.schedule(Box::new(move |may_start| {
             // Caught as a whole, because dropping an unwanted result can panic too.
-            let _ = panic::catch_unwind(AssertUnwindSafe(move || {
+            JoinError::contain::<P>(move || {
                 let outcome = JoinError::catch::<P, _>(|| task(may_start));
                 slot.with(|slot| *slot = Some(outcome));
-            }));
+            });
         }));
         JoinHandle {
             thread: self,

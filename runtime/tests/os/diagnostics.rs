@@ -121,3 +121,23 @@ fn a_listener_that_panics_leaves_no_lock_held() {
     assert_eq!(waiter.join().unwrap(), Ok(7));
     assert!(lock.try_lock());
 }
+
+#[test]
+fn a_listener_that_blocks_keeps_the_carrier_that_owns_its_monitor_and_makes_no_event() {
+    let log = Log::default();
+    let listener = {
+        let log = log.clone();
+        move |_: &_| {
+            log.note(usize::from(Thread::is_pinned()));
+            Thread::sleep(Duration::from_millis(1)).unwrap();
+        }
+    };
+    let config = Config::new(Policy::JDK21).pin_threshold(Duration::ZERO);
+    let runtime = runtime(config.on_pinned(listener));
+    let monitor = Monitor::new();
+    monitor.enter();
+    let contender = blocked(&runtime, with!(monitor => monitor.synchronized(|| ())));
+    monitor.exit().unwrap();
+    assert_eq!(contender.join().unwrap(), Ok(()));
+    assert_eq!(log.entries(), [1]);
+}

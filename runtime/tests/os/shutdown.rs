@@ -124,3 +124,18 @@ fn a_virtual_thread_can_shut_down_another_runtime() {
     });
     assert!(closer.join().unwrap());
 }
+
+#[test]
+fn a_park_that_an_interrupt_keeps_short_unwinds_too() {
+    let (runtime, running) = (one_carrier(), Latch::new(1));
+    let restless = runtime.spawn(with!(running => {
+        Thread::current().interrupt();
+        running.count_down();
+        while Thread::current().is_interrupted() {
+            Thread::park();
+        }
+    }));
+    running.wait().unwrap();
+    drop(runtime);
+    assert!(was_stopped(restless));
+}
