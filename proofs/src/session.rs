@@ -95,7 +95,7 @@ impl Session {
     pub fn explore(mut self, effort: Effort) -> Outcome {
         for &loads in effort.loads {
             if !self.is_over() {
-                self.deepen(loads, effort.executions);
+                self.deepen(loads, effort);
             }
         }
         if effort.schedules > 0 {
@@ -113,8 +113,10 @@ impl Session {
         }
     }
 
-    /// Counts the deepest pass that loom finishes. A program too large for any gets none.
-    fn deepen(&mut self, loads: Loads, budget: u64) {
+    /// Counts the deepest pass that loom finishes. A program too large for any is left to shuttle,
+    /// or is inconclusive if shuttle is not to run.
+    fn deepen(&mut self, loads: Loads, effort: Effort) {
+        let budget = effort.executions;
         let mut deepest: Option<(Search, Seen)> = None;
         for bound in 1..=DEEPEST_BOUND {
             let bound = Some(bound);
@@ -123,6 +125,9 @@ impl Session {
             let has_failed = !seen.findings.is_empty() || seen.limit.is_some();
             if !has_failed && matches!(seen.stopped_by, Some(Limit::Budget | Limit::Threads { .. }))
             {
+                if effort.schedules == 0 {
+                    deepest.get_or_insert((pass, seen));
+                }
                 break;
             }
             let before = deepest.map_or(seen.executions, |(_, seen)| seen.executions);
@@ -156,5 +161,43 @@ impl Session {
             ));
         }
         self.outcome.passes.push((pass, seen));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::Ordering::Relaxed;
+
+    use pinproof_runtime::{Platform, platform::Atomic};
+
+    use super::*;
+    use crate::{Checker, Policy, Thread, Verdict};
+
+    #[test]
+    fn a_load_mode_that_cannot_finish_is_not_passed_over() {
+        // Each load may see any of the stores when loads may be stale, and else only the newest.
+        let main = || {
+            let word = Arc::new(<Checker as Platform>::Atomic::new(0));
+            let shared = word.clone();
+            Thread::builder()
+                .platform()
+                .spawn(move || (1..6).for_each(|n| shared.store(n, Relaxed)));
+            Thread::yield_now();
+            (0..6).for_each(|_| _ = word.load(Relaxed));
+        };
+        let verdict = |loads| {
+            let effort = Effort {
+                loads,
+                executions: 60 / OVERDRAFT,
+                schedules: 0,
+            };
+            let setup = move |runtime: &crate::Runtime| drop(runtime.spawn(main));
+            let check = Check::new(Policy::JDK25).carriers(1);
+            Session::new(&check, Arc::default(), setup)
+                .explore(effort)
+                .verdict()
+        };
+        assert_eq!(verdict(&[Loads::AsWrites]), Verdict::Passed);
+        assert_eq!(verdict(Effort::BOTH_LOADS), Verdict::Inconclusive);
     }
 }

@@ -136,6 +136,12 @@ fn trials(property: Property) -> Vec<Trial> {
                 &[(2, "trier", tries::<false>), (2, "worker", once)],
                 SAMPLE,
             ),
+            trial(
+                TRY_SEES,
+                2,
+                &[(1, "trier", tries::<false>), (1, "worker", once)],
+                STALE,
+            ),
         ],
         Property::Timeouts => vec![
             trial(
@@ -161,6 +167,12 @@ fn trials(property: Property) -> Vec<Trial> {
                 4,
                 &[(2, "trier", tries::<true>), (2, "worker", once)],
                 SAMPLE,
+            ),
+            trial(
+                TRY_SEES,
+                2,
+                &[(1, "trier", tries::<true>), (1, "worker", once)],
+                STALE,
             ),
         ],
         Property::AllPinned => vec![
@@ -198,6 +210,9 @@ fn trials(property: Property) -> Vec<Trial> {
     }
 }
 
+/// The trials of visibility call only `lock`, so each other way in answers for its own.
+const TRY_SEES: &str = "1 trier sees what 1 other wrote";
+
 /// The role of this name needs no carrier.
 const PLATFORM: &str = "platform";
 
@@ -223,9 +238,11 @@ impl Trial {
         // A lock that hangs may still exclude, and the other properties say that it hangs.
         let is_safety = matches!(property, Property::Exclusion | Property::Visibility);
         let check = Check::new(subject.policy).carriers(self.carriers);
+        // A race would hide a second thread inside, so the tries have a last trial for it.
+        let finds_races = property == Property::Visibility || self.about == TRY_SEES;
         let cast = self.cast;
         let setup = move |runtime: &Runtime| {
-            let lock = subject.make(property == Property::Visibility);
+            let lock = subject.make(finds_races);
             for &(count, name, part) in cast {
                 let start = |index| {
                     let mut builder = runtime.builder().name(numbered(name, index, count));

@@ -179,3 +179,40 @@ fn a_failing_report_is_a_panic_with_the_designs_lines_and_a_way_to_replay() {
 fn a_report_on_nothing_does_not_pass() {
     assert!(!check_only::<Futex<_>>(&[]).passed());
 }
+
+/// Its `lock` acquires, and its tries do not.
+struct RelaxedTry<P: Platform> {
+    held: P::Atomic,
+}
+
+impl<P: Platform> Lock<P> for RelaxedTry<P> {
+    fn new() -> Self {
+        Self {
+            held: Atomic::new(0),
+        }
+    }
+
+    fn lock(&self) {
+        while self.held.swap(1, Acquire) == 1 {
+            Thread::<P>::yield_now();
+        }
+    }
+
+    fn unlock(&self) {
+        self.held.store(0, Release);
+    }
+
+    fn try_lock(&self) -> bool {
+        self.held.swap(1, std::sync::atomic::Ordering::Relaxed) == 0
+    }
+
+    fn try_lock_for(&self, _: Duration) -> bool {
+        self.try_lock()
+    }
+}
+
+#[test]
+fn a_try_that_does_not_acquire_is_a_data_race() {
+    fails::<RelaxedTry<_>>(TryLock, DataRace);
+    fails::<RelaxedTry<_>>(Timeouts, DataRace);
+}
