@@ -103,7 +103,10 @@ impl Search {
         };
         self.progress
             .tick_through(&format!("{task}: {engine} is searching"));
-        scenario::check(program, profile, engine, &options)
+        CheckResult {
+            max_pool: program.max_pool,
+            ..scenario::check(program, profile, engine, &options)
+        }
     }
 
     pub fn check_remedy(&self, program: &Program, profile: Profile) -> CheckResult {

@@ -61,6 +61,13 @@ pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Whether another command would find the same text there. A pipe is drained, and a descriptor
+/// is this process's own.
+pub fn can_be_read_again(path: &Path) -> bool {
+    let descriptors = ["-", "/dev/stdin", "/dev/fd", "/proc/self/fd"];
+    path.is_file() && !descriptors.iter().any(|it| path.starts_with(it))
+}
+
 /// Parses one of `names`, which help and completions then offer.
 pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where

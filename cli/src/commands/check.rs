@@ -2,7 +2,9 @@ use std::time::Duration;
 
 use anstyle::Style;
 use pinproof_models::{
-    Overrides, Program, Scenario, remedy,
+    Overrides, Program, Scenario,
+    catalogue::EXAMPLES,
+    remedy,
     report::{CheckResult, Engine, Profile, Report, Source, text::printable},
 };
 
@@ -114,16 +116,23 @@ impl Args {
         let result = *report.featured().first()?;
         let is_sweep = !self.sweep.is_empty();
         let path = self.scenario.file.to_string_lossy();
-        let folder = if path.starts_with('-') && path != "-" {
-            "./"
-        } else {
-            ""
+        let folder = if path.starts_with('-') { "./" } else { "" };
+        let text = &report.scenario.as_ref()?.text;
+        let (start, proviso) = match EXAMPLES.iter().find(|it| it.text == text) {
+            _ if input::can_be_read_again(&self.scenario.file) => (
+                format!("pinproof check {}", quoted(&format!("{folder}{path}"))),
+                "",
+            ),
+            Some(it) => (
+                format!("pinproof examples {} | pinproof check -", it.name),
+                "",
+            ),
+            None => (
+                "pinproof check scenario.pin".into(),
+                ", once the input is saved as scenario.pin",
+            ),
         };
-        let mut words = vec![
-            "pinproof".into(),
-            "check".into(),
-            quoted(&format!("{folder}{path}")),
-        ];
+        let mut words = vec![start];
         if self.profile.is_some() || is_sweep {
             words.push(format!("--profile {}", result.profile));
         }
@@ -147,14 +156,15 @@ impl Args {
         words.extend(self.no_timeouts.then(|| "--no-timeouts".into()));
 
         let (command, bold) = (printable(&words.join(" ")), Style::new().bold());
+        let gap = if proviso.is_empty() { " " } else { "\n  " };
         if is_sweep {
-            return Some(format!("\n{bold}See it:{bold:#} {command}\n"));
+            return Some(format!("\n{bold}See it{proviso}:{bold:#}{gap}{command}\n"));
         }
         let (save, replay) = (format!("{command} --format json |"), "pinproof replay -");
-        let fits =
-            format!("Replay: {save} {replay}").chars().count() <= output::text_options().width;
+        let fits = format!("Replay{proviso}: {save} {replay}").chars().count()
+            <= output::text_options().width;
         Some(format!(
-            "\n{bold}Replay:{bold:#} {save}{}{replay}\n",
+            "\n{bold}Replay{proviso}:{bold:#}{gap}{save}{}{replay}\n",
             if fits { " " } else { "\n  " }
         ))
     }

@@ -1,4 +1,5 @@
 use std::{
+    env,
     fmt::Write,
     num::NonZero,
     sync::{
@@ -44,6 +45,11 @@ const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::BrightRed.on_default().bold();
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
+    if env::var_os("PINPROOF_REPLAY").is_some_and(|it| !it.is_empty()) {
+        return Err(Failure::new(
+            "PINPROOF_REPLAY is set, but a schedule belongs to the test that printed it: unset it for `pinproof locks`",
+        ));
+    }
     let is_wanted = |it: &&Design| args.name.as_ref().is_none_or(|name| *name == it.name());
     let checked = check_all(&Vec::from_iter(DESIGNS.iter().filter(is_wanted)));
     match (args.format, &checked[..]) {

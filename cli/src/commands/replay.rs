@@ -75,6 +75,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         });
         let findings = findings.collect::<Result<Vec<_>, _>>()?;
         results.push(CheckResult {
+            max_pool: program.max_pool,
             set: result.set.clone(),
             no_timeouts: result.no_timeouts,
             replayed: true,

@@ -101,7 +101,7 @@ fn a_sweep_takes_its_worst_size_and_names_the_smallest_failure() {
         "{text}"
     );
     assert!(
-        text.ends_with("pinproof check - --profile jdk25 --set N=2\n"),
+        text.ends_with("pinproof check scenario.pin --profile jdk25 --set N=2\n"),
         "{text}"
     );
     assert_eq!(

@@ -32,3 +32,10 @@ fn a_trace_quotes_the_design_far_from_its_source() {
 fn an_unknown_design_is_refused_with_the_nearest() {
     pinproof("locks tickt", "").assert_refused("similar value exists: 'ticket'");
 }
+
+#[test]
+fn a_schedule_left_in_the_environment_is_refused() {
+    let mut command = command("locks ticket");
+    let child = command.env("PINPROOF_REPLAY", "no schedule").spawn();
+    finish(child.unwrap()).assert_refused("PINPROOF_REPLAY is set");
+}

@@ -46,7 +46,8 @@ fn command(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_pinproof"));
     command
         .args(arguments.split_whitespace())
-        .env_remove("CLICOLOR_FORCE");
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("PINPROOF_REPLAY");
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -49,3 +49,45 @@ fn a_file_that_does_not_fit_is_refused() {
     altered("\"carriers\": 2", "\"carriers\": 3").assert_refused("lead to no failure");
     altered("    sleep()\\n", "\\n").assert_refused("step 3");
 }
+
+#[test]
+fn only_the_model_shows_that_a_daemon_runs_for_ever() {
+    let scenario =
+        "carriers 1 daemon virtual d { while (true) { if (maybe()) { } } } virtual t { }";
+    let saved = pinproof("check - --profile jdk25 --format json", scenario);
+    assert_eq!(saved.verdicts(), ["deadlock"]);
+    let ran = pinproof("replay - --engine shuttle", saved.out);
+    assert!(
+        ran.out.contains("the runtime takes the steps"),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
+}
+
+#[test]
+fn the_next_command_never_reads_a_pipe_that_is_gone() {
+    let scenario = "lock l virtual t[2] { l.lock() }";
+    for (arguments, input, line) in [
+        (
+            "-",
+            example("netflix"),
+            "Replay: pinproof examples netflix | pinproof check - ",
+        ),
+        (
+            "-",
+            scenario,
+            "saved as scenario.pin:\n  pinproof check scenario.pin ",
+        ),
+        (
+            "- --sweep carriers=1..2",
+            scenario,
+            "See it, once the input is saved",
+        ),
+        #[cfg(unix)]
+        ("/dev/stdin", scenario, "pinproof check scenario.pin "),
+    ] {
+        let out = pinproof(&format!("check {arguments}"), input).out;
+        assert!(out.contains(line), "{out}");
+    }
+}

@@ -95,3 +95,26 @@ fn perfetto_has_each_pin_on_its_carrier() {
         4
     );
 }
+
+#[test]
+fn a_sleeping_daemon_is_not_called_blocked() {
+    let scenario =
+        "latch l = 1 daemon platform d { while (true) { sleep(100) } } virtual t { l.await() }";
+    let out = pinproof("run -", scenario).out;
+    // The dump may catch it between two sleeps.
+    assert!(
+        ["sleeps or is parked", "goes round a loop"]
+            .iter()
+            .any(|it| out.contains(it)),
+        "{out}"
+    );
+}
+
+#[test]
+fn a_run_names_a_low_max_pool_and_the_side_of_a_lock() {
+    let scenario = "carriers 4 max_pool 2 rwlock r virtual a { r.writeLock() r.readUnlock() }";
+    let out = pinproof("run -", scenario).out;
+    for words in ["(max_pool allows 2)", "the side of r that it unlocks"] {
+        assert!(out.contains(words), "{out}");
+    }
+}

@@ -34,7 +34,9 @@ use self::search::Search;
 use self::space::{Space, Stride};
 use crate::Program;
 use crate::machine::{Judgement, Machine};
-use crate::report::{Assumption, CheckResult, Coverage, Engine, Finding, Limit, Profile};
+use crate::report::{
+    Assumption, CheckResult, Coverage, Engine, Finding, Limit, Profile, Unchecked,
+};
 
 /// Checks `program` under `profile`.
 pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> CheckResult {
@@ -42,10 +44,13 @@ pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> Chec
         coverage,
         findings,
         assumes,
+        unchecked,
     } = explore(program, profile.policy(), options);
     CheckResult {
         no_timeouts: options.no_timeouts,
+        max_pool: program.max_pool,
         assumes,
+        unchecked,
         ..CheckResult::new(
             profile,
             program.carriers,
@@ -65,12 +70,25 @@ pub struct Exploration {
     pub findings: Vec<Finding>,
     /// What the program's safety rests on, if it is safe.
     pub assumes: Vec<Assumption>,
+    /// Those of `assumes` that a limit kept from being ruled out.
+    pub unchecked: Vec<Unchecked>,
 }
 
 impl Exploration {
     /// Whether every schedule was covered, and none fails.
     pub fn is_safe(&self) -> bool {
         self.coverage.complete && self.findings.is_empty()
+    }
+
+    /// Lists `assumption`, unless a look without it met neither a failure nor a limit.
+    fn weigh(&mut self, assumption: Assumption, fails: bool, limit: Option<Limit>) {
+        if fails || limit.is_some() {
+            self.assumes.push(assumption);
+            self.assumes.sort();
+        }
+        let limit = limit.filter(|_| !fails);
+        self.unchecked
+            .extend(limit.map(|limit| Unchecked { assumption, limit }));
     }
 }
 
@@ -94,25 +112,18 @@ pub fn explore(program: &Program, policy: Policy, options: &Options<'_>) -> Expl
     let mut exploration = spaces
         .prove_outline(options)
         .unwrap_or_else(|| spaces.search(options));
-    if exploration.is_safe()
-        && has_timeouts
-        && !options.verdict_only
-        && needs_timeouts(program, policy, options)
-    {
-        exploration.assumes.insert(0, Assumption::Timeouts);
+    if exploration.is_safe() && has_timeouts && !options.verdict_only {
+        let options = Options {
+            all: false,
+            no_timeouts: true,
+            verdict_only: true,
+            ..*options
+        };
+        let untimed = explore(program, policy, &options);
+        let limit = (!untimed.is_safe()).then(|| untimed.coverage.limit.unwrap_or(Limit::Budget));
+        exploration.weigh(Assumption::Timeouts, !untimed.findings.is_empty(), limit);
     }
     exploration
-}
-
-/// Whether a safe program is not known to be safe with no timeouts.
-fn needs_timeouts(program: &Program, policy: Policy, options: &Options<'_>) -> bool {
-    let options = Options {
-        all: false,
-        no_timeouts: true,
-        verdict_only: true,
-        ..*options
-    };
-    !explore(program, policy, &options).is_safe()
 }
 
 struct Spaces {
@@ -177,7 +188,7 @@ fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
     let mut exploration = Exploration {
         coverage,
         findings,
-        assumes: Vec::new(),
+        ..Exploration::default()
     };
     let has_spares = hunt
         .search
@@ -188,9 +199,7 @@ fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
         .any(|at| at.blocking == Blocking::Spare);
     if exploration.is_safe() && has_spares && !options.verdict_only {
         let judged = hunt.judge_again(Judgement::SparesRetire, Quarry::First);
-        if judged.is_err() || hunt.has_found() {
-            exploration.assumes.push(Assumption::ShortWaits);
-        }
+        exploration.weigh(Assumption::ShortWaits, hunt.has_found(), judged.err());
     }
     exploration
 }

@@ -1,5 +1,6 @@
 //! Tries the known cures for a hang that a lack of carriers causes, and checks each.
 
+mod carriers;
 mod locks;
 
 use itertools::Itertools;
@@ -7,8 +8,8 @@ use pinproof_runtime::policy::PoolSize;
 
 use crate::{
     Overrides, Scenario,
-    program::{Program, Table},
-    report::{Cause, Change, CheckResult, Culprits, Load, Profile, Remedy, Verdict},
+    program::Program,
+    report::{Cause, Change, CheckResult, Culprits, Profile, Remedy, Verdict},
 };
 
 /// The most monitors that are tried one by one before all are changed together.
@@ -17,7 +18,7 @@ const SINGLE_MONITORS: usize = 3;
 /// What `check` says of each change that might cure the first hang of `result` that carriers
 /// are to blame for. `result` is that of `scenario` under `overrides`.
 ///
-/// `check` is called about a dozen times at most, so give it a small budget.
+/// `check` is called about twenty times at most, so give it a small budget.
 pub fn remedies(
     scenario: &Scenario,
     overrides: &Overrides,
@@ -53,11 +54,14 @@ pub fn remedies(
             found,
         ));
     }
-    remedies.extend(
-        trial
-            .larger_pool()
-            .or_else(|| trial.more_carriers(culprits.threads.first())),
-    );
+    let larger_pool = trial.larger_pool();
+    let is_enough = larger_pool
+        .as_ref()
+        .is_some_and(|it| !it.verdict.is_violation());
+    remedies.extend(larger_pool);
+    if !is_enough {
+        remedies.extend(trial.more_carriers(culprits.threads.first()));
+    }
     remedies
 }
 
@@ -114,97 +118,6 @@ impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
         let is_the_answer = !found.verdict.is_violation() || limit <= self.program.carriers;
         is_the_answer.then(|| remedy(Change::MaxPool { max_pool }, found))
     }
-
-    /// One more, two more (JDK 21 can lose its last), and then more than there are threads.
-    fn more_carriers(&mut self, culprit: Option<&String>) -> Option<Remedy> {
-        let now = self.program.carriers;
-
-        let most = self.program.max_pool.unwrap_or(usize::MAX);
-        let mut last = None;
-        for carriers in [now + 1, now + 2, (now + 2).max(plenty_for(&self.program))]
-            .map(|it| it.min(most))
-            .into_iter()
-            .dedup()
-        {
-            let found = (self.check)(
-                &Program {
-                    carriers,
-                    ..self.program.clone()
-                },
-                self.profile,
-            );
-            let mut tried = remedy(Change::Carriers { carriers }, found);
-            if !tried.verdict.is_violation() {
-                tried.relapse = culprit.and_then(|thread| self.relapse(thread, carriers));
-                return Some(tried);
-            }
-            last = Some(tried);
-        }
-        last
-    }
-
-    /// Looks for a number of `thread`s that uses up `carriers` too.
-    fn relapse(&mut self, thread: &str, carriers: usize) -> Option<Load> {
-        let program = &self.program;
-        let declared = program
-            .threads
-            .declarations()
-            .iter()
-            .find(|it| it.name == thread)?;
-        let size = declared.numbers.len();
-        // Arrays as long as the threads' own are taken to be indexed by `id`, and grow with it.
-        let mut names = vec![thread];
-        if declared.is_array {
-            names.extend(arrays(&program.monitors, size, |_| true));
-            names.extend(arrays(&program.locks, size, |_| true));
-            names.extend(arrays(&program.semaphores, size, |_| true));
-            names.extend(arrays(&program.latches, size, |_| true));
-            names.extend(arrays(&program.queues, size, |_| true));
-            names.extend(arrays(&program.ints, size, |_| true));
-            names.extend(arrays(&program.threads, size, |it| it.unstarted));
-        }
-        let least = size + carriers - program.carriers;
-        (least..=least + 1).find_map(|count| {
-            let grown = self
-                .scenario
-                .resized(&names, count.try_into().ok()?)
-                .program(self.overrides)
-                .ok()?;
-            let mut check = |carriers| {
-                (self.check)(
-                    &Program {
-                        carriers,
-                        ..grown.clone()
-                    },
-                    self.profile,
-                )
-            };
-            // Added threads may hang for a reason of their own, such as too few permits to go round.
-            let carriers_are_to_blame = check(carriers).cause == Some(Cause::CarriersExhausted)
-                && !check(plenty_for(&grown)).verdict.is_violation();
-            carriers_are_to_blame.then(|| Load {
-                thread: thread.to_owned(),
-                count,
-            })
-        })
-    }
-}
-
-/// So many carriers that no thread ever waits for one, nor for the last.
-fn plenty_for(program: &Program) -> usize {
-    let threads = program.threads.iter();
-    threads.filter(|(it, _)| it.spec.is_virtual).count() + 1
-}
-
-/// The names of the `wanted` arrays of this `size`.
-fn arrays<T>(table: &Table<T>, size: usize, wanted: fn(&T) -> bool) -> impl Iterator<Item = &str> {
-    let arrays = table
-        .declarations()
-        .iter()
-        .filter(move |it| it.is_array && it.numbers.len() == size);
-    arrays
-        .filter(move |it| wanted(&it.spec))
-        .map(|it| &*it.name)
 }
 
 fn remedy(change: Change, found: CheckResult) -> Remedy {
@@ -215,6 +128,8 @@ fn remedy(change: Change, found: CheckResult) -> Remedy {
         explored: found.coverage.explored,
         limit: found.coverage.limit,
         assumes: found.assumes,
+        unchecked: found.unchecked,
         relapse: None,
+        recomputed: None,
     }
 }

@@ -50,10 +50,11 @@ impl Finding {
         }
     }
 
-    /// Whether the runtime can show it. It can take the steps of a livelock or of JDK 21's lost
-    /// wake-up, but only the model can show that these last.
+    /// Whether the runtime can show it. It can take the steps to JDK 21's lost wake-up, or to a
+    /// hang in which some thread runs for ever, but only the model can show that these last.
     pub fn shows_on_runtime(&self) -> bool {
-        self.verdict != Verdict::Livelock && self.cause != Some(Cause::WakeUpLost)
+        let spins = self.stuck.iter().any(|it| it.wait == super::Wait::Nothing);
+        !spins && self.verdict != Verdict::Livelock && self.cause != Some(Cause::WakeUpLost)
     }
 
     /// A schedule whose last step has a `fault`.

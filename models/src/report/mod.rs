@@ -22,7 +22,7 @@ mod vocabulary;
 
 pub use finding::{Fault, Finding, Object, Thread, ThreadKind};
 pub use remedy::{Change, Load, Remedy};
-pub use result::{CheckResult, Coverage, FORMAT_VERSION, Limit, Report, Source};
+pub use result::{CheckResult, Coverage, FORMAT_VERSION, Limit, Report, Source, Unchecked};
 pub use saved::ReadError;
 pub use step::{Action, CarrierEffect, MemoryOrder, Outcome, PinReason, Place, Reading, Step};
 pub(crate) use story::Culprits;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assumption, Cause, Limit, Profile, Verdict, is_default};
+use super::{Assumption, Cause, Limit, Profile, Unchecked, Verdict, is_default};
 
 /// One change to a scenario that hangs, checked by the `states` engine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,9 +22,16 @@ pub struct Remedy {
     /// What a `safe` rests on.
     #[serde(default, skip_serializing_if = "is_default")]
     pub assumes: Vec<Assumption>,
+    /// Those of `assumes` that were not checked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unchecked: Vec<Unchecked>,
     /// More threads that were found to use up the added carriers too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub relapse: Option<Load>,
+    /// The `safe` holds only while what the scenario computes from `carriers` keeps its value.
+    /// This is the verdict once that is computed anew.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub recomputed: Option<Verdict>,
 }
 
 /// A known way to cure a hang by pinning.
@@ -34,8 +41,12 @@ pub struct Remedy {
 pub enum Change {
     /// Each of these `monitors` becomes a `ReentrantLock`, with a condition for `wait`.
     Locks { monitors: Vec<String> },
-    /// The same threads get this many `carriers`.
-    Carriers { carriers: usize },
+    /// The same threads get this many `carriers`, and a higher `max_pool` if they need it.
+    Carriers {
+        carriers: usize,
+        #[serde(default, skip_serializing_if = "is_default")]
+        max_pool: Option<usize>,
+    },
     /// The pool may grow to `max_pool` carriers.
     MaxPool { max_pool: usize },
     /// It runs under another `profile`.

@@ -56,6 +56,9 @@ pub struct CheckResult {
     pub profile: Profile,
     /// The number of carriers asked for.
     pub carriers: usize,
+    /// The scenario's limit on carriers, if it sets one. It may be less than `carriers`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub max_pool: Option<usize>,
     /// The constants that were overridden.
     #[serde(default, skip_serializing_if = "is_default")]
     pub set: BTreeMap<String, i32>,
@@ -73,6 +76,9 @@ pub struct CheckResult {
     pub coverage: Coverage,
     /// What a `safe` rests on.
     pub assumes: Vec<Assumption>,
+    /// Those of `assumes` that are listed only because a limit kept them from being ruled out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unchecked: Vec<Unchecked>,
     /// The verdict that the scenario's `expect` line asks for, if that applies.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expected: Option<Verdict>,
@@ -107,6 +113,7 @@ impl CheckResult {
         Self {
             profile,
             carriers,
+            max_pool: None,
             set: BTreeMap::new(),
             no_timeouts: false,
             engine,
@@ -114,12 +121,22 @@ impl CheckResult {
             cause: findings.first().and_then(|first| first.cause),
             coverage,
             assumes: Vec::new(),
+            unchecked: Vec::new(),
             expected: None,
             replayed: false,
             remedies: Vec::new(),
             findings,
         }
     }
+}
+
+/// An assumption that a `safe` may or may not rest on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unchecked {
+    /// Which.
+    pub assumption: Assumption,
+    /// What cut short the search that would have told.
+    pub limit: Limit,
 }
 
 /// How much a search saw.

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{
     Assumption, Cause, Change, CheckResult, Engine, Fault, Finding, Limit, PinReason, Profile,
-    Remedy, Verdict,
-    story::phrase::{count, list},
+    Remedy, Unchecked, Verdict,
+    story::phrase::{carriers, count, list},
 };
 
 /// "deadlock (lock-cycle)"
@@ -24,7 +24,7 @@ impl CheckResult {
             .iter()
             .map(|(name, value)| format!("{name} = {value}"));
         let timeouts = self.no_timeouts.then(|| "no timeouts".to_owned());
-        [count(self.carriers, "carrier")]
+        [carriers(self.carriers, self.max_pool)]
             .into_iter()
             .chain(set)
             .chain(timeouts)
@@ -97,7 +97,10 @@ impl CheckResult {
             });
         self.assumes
             .iter()
-            .map(|it| it.in_words().to_owned())
+            .map(|it| {
+                it.doubt(&self.unchecked)
+                    .unwrap_or_else(|| it.in_words().to_owned())
+            })
             .chain(expected)
     }
 }
@@ -143,6 +146,15 @@ impl Verdict {
 }
 
 impl Assumption {
+    /// What to say of it if it is among the `unchecked`.
+    fn doubt(self, unchecked: &[Unchecked]) -> Option<String> {
+        let limit = &unchecked.iter().find(|it| it.assumption == self)?.limit;
+        Some(format!(
+            "may assume {self}: that was not checked ({})",
+            limit.in_words()
+        ))
+    }
+
     const fn in_words(self) -> &'static str {
         match self {
             Self::Timeouts => "assumes timeouts: it hangs if timed waits never expire",
@@ -177,6 +189,11 @@ impl Limit {
 }
 
 impl Remedy {
+    /// Whether it was seen to fail, or may fail, once the scenario grows.
+    pub(super) const fn is_fragile(&self) -> bool {
+        self.relapse.is_some() || self.recomputed.is_some()
+    }
+
     /// The change, as advice.
     pub(super) fn advice(&self) -> String {
         match &self.change {
@@ -184,7 +201,14 @@ impl Remedy {
                 format!("make {} a ReentrantLock", list(monitors))
             }
             Change::Locks { monitors } => format!("make {} ReentrantLocks", list(monitors)),
-            Change::Carriers { carriers } => format!("use {}", count(*carriers, "carrier")),
+            Change::Carriers { carriers, max_pool } => {
+                let pool = max_pool.map(|it| format!(", with max_pool {it}"));
+                format!(
+                    "use {}{}",
+                    count(*carriers, "carrier"),
+                    pool.unwrap_or_default()
+                )
+            }
             Change::MaxPool { max_pool } => format!("raise max_pool to {max_pool}"),
             Change::Profile { profile } => format!("move to {}", profile.in_words()),
         }
@@ -196,12 +220,24 @@ impl Remedy {
         let assumes = self
             .assumes
             .iter()
-            .map(|it| format!("; assumes {it}"))
+            .map(|it| {
+                it.doubt(&self.unchecked)
+                    .unwrap_or_else(|| format!("assumes {it}"))
+            })
+            .map(|it| format!("; {it}"))
             .join("");
         let relapse = self
             .relapse
             .as_ref()
             .map(|it| format!("{} {} threads", it.count, it.thread));
+        if let Some(verdict) = self.recomputed {
+            let otherwise = match verdict.is_violation() {
+                true => verdict.name(),
+                false => "unknown",
+            };
+            let proviso = "only if all that is computed from `carriers` keeps its value";
+            return ("safe", format!("{proviso}; otherwise {otherwise}{assumes}"));
+        }
         match (self.verdict, relapse) {
             (verdict, _) if verdict.is_violation() => ("no fix", label(verdict, self.cause)),
             (Verdict::Safe, Some(load)) => (

@@ -55,7 +55,10 @@ fn more_carriers_only_move_the_threshold_for_netflix() {
             ),
             // Three carriers are not enough: JDK 21 can lose the wake-up of the third.
             (
-                Change::Carriers { carriers: 4 },
+                Change::Carriers {
+                    carriers: 4,
+                    max_pool: None
+                },
                 Verdict::Safe,
                 Some(Load {
                     thread: "request".into(),
@@ -164,4 +167,77 @@ fn a_lock_cycle_gets_no_advice_about_carriers() {
         advised(example("lock-order-cycle"), Profile::Jdk21).results[0].remedies,
         []
     );
+}
+
+const GATED: &str = "semaphore gate = carriers  latch ready = 1
+    virtual a[4] { gate.acquire() native { ready.await() } gate.release() }
+    virtual b { ready.countDown() }";
+
+#[test]
+fn what_is_computed_from_carriers_grows_with_them() {
+    let verdict = |carriers| {
+        crate::check(
+            &format!("carriers {carriers} {GATED}"),
+            Profile::Jdk25,
+            &Options::default(),
+        )
+        .verdict
+    };
+    assert_eq!(
+        [3, 4, 6].map(verdict),
+        [Verdict::Deadlock, Verdict::Deadlock, Verdict::Safe]
+    );
+    assert_says(
+        &advised(GATED, Profile::Jdk25),
+        &["use 6 carriers safe but only moves the threshold"],
+    );
+}
+
+#[test]
+fn a_remedy_that_needs_the_old_values_says_so() {
+    let text = format!("{GATED} virtual idle[carriers] {{ }}");
+    assert_says(
+        &advised(&text, Profile::Jdk25),
+        &[
+            "use 3 carriers safe only if all that is computed from `carriers` keeps its value; otherwise deadlock",
+        ],
+    );
+}
+
+#[test]
+fn more_carriers_are_tried_with_the_max_pool_that_they_need() {
+    let threads =
+        "carriers 1 latch l = 1 virtual a { native { l.await() } } virtual b { l.countDown() }";
+    for (max_pool, advice) in [
+        ("1", "use 2 carriers, with max_pool 256 safe"),
+        ("carriers", "use 2 carriers safe"),
+    ] {
+        assert_says(
+            &advised(&format!("max_pool {max_pool} {threads}"), Profile::Jdk25),
+            &["raise max_pool to 256 no fix", advice],
+        );
+    }
+}
+
+#[test]
+fn a_number_of_carriers_that_stays_unknown_does_not_hide_one_that_is_safe() {
+    let scenario = Scenario::parse("test.pin", example("netflix")).unwrap();
+    let result = check(example("netflix"), Profile::Jdk21, &Options::default());
+    let found = remedies(
+        &scenario,
+        &Overrides::default(),
+        &result,
+        |program, profile| {
+            let max_states = (program.carriers == 3).then_some(5);
+            explorer::check(
+                program,
+                profile,
+                &Options {
+                    max_states,
+                    ..Options::default()
+                },
+            )
+        },
+    );
+    assert_eq!(found[2].verdict, Verdict::Safe);
 }

@@ -1,3 +1,8 @@
+use std::{
+    cell::Cell,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
+
 use pinproof_models::{
     catalogue::EXAMPLES,
     explorer::Options,
@@ -193,4 +198,97 @@ fn a_scenario_cannot_steer_the_terminal_or_the_page() {
     );
     assert!(!report.to_string().contains(['\x1b', '\u{202e}']));
     assert_eq!(html::page(&report).matches("</script").count(), 2);
+}
+
+#[test]
+fn only_a_thread_that_never_unmounts_keeps_its_carrier_for_ever() {
+    let sleeper = told("virtual t { while (true) { sleep() } }", Profile::Jdk25);
+    assert_says(
+        &sleeper,
+        &["runs for ever", "t waiting and running by turns"],
+    );
+    assert!(!words(&sleeper).contains("keeps carrier"), "{sleeper}");
+    let spinner = told("int x = 0 virtual t { while (x == 0) { } }", Profile::Jdk25);
+    assert_says(&spinner, &["runs for ever; keeps carrier 0", "t running"]);
+}
+
+#[test]
+fn a_max_pool_below_the_carriers_is_named() {
+    let text = "carriers 4 max_pool 2 latch l = 1
+        virtual a[2] { native { l.await() } } virtual b { l.countDown() }";
+    assert_says(
+        &told(text, Profile::Jdk25),
+        &[
+            "4 carriers (max_pool allows 2)",
+            "Every carrier that max_pool allows is pinned by 2",
+        ],
+    );
+}
+
+#[test]
+fn a_hang_behind_a_daemon_names_the_thread_that_has_to_end() {
+    let daemon = "lock l daemon platform idle { while (true) { sleep() } }
+        daemon platform d { l.lock() while (true) { sleep() } }";
+    for (rest, phrase) in [
+        (
+            "virtual t { l.lock() l.unlock() }",
+            "t waits for l, held by d. The daemon d runs for ever",
+        ),
+        (
+            "daemon platform u { l.lock() l.unlock() } virtual t { u.join() }",
+            "t waits for u to end, and so for d. The daemon d runs for ever",
+        ),
+    ] {
+        assert_says(
+            &told(&format!("{daemon} {rest}"), Profile::Jdk25),
+            &[phrase],
+        );
+    }
+}
+
+#[test]
+fn the_side_of_a_read_write_lock_that_is_not_held_is_named() {
+    for (held, side) in [("write", "read"), ("read", "write")] {
+        let text = format!("rwlock r virtual a {{ r.{held}Lock() r.{side}Unlock() }}");
+        assert_says(
+            &told(&text, Profile::Jdk25),
+            &[
+                &format!("without holding the {side} lock of r"),
+                &format!("but does not hold the {side}"),
+            ],
+        );
+    }
+}
+
+#[test]
+fn an_assumption_that_was_not_checked_is_not_stated_as_fact() {
+    let timed = "latch go = 1 virtual a { if (go.await(5)) { } } virtual b { go.countDown() }";
+    let spare = "carriers 1 monitor m unstarted virtual b { synchronized (m) { m.notify() } }
+        virtual a { synchronized (m) { b.start() m.wait() } }";
+    for (text, assumption) in [(timed, "timeouts"), (spare, "short-waits")] {
+        // Stop it after each batch in turn, until the search for the verdict is over by then.
+        let stopped_after = |batches: u32| {
+            let (stop, seen) = (AtomicBool::new(false), Cell::new(0));
+            let progress = |_| stop.store(seen.replace(seen.get() + 1) >= batches, Relaxed);
+            let options = Options {
+                stop: Some(&stop),
+                progress: Some(&progress),
+                ..Options::default()
+            };
+            check(text, Profile::Jdk21, &options)
+        };
+        let result = (0..100)
+            .map(stopped_after)
+            .find(|it| it.coverage.complete)
+            .unwrap();
+        assert_eq!(result.assumes.len(), 1, "{assumption}");
+        let report = report(text, result);
+        assert_says(
+            &report,
+            &[&format!(
+                "may assume {assumption}: that was not checked (interrupted)"
+            )],
+        );
+        assert_eq!(Report::from_json(&report.to_json()).unwrap(), report);
+    }
 }

@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use pinproof_models::report::{
-    phrase::{count, family, merge, skeleton, threads},
+    Fault,
+    phrase::{carriers, count, family, merge, skeleton, threads},
     text::{
         Options,
         sheet::{BAD, DIM, Fit, GOOD, NAME, PLAIN, Sheet},
@@ -19,7 +20,7 @@ impl Record {
             "{} on {} with {}:",
             self.source.name,
             self.profile,
-            count(self.program.carriers, "carrier")
+            carriers(self.program.carriers, self.program.max_pool)
         );
         let (style, word) = if matches!(self.run.ending, Ending::Finished) {
             (GOOD, "in")
@@ -39,7 +40,17 @@ impl Record {
             fault,
         } = &self.run.ending
         {
-            let sentence = format!("On line {line}, {thread} {}.", fault.in_words());
+            let rwlocks = self.program.rwlocks.declarations();
+            let deed = match fault {
+                // It may well hold the other side.
+                Fault::NotOwner { object }
+                    if rwlocks.iter().any(|it| it.name == family(object)) =>
+                {
+                    format!("does not hold the side of {object} that it unlocks")
+                }
+                _ => fault.in_words(),
+            };
+            let sentence = format!("On line {line}, {thread} {deed}.");
             sheet.paragraph("", "", &sheet.paint(PLAIN, &sentence));
         }
         match (&self.run.pins[..], &self.run.ending) {
@@ -129,7 +140,7 @@ fn state(it: &Waiting) -> String {
         (None, true) => "needs a carrier".into(),
         (Some(object), true) => format!("is woken for {object}, but needs a carrier"),
         (Some(object), false) => format!("waits for {object}"),
-        (None, false) if it.asleep => "is blocked".into(),
+        (None, false) if it.asleep => "sleeps or is parked".into(),
         (None, false) => "goes round a loop".to_owned(),
     };
     if !it.holders.is_empty() && !lacks_carrier {

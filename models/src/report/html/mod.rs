@@ -35,7 +35,7 @@ pub fn page(report: &Report) -> String {
 fn result(report: &Report, result: &CheckResult) -> Value {
     let remedies = result.remedies.iter().map(|remedy| {
         let (answer, detail) = remedy.outcome();
-        json!({ "advice": remedy.advice(), "answer": answer, "detail": detail, "relapses": remedy.relapse.is_some() })
+        json!({ "advice": remedy.advice(), "answer": answer, "detail": detail, "relapses": remedy.is_fragile() })
     });
     json!({
         "profile": result.profile,

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Phase, Story, phrase, world::Want};
-use crate::report::{Profile, Stuck, Wait, ring_in};
+use crate::report::{Action, Outcome, Profile, Step, Stuck, Wait, ring_in};
 
 impl Story<'_> {
     /// To follow "A thread dump would show". Nothing, if no JVM would hang this way.
@@ -38,8 +38,10 @@ impl Story<'_> {
     fn looks(&self, stuck: &Stuck) -> &'static str {
         let thread = self.end.thread(&stuck.thread);
         let says_blocked = thread.platform || self.result.profile != Profile::Jdk21;
+        let pauses = |it: &Step| it.action == Action::Sleep || it.outcome == Some(Outcome::Queued);
         // A woken thread that lacks a carrier keeps the stack that it was parked with.
         match (thread.pending.map(|it| it.want), thread.phase()) {
+            _ if self.lap_of(stuck).any(pauses) => "waiting and running by turns",
             _ if stuck.wait == Wait::Nothing => "running",
             (_, Phase::New) => "with an empty stack",
             (Some(Want::Monitor), _) if says_blocked => "blocked on a monitor",

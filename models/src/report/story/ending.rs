@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Phase, Story, graph, narrate, phrase, world::Want};
-use crate::report::{Place, Stuck, Wait};
+use crate::report::{CarrierEffect, Place, Step, Stuck, Wait};
 
 /// One stuck thread, or several of an array that are stuck alike.
 pub struct Plight<'a> {
@@ -52,6 +52,13 @@ impl<'a> Story<'a> {
         alike.into_iter().map(plight).collect()
     }
 
+    /// The steps that it repeats for ever, as far as the trace has them.
+    pub(super) fn lap_of(&self, stuck: &Stuck) -> impl Iterator<Item = &'a Step> {
+        let start = self.finding.lap.unwrap_or(usize::MAX);
+        let lap = self.finding.trace.iter().skip(start);
+        lap.filter(|it| it.thread == stuck.thread)
+    }
+
     fn plight(&self, stuck: &'a Stuck) -> String {
         let thread = self.end.thread(&stuck.thread);
         let held = self.end.held_by(&stuck.thread).map(|(name, _)| name);
@@ -61,10 +68,19 @@ impl<'a> Story<'a> {
                 .iter()
                 .any(|it| it.wait.object() == Some(name))
         }));
-        let carrier = thread.carrier.map(|carrier| match thread.phase() {
-            Phase::Pinned if stuck.wait != Wait::Nothing => format!("pins carrier {carrier}"),
-            _ => format!("keeps carrier {carrier}"),
-        });
+        let mut lap = self.lap_of(stuck).peekable();
+        let stays_mounted = stuck.wait != Wait::Nothing
+            || (lap.peek().is_some() && lap.all(|it| it.effect != Some(CarrierEffect::Unmounted)));
+        let carrier =
+            thread
+                .carrier
+                .filter(|_| stays_mounted)
+                .map(|carrier| match thread.phase() {
+                    Phase::Pinned if stuck.wait != Wait::Nothing => {
+                        format!("pins carrier {carrier}")
+                    }
+                    _ => format!("keeps carrier {carrier}"),
+                });
         let lack = match (&stuck.wait, thread.pending) {
             (Wait::Nothing, _) => "runs for ever".into(),
             (Wait::Carrier, _) if !thread.has_run => "needs a carrier to start".into(),
@@ -117,7 +133,7 @@ impl<'a> Story<'a> {
     }
 
     /// Where that is, to follow [`Self::lack`].
-    fn whereabouts(&self, stuck: &'a Stuck) -> String {
+    pub(super) fn whereabouts(&self, stuck: &'a Stuck) -> String {
         let obstacles = self.obstacles(stuck);
         let whom = phrase::threads(obstacles.iter().map(|(_, thread)| *thread));
         match obstacles.first() {

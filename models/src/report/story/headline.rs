@@ -81,7 +81,9 @@ impl<'a> Story<'a> {
             .iter()
             .map(|(it, _)| *it)
             .partition(|it| it.wait == Wait::Nothing);
+        let allowed = self.result.max_pool.filter(|&it| it < self.result.carriers);
         let subject = match (self.result.carriers, self.carriers.len()) {
+            _ if allowed.is_some() => "Every carrier that max_pool allows is",
             (1, 1) => "The only carrier is",
             (2, 2) => "Both carriers are",
             _ => "Every carrier is",
@@ -150,6 +152,32 @@ impl<'a> Story<'a> {
         else {
             return "The threads cannot go on.".into();
         };
+        // A daemon that never ends is no hang by itself: begin with the thread that it holds up.
+        let victim = stuck.iter().find(|it| !is_daemon(&it.thread));
+        let Some(victim) = victim.filter(|_| is_daemon(&root.thread)) else {
+            return self.dead_end(root);
+        };
+        let blocker = |it: &&Stuck| {
+            stuck
+                .iter()
+                .find(|other| it.blockers.contains(&other.thread))
+        };
+        let chain = std::iter::successors(Some(victim), blocker);
+        let chain = chain.take(stuck.len()).collect_vec();
+        let root = chain[chain.len() - 1];
+        let further = (chain.len() > 2).then(|| format!(", and so for {}", root.thread));
+        format!(
+            "{} waits for {}{}{}. The daemon {}",
+            victim.thread,
+            self.lack(victim),
+            self.whereabouts(victim),
+            further.unwrap_or_default(),
+            self.dead_end(root)
+        )
+    }
+
+    /// Why a thread that waits for no other stuck thread never ends.
+    fn dead_end(&self, root: &'a Stuck) -> String {
         let (thread, lack) = (&root.thread, self.lack(root));
         match (&root.wait, self.obstacles(root).first()) {
             (Wait::Nothing, _) => {
@@ -196,8 +224,9 @@ impl<'a> Story<'a> {
                 )
             }
             Fault::NotOwner { object } => format!(
-                "{thread} {} without holding {object}: IllegalMonitorStateException.",
-                narrate::attempt(step)
+                "{thread} {} without holding {}: IllegalMonitorStateException.",
+                narrate::attempt(step),
+                narrate::needed(step, object)
             ),
             Fault::SecondStart { object } => {
                 format!(

@@ -61,7 +61,11 @@ pub fn failure(step: &Step, fault: &Fault, before: &World) -> String {
     let deed = action(step, before);
     match fault {
         Fault::TwoInside { other, .. } => format!("{deed} while {other} is inside"),
-        Fault::NotOwner { .. } => format!("{}, but {}", attempt(step), fault.in_words()),
+        Fault::NotOwner { object } => format!(
+            "{}, but does not hold {}",
+            attempt(step),
+            needed(step, object)
+        ),
         Fault::WrongCarrier { .. } => format!("{} from another carrier", attempt(step)),
         Fault::SecondStart { .. }
         | Fault::BadTime { .. }
@@ -88,6 +92,15 @@ pub fn attempt(step: &Step) -> String {
         Action::Notify { object, .. } => format!("tries to notify {object}"),
         Action::Signal { object, .. } => format!("tries to signal {object}"),
         _ => "tries to go on".into(),
+    }
+}
+
+/// What of `object` a thread has to hold to take `step`.
+pub fn needed(step: &Step, object: &str) -> String {
+    match step.action {
+        Action::ReadUnlock { .. } => format!("the read lock of {object}"),
+        Action::WriteUnlock { .. } => format!("the write lock of {object}"),
+        _ => object.into(),
     }
 }
 

@@ -56,6 +56,14 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     format!("{number} {noun}{}", if digits == "1" { "" } else { "s" })
 }
 
+/// "2 carriers", or "4 carriers (max_pool allows 2)".
+pub fn carriers(asked: usize, max_pool: Option<usize>) -> String {
+    match max_pool.filter(|&it| it < asked) {
+        Some(allowed) => format!("{} (max_pool allows {allowed})", count(asked, "carrier")),
+        None => count(asked, "carrier"),
+    }
+}
+
 /// Splits `text` into its numbers and what lies between them.
 fn pieces(text: &str) -> Vec<&str> {
     let bytes = text.as_bytes();

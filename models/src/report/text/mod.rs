@@ -133,7 +133,7 @@ impl Sheet {
         self.heading("Remedies, each checked");
         let rows = result.remedies.iter().map(|remedy| {
             let (answer, detail) = remedy.outcome();
-            let style = if remedy.relapse.is_some() {
+            let style = if remedy.is_fragile() {
                 UNSURE
             } else {
                 style_of(remedy.verdict)
