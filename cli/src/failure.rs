@@ -18,6 +18,13 @@ impl Failure {
         ))
     }
 
+    /// Adds what another program said.
+    pub fn quoting<'a>(mut self, lines: impl Iterator<Item = &'a str>) -> Self {
+        self.0
+            .extend(lines.map(|line| format!("\n  {}", printable(line))));
+        self
+    }
+
     pub fn print(&self) {
         // With stderr closed there is nobody left to tell, and the exit status still says it.
         let _ = writeln!(anstream::stderr(), "{}", self.0);

@@ -14,7 +14,7 @@ mod sweep;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{check, completions, examples, locks, replay, run};
+use commands::{check, completions, confirm, examples, export, locks, replay, run};
 use status::Status;
 
 const AFTER_HELP: &str = "\
@@ -36,6 +36,8 @@ enum Command {
     Check(check::Args),
     Run(run::Args),
     Replay(replay::Args),
+    Export(export::Args),
+    Confirm(confirm::Args),
     Locks(locks::Args),
     Examples(examples::Args),
     Completions(completions::Args),
@@ -46,6 +48,8 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Replay(args) => replay::run(&args),
+        Command::Export(args) => export::run(&args),
+        Command::Confirm(args) => confirm::run(&args),
         Command::Locks(args) => locks::run(&args),
         Command::Examples(args) => examples::run(&args),
         Command::Completions(args) => completions::run(&args),

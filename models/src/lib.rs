@@ -17,6 +17,7 @@
 
 pub mod catalogue;
 pub mod explorer;
+pub mod java;
 pub mod language;
 mod machine;
 pub mod program;

@@ -175,7 +175,7 @@ fn quoted(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| format!("{text:?}"), String::from)
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text
         .parse()
         .ok()

@@ -2,7 +2,9 @@
 
 pub mod check;
 pub mod completions;
+pub mod confirm;
 pub mod examples;
+pub mod export;
 pub mod locks;
 pub mod replay;
 pub mod run;

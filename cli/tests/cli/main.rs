@@ -3,6 +3,8 @@
 mod check;
 mod engines;
 mod formats;
+mod java;
+mod jdk;
 mod limits;
 mod locks;
 mod replay;

@@ -1,0 +1,161 @@
+mod jdk;
+
+use std::{path::PathBuf, time::Duration};
+
+use anstyle::{AnsiColor, Style};
+use clap::ValueHint;
+use pinproof_models::{
+    java::{self, Ending},
+    report::{CheckResult, Engine, Limit, Report, Verdict, label, text::printable},
+};
+
+use self::jdk::{Jdk, Output};
+use super::check::seconds;
+use crate::{
+    engines::{Budget, Search},
+    failure::Failure,
+    input::{self, ScenarioArgs},
+    output,
+    status::Status,
+};
+
+/// The last JDK whose behaviour the model was compared with.
+const NEWEST_KNOWN: u32 = 25;
+
+/// Check a scenario, run it on a real JVM, and compare the two
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// The `java` of JDK 21 or later, whose version decides the profile
+    #[arg(long, value_name = "PATH", default_value = "java", value_hint = ValueHint::ExecutablePath)]
+    java: PathBuf,
+    /// The most time for the search, and as much again for the JVM
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+}
+
+pub fn run(args: &Args) -> Result<Status, Failure> {
+    let (size, scenario) = (args.scenario.overrides(), args.scenario.read()?);
+    let program = scenario.program(&size)?;
+    let jdk = Jdk::find(&args.java)?;
+
+    let budget = Budget::Full { checks_to_come: 0 };
+    let search = Search::new(false, false, Some(args.timeout), None)?;
+    let result = CheckResult {
+        expected: program.expected(jdk.profile).filter(|_| size.is_empty()),
+        set: input::constants(&size),
+        ..search.check(Engine::States, &program, jdk.profile, budget)
+    };
+    drop(search);
+    if result.coverage.limit == Some(Limit::Interrupted) {
+        return Err(Failure::new("interrupted before the JVM was run"));
+    }
+
+    let source = java::export(&scenario, &program, &result);
+    let ran = jdk.run(&program, &source, args.timeout)?;
+    let ending = Ending::of(&ran.out);
+    if let (None, Some(status)) = (ending, ran.status) {
+        let said = ran.out.lines().chain(ran.err.lines()).take(20);
+        let failure = Failure::new(format!("the JVM gave no result ({status})"));
+        return Err(failure.quoting(said));
+    }
+
+    let (conclusion, least) = compare(result.verdict, ending);
+    let heading = format!("{} with {}", scenario.name(), result.size_in_words());
+    let style = match (result.verdict, least) {
+        (Verdict::Safe, Status::Violation) => AnsiColor::BrightRed.on_default().bold(),
+        _ => Style::new().bold(),
+    };
+    let conclusion = textwrap::fill(conclusion, output::text_options().width);
+    output::print_styled(&format!(
+        "{}\n\n{}\n{style}{conclusion}{style:#}\n",
+        printable(&heading),
+        witnesses(&jdk, &result, ending, &ran, args.timeout),
+    ))?;
+    Ok(Status::of(&Report::new(None, vec![result])).max(least))
+}
+
+/// What the model said and what the JVM did.
+fn witnesses(
+    jdk: &Jdk,
+    result: &CheckResult,
+    ending: Option<Ending>,
+    ran: &Output,
+    limit: Duration,
+) -> String {
+    let verdict = label(result.verdict, result.cause);
+    let mut lines = vec![format!("The model of {}: {verdict}", result.profile)];
+    lines.extend(
+        result
+            .assumes
+            .iter()
+            .map(|it| format!("  It assumes {it}.")),
+    );
+    lines.extend(
+        result
+            .expected
+            .map(|it| format!("  The scenario expects {it}.")),
+    );
+    if jdk.feature > NEWEST_KNOWN {
+        lines.push(format!("  It describes no JDK after {NEWEST_KNOWN}."));
+    }
+    let outcome = match ending {
+        Some(Ending::Finished) => "finished".to_owned(),
+        Some(Ending::Hang) => "hung".to_owned(),
+        Some(Ending::AssertionFailed) => "failed an assertion".to_owned(),
+        Some(Ending::Misuse) => "threw an exception".to_owned(),
+        None => format!("stopped after {} s", limit.as_secs_f64()),
+    };
+    lines.push(format!("JDK {}: {outcome}", jdk.version));
+    let said = ran.out.lines().filter(|it| !it.starts_with("result: "));
+    lines.extend(said.map(|line| format!("  {line}")));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+/// What the two show together, and the least status for it.
+fn compare(verdict: Verdict, ending: Option<Ending>) -> (&'static str, Status) {
+    match ending {
+        None => (
+            "Not run to an end: the JVM had neither finished nor hung. Try a longer --timeout.",
+            Status::Inconclusive,
+        ),
+        Some(Ending::Finished) if verdict.is_violation() => (
+            "Not shown: the model has a schedule that fails, and this JVM did not take it. That \
+             does not make the scenario safe.",
+            Status::NothingFound,
+        ),
+        Some(Ending::Finished) if verdict == Verdict::Safe => (
+            "Consistent: no schedule of the model fails, and none that the JVM took did.",
+            Status::NothingFound,
+        ),
+        Some(Ending::Finished) => (
+            "Undecided: the search was cut short, and the JVM took only some schedules.",
+            Status::Inconclusive,
+        ),
+        Some(Ending::Hang) if Ending::Hang.shows(verdict) => (
+            "Confirmed: the model has a schedule that hangs, and the JVM hung. The cause is the \
+             model's; the threads above are the JVM's.",
+            Status::NothingFound,
+        ),
+        Some(ending) if ending.shows(verdict) => (
+            "Confirmed: the JVM failed in the way that the model's verdict names.",
+            Status::NothingFound,
+        ),
+        Some(_) if verdict == Verdict::Safe => (
+            "DISAGREEMENT: THE JVM FAILED WHERE THE MODEL SAYS SAFE. Do not rely on that verdict. \
+             Unless an assumption above was broken, this is a fault in pinproof: please report it \
+             with the scenario and this output.",
+            Status::Violation,
+        ),
+        Some(_) if verdict.is_violation() => (
+            "Another failure: the JVM failed, but not in the way that the model found first. \
+             `pinproof check --all` lists every way that the model has.",
+            Status::Violation,
+        ),
+        Some(_) => (
+            "Shown by the JVM alone: it failed, and the search was cut short before it found how.",
+            Status::Violation,
+        ),
+    }
+}

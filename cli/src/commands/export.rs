@@ -1,0 +1,50 @@
+use pinproof_models::{
+    java,
+    report::{CheckResult, Engine, Profile},
+};
+
+use crate::{
+    engines::{Budget, Search},
+    failure::Failure,
+    input::{self, ScenarioArgs, one_of},
+    output,
+    status::Status,
+};
+
+/// Write a scenario in another language
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    language: Language,
+}
+
+#[derive(clap::Subcommand)]
+enum Language {
+    /// Print one Java file that runs the scenario, steered toward its failure if it has one
+    Java {
+        #[command(flatten)]
+        scenario: ScenarioArgs,
+        /// The JDK whose failure to steer toward
+        #[arg(long, default_value_t = Profile::Jdk21, value_parser = one_of::<Profile>(&["jdk21", "jdk24", "jdk25"]))]
+        profile: Profile,
+    },
+}
+
+pub fn run(args: &Args) -> Result<Status, Failure> {
+    let Language::Java { scenario, profile } = &args.language;
+    let (size, scenario) = (scenario.overrides(), scenario.read()?);
+    let program = scenario.program(&size)?;
+    // A scenario too large to search can still be run.
+    let found = Search::new(false, false, None, None)?.check(
+        Engine::States,
+        &program,
+        *profile,
+        Budget::Lesson,
+    );
+    let result = CheckResult {
+        set: input::constants(&size),
+        ..found
+    };
+    output::print_verbatim(&java::export(&scenario, &program, &result))?;
+    Ok(Status::NothingFound)
+}

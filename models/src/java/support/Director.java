@@ -1,0 +1,141 @@
+/** Runs the scenario in rounds, and steers some of them. All of it is on the main thread. */
+final class Director {
+    /** How long a turn may take to come, and to come to rest, in milliseconds. */
+    private static final int PATIENCE = 2000, SETTLING = 400;
+    /** No round begins after this long. */
+    private static final int ROUNDS_FOR = 1000, ROUNDS_FOR_A_FAILURE = 3000;
+
+    static volatile boolean steering;
+    /** The longest random delay in this round, in nanoseconds. */
+    private static volatile int jitter;
+    private static int round;
+    private static String course = "", firstCourse;
+
+    /** Never returns. A scenario with a class or a daemon is not `repeatable`. */
+    static void run(Runnable declare, int carriers, int maxPool, boolean repeatable, String schedule) {
+        System.setProperty("jdk.virtualThreadScheduler.parallelism", "" + carriers);
+        System.setProperty("jdk.virtualThreadScheduler.maxPoolSize", "" + maxPool);
+        try {
+            warmUp();
+            long until = Long.MAX_VALUE;
+            do {
+                // Rounds 1, 2, 4, 8 and so on are steered. The others look for races too narrow to steer.
+                round++;
+                play(declare, Integer.bitCount(round) == 1 ? schedule : "");
+                if (round == 1) until = Watchdog.now() + (schedule.isEmpty() ? ROUNDS_FOR : ROUNDS_FOR_A_FAILURE);
+            } while (repeatable && Watchdog.now() < until && carriersAlive() <= Math.min(carriers, maxPool));
+            System.out.println("Every thread that must end did so, in " + round + (round == 1 ? " round." : " rounds."));
+            if (!schedule.isEmpty()) System.out.println(firstCourse);
+            Watchdog.exit("finished", 0);
+        } catch (Throwable thrown) {
+            thrown.printStackTrace(System.out);
+            Watchdog.exit("error", 2);
+        }
+    }
+
+    static void dawdle() {
+        int most = jitter;
+        if (most == 0) return;
+        long until = System.nanoTime() + ThreadLocalRandom.current().nextInt(most);
+        while (System.nanoTime() < until) Thread.onSpinWait();
+    }
+
+    static String whereItIs() { return "Round " + round + ". " + course; }
+
+    /** The JDK sets up its scheduler, timers and pollers on first use, which must not be on a pinned thread. */
+    private static void warmUp() throws Exception {
+        Io.readFile();
+        Actor actor = Harness.virtual("warm-up", 0, id -> {
+            Harness.sleep();
+            Harness.socketIo();
+            new Int(0).set(1);
+        });
+        actor.launch();
+        while (actor.thread.isAlive()) Watchdog.tick();
+    }
+
+    private static void play(Runnable declare, String schedule) throws Exception {
+        Actor.all.clear();
+        Loop.forget();
+        declare.run();
+        List<Actor> actors = new ArrayList<>(Actor.all);
+        if (round > 1) Collections.shuffle(actors);
+        jitter = round % 4 == 0 || round < 3 ? 0 : 1 << ThreadLocalRandom.current().nextInt(8, 19);
+        course = "It was not steered.";
+        if (!schedule.isEmpty()) {
+            steering = true;
+            follow(schedule.lines().toList());
+            steering = false;
+            // Those at a gate go first: a livelock must be under way before its victims ask for a carrier.
+            Thread.sleep(20);
+            actors.forEach(Actor::wake);
+        }
+        if (round == 1) firstCourse = "Round 1. " + course;
+        for (Actor actor : actors) {
+            actor.launch();
+            dawdle();
+        }
+        Watchdog.watch();
+        for (Actor actor : actors) {
+            if (!actor.daemon) actor.thread.join();
+        }
+        // What daemons do after the others have ended still counts.
+        if (actors.stream().anyMatch(actor -> actor.daemon)) await(() -> false, 200);
+    }
+
+    private static void follow(List<String> turns) throws IOException {
+        Map<String, Actor> named = new HashMap<>();
+        Actor.all.forEach(actor -> named.put(actor.thread.getName(), actor));
+        for (int taken = 0; taken < turns.size(); taken++) {
+            course = "It was steered as far as turn " + (taken + 1) + " of " + turns.size() + ".";
+            String[] words = turns.get(taken).split(" ");
+            if (!take(named.get(words[0]), words[1], words.length > 2)) return;
+        }
+        course = "It was steered to the end of the schedule.";
+    }
+
+    /** Gives a thread one turn, and says whether the schedule can go on. */
+    private static boolean take(Actor actor, String what, boolean choice) throws IOException {
+        boolean comes = actor.resting || actor.thread.getState() == Thread.State.NEW;
+        actor.launch();
+        actor.wake();
+        BooleanSupplier arrived = () -> actor.gate != Actor.NO_GATE || actor.thread.getState() == Thread.State.TERMINATED;
+        BooleanSupplier settled = () -> arrived.getAsBoolean() || actor.thread.getState() != Thread.State.RUNNABLE;
+        long wait = Math.max(actor.due - Watchdog.now(), 0);
+        if (what.equals("runs") && comes) return await(arrived, wait + PATIENCE);
+        if (what.equals("runs") || what.equals("times-out")) {
+            // The JDK, and not the schedule, wakes it; and it may block again without reaching a gate.
+            await(arrived, what.equals("runs") ? 10 : wait + 10);
+            await(settled, SETTLING);
+            return true;
+        }
+        if (!await(arrived, wait + PATIENCE)) return false;
+        // Some steps have no gate, such as leaving a monitor by `return`.
+        if (actor.gate != (what.equals("ends") ? Actor.END : Integer.parseInt(what))) return true;
+        actor.choice = choice;
+        actor.mayPass = true;
+        if (!await(() -> !actor.mayPass, PATIENCE)) return false;
+        // A thread that waits for a class looks as if it ran.
+        await(settled, SETTLING);
+        return true;
+    }
+
+    private static boolean await(BooleanSupplier condition, long millis) throws IOException {
+        long until = Watchdog.now() + millis;
+        while (!condition.getAsBoolean()) {
+            if (Watchdog.now() > until) return false;
+            Watchdog.tick();
+        }
+        return true;
+    }
+
+    /** A spare carrier left by one round would let the next do what the scenario cannot. */
+    private static long carriersAlive() {
+        ThreadGroup root = Thread.currentThread().getThreadGroup();
+        while (root.getParent() != null) root = root.getParent();
+        Thread[] threads = new Thread[2 * root.activeCount()];
+        return Arrays.stream(threads, 0, root.enumerate(threads))
+            .filter(thread -> thread.getClass().getSimpleName().equals("CarrierThread"))
+            .count();
+    }
+}
