@@ -122,7 +122,7 @@ fn names_and_comments_cannot_change_the_java() {
     .filter(|word| !["m", "l", "c", "r", "s", "g", "q", "t", "all"].contains(word))
     .filter(|word| {
         let uses =
-            format!("int {word} = 0 fn {word}() {{ {word} += 1 }} virtual all {{ {word}() }}");
+            format!("int {word} = 0 fn {word}() {{ {word} += 1 assert ({word}) }} virtual all {{ {word}() }}");
         let scenario = pinproof_models::Scenario::parse("", &uses);
         scenario.is_ok_and(|it| it.program(&Default::default()).is_ok())
     })

@@ -19,7 +19,7 @@ final class Actor {
     // For the director: the line at which it waits, leave to pass, the way that the schedule goes
     // there, and whether its sleep or read must last.
     volatile int gate;
-    volatile boolean mayPass, choice, resting;
+    volatile boolean mayPass, choice, resting, reading;
     // For `NativeFrame`.
     Harness.Body callback;
 
@@ -81,7 +81,7 @@ final class Actor {
         line = next;
         long now = Watchdog.now();
         if (due > now) due = now;
-        if (loop == null || !loop.repeats()) Watchdog.progress();
+        if (loop == null || loop.meetsFirst(next) || !loop.repeats()) Watchdog.progress();
         awaitTurn(next);
         Director.dawdle();
     }
@@ -101,6 +101,7 @@ final class Actor {
     int expectWait(int millis, int least) {
         if (millis < least) throw new IllegalArgumentException("a time of " + millis + " ms is too short");
         due = Watchdog.now() + millis;
+        if (loop != null && loop.meetsFirst(-millis)) Watchdog.progress();
         return millis;
     }
 
@@ -126,6 +127,7 @@ final class Actor {
     }
 
     void wake() {
+        reading = false;
         if (!resting) return;
         resting = false;
         LockSupport.unpark(thread);

@@ -96,7 +96,7 @@ final class Director {
 
     /** Gives a thread one turn, and says whether the schedule can go on. */
     private static boolean take(Actor actor, String what, boolean choice) throws IOException {
-        boolean comes = actor.resting || actor.thread.getState() == Thread.State.NEW;
+        boolean comes = actor.resting || actor.reading || actor.thread.getState() == Thread.State.NEW;
         actor.launch();
         actor.wake();
         BooleanSupplier arrived = () -> actor.gate != Actor.NO_GATE || actor.thread.getState() == Thread.State.TERMINATED;

@@ -67,7 +67,7 @@ final class Io {
     static void awaitPeer() throws IOException {
         Pipe pipe = Pipe.open();
         Actor reader = Actor.current();
-        reader.resting = Director.steering;
+        reader.reading = true;
         requests.add(new Request(reader, pipe, Watchdog.now() + 2));
         try (var source = pipe.source()) {
             source.read(ByteBuffer.allocate(1));
@@ -78,7 +78,7 @@ final class Io {
     static void answer() throws IOException {
         for (var each = requests.iterator(); each.hasNext(); ) {
             Request request = each.next();
-            if (request.reader.resting || Watchdog.now() < request.due) continue;
+            if (Director.steering && request.reader.reading || Watchdog.now() < request.due) continue;
             each.remove();
             request.pipe.sink().close();
         }

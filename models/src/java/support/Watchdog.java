@@ -82,6 +82,8 @@ final class Loop implements AutoCloseable {
     private final Actor actor = Actor.current();
     private final Loop outer = actor.loop;
     private final Set<Long> seen = new HashSet<>();
+    /** Its lines and, negated, the lengths of its waits. */
+    private final Set<Integer> met = outer == null ? new HashSet<>() : outer.met;
     private volatile boolean repeating;
     /** How many laps it has made since the watchdog's epoch last changed, and how many make it idle. */
     private volatile long epoch = -1, laps, enough = 1;
@@ -107,6 +109,9 @@ final class Loop implements AutoCloseable {
         epoch = current;
         return true;
     }
+
+    /** A lap may begin like the last and go another way, as when a `tryLock` succeeds. */
+    boolean meetsFirst(int landmark) { return met.add(landmark); }
 
     boolean repeats() { return repeating || outer != null && outer.repeats(); }
 
