@@ -2,6 +2,7 @@ use std::{
     env,
     fmt::Write,
     num::NonZero,
+    process::{Command, Stdio},
     sync::{
         OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -17,16 +18,16 @@ use pinproof_proofs::{
     kit::{Property, Report},
     zoo::{DESIGNS, Design},
 };
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use crate::{failure::Failure, output, status::Status};
 
 /// Check the lock designs that come with pinproof, or show one's traces
 #[derive(clap::Args)]
 pub struct Args {
-    /// The design to show
-    #[arg(value_parser = PossibleValuesParser::new(DESIGNS.iter().map(Design::name)))]
-    name: Option<String>,
+    /// The design to show, or several for a table
+    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(DESIGNS.iter().map(Design::name)))]
+    names: Vec<String>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -40,6 +41,9 @@ enum Format {
 
 type Checked = (&'static Design, Report);
 
+/// One design's entry in the JSON, and the status that it earns.
+type Row = (Value, Status);
+
 const BOLD: Style = Style::new().bold();
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::BrightRed.on_default().bold();
@@ -50,24 +54,36 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
             "PINPROOF_REPLAY is set, but a schedule belongs to the test that printed it: unset it for `pinproof locks`",
         ));
     }
-    let is_wanted = |it: &&Design| args.name.as_ref().is_none_or(|name| *name == it.name());
-    let checked = check_all(&Vec::from_iter(DESIGNS.iter().filter(is_wanted)));
-    match (args.format, &checked[..]) {
-        (Format::Json, _) => output::print_verbatim(&json(&checked))?,
-        (Format::Text, [one]) => output::Format::Text.print(&details(one))?,
-        (Format::Text, _) => output::Format::Text.print(&table(&checked))?,
+    let is_wanted = |it: &&Design| args.names.is_empty() || args.names.contains(&it.name());
+    let rows = match Vec::from_iter(DESIGNS.iter().filter(is_wanted))[..] {
+        [design] => {
+            let checked = (design, design.check());
+            if let Format::Text = args.format {
+                output::Format::Text.print(&details(&checked))?;
+                return Ok(status(&checked));
+            }
+            vec![(entry(&checked), status(&checked))]
+        }
+        ref designs => check_all(designs)?,
+    };
+    let (locks, statuses): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+    match args.format {
+        Format::Text => output::Format::Text.print(&table(&locks))?,
+        Format::Json => {
+            let all = json!({"version": FORMAT_VERSION, "locks": locks});
+            output::print_verbatim(&format!("{all:#}\n"))?;
+        }
     }
-    let worst = checked.iter().map(status).max();
-    Ok(worst.unwrap_or(Status::NothingFound))
+    Ok(statuses.into_iter().max().unwrap_or(Status::NothingFound))
 }
 
-fn check_all(designs: &[&'static Design]) -> Vec<Checked> {
-    let reports: Vec<_> = designs.iter().map(|_| OnceLock::new()).collect();
+fn check_all(designs: &[&Design]) -> Result<Vec<Row>, Failure> {
+    let rows: Vec<_> = designs.iter().map(|_| OnceLock::new()).collect();
     let (next, bar) = (AtomicUsize::new(0), ProgressBar::new(designs.len() as u64));
     let work = || {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
         for place in places.take_while(|&place| place < designs.len()) {
-            reports[place].get_or_init(|| designs[place].check());
+            rows[place].get_or_init(|| check_apart(&designs[place].name()));
             bar.inc(1);
         }
     };
@@ -75,8 +91,29 @@ fn check_all(designs: &[&'static Design]) -> Vec<Checked> {
     bar.tick();
     thread::scope(|scope| (0..cores.min(designs.len())).for_each(|_| drop(scope.spawn(work))));
     bar.finish_and_clear();
-    let reports = reports.into_iter().filter_map(OnceLock::into_inner);
-    designs.iter().copied().zip(reports).collect()
+    let rows = rows.into_iter().filter_map(OnceLock::into_inner);
+    rows.map(|row| row.map_err(Failure::new)).collect()
+}
+
+/// loom maps fresh stacks for every execution. Threads that share an address space hold each other
+/// up at that so much that two are slower than one, so each design gets a process.
+fn check_apart(name: &str) -> Result<Row, String> {
+    let run = |program| {
+        let mut command = Command::new(program);
+        command.args(["locks", name, "--format", "json"]);
+        command.stderr(Stdio::inherit()).output()
+    };
+    let output = (env::current_exe().and_then(run))
+        .map_err(|error| format!("cannot start the check of {name}: {error}"))?;
+    let status = match output.status.code() {
+        Some(0) => Status::NothingFound,
+        Some(1) => Status::Violation,
+        Some(3) => Status::Inconclusive,
+        _ => return Err(format!("the check of {name} failed: {}", output.status)),
+    };
+    let mut all: Value = serde_json::from_slice(&output.stdout)
+        .map_err(|error| format!("cannot read the check of {name}: {error}"))?;
+    Ok((all["locks"][0].take(), status))
 }
 
 fn status((design, report): &Checked) -> Status {
@@ -90,24 +127,20 @@ fn status((design, report): &Checked) -> Status {
     }
 }
 
-fn json(checked: &[Checked]) -> String {
-    let lock = |(design, report): &Checked| {
-        let verdict = |it: Property| {
-            let verdict = report.verdict(it).map_or("not-claimed", Verdict::name);
-            (it.to_string(), json!(verdict))
-        };
-        let finding = |it: Property| Some((it.to_string(), json!(report.finding(it)?)));
-        json!({
-            "name": design.name(),
-            "lesson": design.lesson(),
-            "mistake": design.flaw.is_some(),
-            "as_labelled": design.is_as_labelled(report),
-            "properties": Map::from_iter(Property::ALL.map(verdict)),
-            "findings": Map::from_iter(Property::ALL.into_iter().filter_map(finding)),
-        })
+fn entry((design, report): &Checked) -> Value {
+    let verdict = |it: Property| {
+        let verdict = report.verdict(it).map_or("not-claimed", Verdict::name);
+        (it.to_string(), json!(verdict))
     };
-    let locks = Vec::from_iter(checked.iter().map(lock));
-    format!("{:#}\n", json!({"version": FORMAT_VERSION, "locks": locks}))
+    let finding = |it: Property| Some((it.to_string(), json!(report.finding(it)?)));
+    json!({
+        "name": design.name(),
+        "lesson": design.lesson(),
+        "mistake": design.flaw.is_some(),
+        "as_labelled": design.is_as_labelled(report),
+        "properties": Map::from_iter(Property::ALL.map(verdict)),
+        "findings": Map::from_iter(Property::ALL.into_iter().filter_map(finding)),
+    })
 }
 
 fn details((design, report): &Checked) -> String {
@@ -122,24 +155,26 @@ fn details((design, report): &Checked) -> String {
 }
 
 /// Each name stands on a line of its own, above its column.
-fn table(checked: &[Checked]) -> String {
-    let names = checked.iter().map(|(design, _)| design.name().len());
+fn table(locks: &[Value]) -> String {
+    let word = |it: &Value| it.as_str().unwrap_or_default().to_owned();
+    let names = locks.iter().map(|lock| word(&lock["name"]).len());
     let margin = names.max().unwrap_or(0) + 2;
     let mut text = String::new();
     for (column, property) in Property::ALL.iter().enumerate() {
         let _ = writeln!(text, "{:margin$}{}{property}", "", "│     ".repeat(column));
     }
     let mut is_mistake = false;
-    for (design, report) in checked {
-        if std::mem::replace(&mut is_mistake, design.flaw.is_some()) != is_mistake && is_mistake {
+    for lock in locks {
+        if std::mem::replace(&mut is_mistake, lock["mistake"] == true) != is_mistake && is_mistake {
             let _ = writeln!(text, "\n{BOLD}Mistakes{BOLD:#}");
         }
-        let cells = Property::ALL.map(|property| cell(report.verdict(property)));
-        let remark = match design.is_as_labelled(report) {
+        let cells =
+            Property::ALL.map(|it| cell(word(&lock["properties"][it.to_string()]).parse().ok()));
+        let remark = match lock["as_labelled"] == true {
             true => "",
             false => "not as labelled",
         };
-        let row = format!("{:margin$}{}{remark}", design.name(), cells.concat());
+        let row = format!("{:margin$}{}{remark}", word(&lock["name"]), cells.concat());
         let _ = writeln!(text, "{}", row.trim_end());
     }
     text + LEGEND

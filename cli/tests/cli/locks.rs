@@ -1,4 +1,4 @@
-//! The whole zoo is checked beside its list, so these take one design each.
+//! The whole zoo is checked beside its list, so these take few designs.
 
 use serde_json::{Value, json};
 
@@ -38,4 +38,16 @@ fn a_schedule_left_in_the_environment_is_refused() {
     let mut command = command("locks ticket");
     let child = command.env("PINPROOF_REPLAY", "no schedule").spawn();
     finish(child.unwrap()).assert_refused("PINPROOF_REPLAY is set");
+}
+
+#[test]
+fn several_designs_make_a_table() {
+    let ran = pinproof("locks relaxed-unlock test-and-set", "");
+    assert_eq!(ran.status, 0, "{}", ran.err);
+    for row in [
+        "test-and-set    ok    ok    ok",
+        "Mistakes\nrelaxed-unlock  ok    RACE  ok",
+    ] {
+        assert!(ran.out.contains(row), "no {row} in:\n{}", ran.out);
+    }
 }
