@@ -60,7 +60,8 @@ impl fmt::Display for Mismatch {
 impl std::error::Error for Mismatch {}
 
 impl Mismatch {
-    pub(super) fn whole(reason: impl Into<String>) -> Self {
+    /// One that is about the trace as a whole.
+    pub fn whole(reason: impl Into<String>) -> Self {
         Self {
             step: None,
             reason: reason.into(),

@@ -56,6 +56,13 @@ impl Program {
         PoolSize::new(self.carriers, self.max_pool)
     }
 
+    /// How many of its threads are platform threads.
+    pub fn platform_threads(&self) -> usize {
+        let declarations = self.threads.declarations().iter();
+        let platform = declarations.filter(|it| !it.spec.is_virtual);
+        platform.map(|it| it.numbers.len()).sum()
+    }
+
     /// The verdict that the scenario says it expects under `profile`.
     pub fn expected(&self, profile: Profile) -> Option<Verdict> {
         let line = self.expectations.iter().find(|line| line.0 == profile);

@@ -110,13 +110,7 @@ pub fn sample(program: &Program, profile: Profile, schedules: usize) -> Vec<Vec<
 }
 
 pub(super) fn too_many_threads(program: &Program, engine: Engine) -> Option<Limit> {
-    let platform = program
-        .threads
-        .declarations()
-        .iter()
-        .filter(|it| !it.spec.is_virtual);
-    let os_threads =
-        program.pool().parallelism() + platform.map(|it| it.numbers.len()).sum::<usize>();
+    let os_threads = program.pool().parallelism() + program.platform_threads();
     let (needs, max) = match engine {
         Engine::Loom if os_threads > LOOM_THREADS => (os_threads, LOOM_THREADS),
         _ => (os_threads.max(program.threads.len()), SHUTTLE_THREADS),

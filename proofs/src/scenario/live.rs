@@ -130,15 +130,10 @@ pub fn run(program: &Program, profile: Profile) -> io::Result<Run> {
 }
 
 fn check_size(program: &Program) -> io::Result<()> {
-    let platform = program
-        .threads
-        .declarations()
-        .iter()
-        .filter(|it| !it.spec.is_virtual);
     let limits = [
         (program.threads.len(), MAX_THREADS, "threads"),
         (
-            platform.map(|it| it.numbers.len()).sum(),
+            program.platform_threads(),
             MAX_PLATFORM_THREADS,
             "platform threads",
         ),

@@ -7,7 +7,7 @@ use pinproof_models::{
     explorer::Mismatch,
     report::{
         Action, CarrierEffect, Cause, CheckResult, Engine, Finding, Limit, Outcome, Step, Verdict,
-        Wait, label,
+        label,
     },
 };
 use pinproof_runtime::platform::Mutex;
@@ -37,11 +37,11 @@ pub fn replay(
     finding: &Finding,
 ) -> Result<Finding, Mismatch> {
     if let Some(limit) = engine::too_many_threads(program, Engine::Shuttle) {
-        return Err(whole(limit.in_words()));
+        return Err(Mismatch::whole(limit.in_words()));
     }
     let only_steps =
         finding.verdict == Verdict::Livelock || finding.cause == Some(Cause::WakeUpLost);
-    let followed = Arc::new(sync::Mutex::new(Err(whole(
+    let followed = Arc::new(sync::Mutex::new(Err(Mismatch::whole(
         "the runtime failed before the first step",
     ))));
     let (shared, trace, verdict) = (
@@ -78,23 +78,14 @@ pub fn replay(
         Some(it) if (it.verdict, it.cause) == (finding.verdict, finding.cause) => {
             Ok(checked::with_objects(program, it))
         }
-        _ if only_steps || finding.stuck.iter().any(|it| it.wait == Wait::Nothing) => {
-            Ok(finding.clone())
-        }
+        _ if !finding.shows_on_runtime() => Ok(finding.clone()),
         other => {
             let got = other.map_or("no failure".into(), |it| label(it.verdict, it.cause));
             let saved = label(finding.verdict, finding.cause);
-            Err(whole(format!(
+            Err(Mismatch::whole(format!(
                 "every step fits, but they lead to {got}, not to {saved}"
             )))
         }
-    }
-}
-
-fn whole(reason: impl Into<String>) -> Mismatch {
-    Mismatch {
-        step: None,
-        reason: reason.into(),
     }
 }
 
