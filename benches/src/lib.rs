@@ -1,3 +1,4 @@
 //! Benchmarks of pinproof.
 
 pub mod frames;
+pub mod harness;
