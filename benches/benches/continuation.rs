@@ -1,30 +1,36 @@
-//! What a switch, a freeze and a thaw cost, against the depth of the suspended stack.
+//! What a switch, a freeze and a thaw cost, against the depth and size of the suspended stack.
 
 use std::time::{Duration, Instant};
 
 use corosensei::{Coroutine, Yielder};
 use criterion::{BenchmarkId, Criterion, Throughput};
-use pinproof_benches::frames::descend;
-use pinproof_runtime::continuation::{Continuation, Pages};
+use pinproof_benches::{
+    frames::descend,
+    suspended::{self, Suspended, live_bytes},
+};
+use pinproof_runtime::continuation::Pages;
 
-const DEPTHS: [usize; 3] = [1, 16, 256];
+const DEPTHS: [usize; 4] = [1, 16, 256, 4096];
 const PAGES: [(&str, Pages); 2] = [("kept", Pages::Keep), ("released", Pages::Release)];
 /// A freeze or a thaw alone is shorter than a look at the clock, so this many share one.
 const BATCH: usize = 64;
 
-type Suspended = Continuation<(), ()>;
-
-/// A continuation that is suspended `depth` frames down, and suspends there again at each resume.
-fn suspended_at(depth: usize) -> Suspended {
-    // SAFETY: the body uses no thread-local, and lends nothing.
-    let continuation = unsafe {
-        Continuation::new(move |suspender, ()| {
-            descend(&mut || suspender.suspend(()), depth, usize::MAX);
-        })
-    };
-    let mut continuation = continuation.expect("the system has room for a stack");
-    continuation.resume(());
-    continuation
+/// Stacks of many small frames, and of one large one, each with its name.
+fn batches() -> Vec<(String, Vec<Suspended>)> {
+    let batch = |make: &dyn Fn() -> Suspended| (0..BATCH).map(|_| make()).collect();
+    let deep = DEPTHS.map(|depth| {
+        (
+            format!("depth {depth}"),
+            batch(&|| suspended::at_depth(depth)),
+        )
+    });
+    let large = [
+        batch(&suspended::holding::<1024>),
+        batch(&suspended::holding::<16384>),
+    ];
+    deep.into_iter()
+        .chain(large.map(|it| ("depth 1".into(), it)))
+        .collect()
 }
 
 /// One resume and one suspend.
@@ -32,7 +38,7 @@ fn switch(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("switch");
     for depth in DEPTHS {
         group.bench_function(BenchmarkId::new("pinproof", depth), |bencher| {
-            let mut continuation = suspended_at(depth);
+            let mut continuation = suspended::at_depth(depth);
             bencher.iter(|| continuation.resume(()));
         });
         group.bench_function(BenchmarkId::new("corosensei", depth), |bencher| {
@@ -53,13 +59,12 @@ fn time_step(
     step: impl Fn(&mut Suspended, Pages),
 ) {
     let mut group = criterion.benchmark_group(name);
-    for depth in DEPTHS {
-        let mut batch: Vec<_> = (0..BATCH).map(|_| suspended_at(depth)).collect();
-        batch[0].freeze(Pages::Keep);
-        let live_bytes = batch[0].frozen_bytes().expect("it has just been frozen");
-        group.throughput(Throughput::Bytes(live_bytes as u64));
+    for (depth, mut batch) in batches() {
+        let bytes = live_bytes(&mut batch[0]);
+        let size = format!("{depth}, {bytes} B");
+        group.throughput(Throughput::Bytes(bytes as u64));
         for (label, pages) in PAGES {
-            group.bench_function(BenchmarkId::new(label, depth), |bencher| {
+            group.bench_function(BenchmarkId::new(label, &size), |bencher| {
                 bencher.iter_custom(|steps| {
                     let batches = steps.div_ceil(BATCH as u64);
                     let time_batch = |_| {
@@ -78,8 +83,10 @@ fn time_step(
 
 fn main() {
     let mut criterion = Criterion::default()
-        .warm_up_time(Duration::from_millis(500))
-        .measurement_time(Duration::from_secs(2))
+        .warm_up_time(Duration::from_millis(300))
+        .measurement_time(Duration::from_secs(1))
+        .nresamples(10_000)
+        .without_plots()
         .configure_from_args();
     let thaw = |continuation: &mut Suspended, _| continuation.thaw();
     switch(&mut criterion);

@@ -2,6 +2,7 @@
 //! workloads. The Rust peers compile this file too, so it uses nothing but `std`.
 
 use std::{
+    ops::RangeInclusive,
     process,
     sync::{
         OnceLock,
@@ -25,17 +26,22 @@ impl Args {
     pub fn from_env() -> Self {
         let args: Vec<String> = std::env::args().skip(1).collect();
         let args: Vec<&str> = args.iter().map(String::as_str).collect();
-        let usage = || -> ! { fail(2, "usage: PROGRAM WORKLOAD [ARG] --carriers N") };
-        let number = |text: &str| text.parse().unwrap_or_else(|_| usage());
         let (workload, arg, carriers) = match args[..] {
-            [workload, arg, "--carriers", carriers] => (workload, number(arg), carriers),
-            [workload, "--carriers", carriers] => (workload, default_arg(workload), carriers),
-            _ => usage(),
+            [workload, arg, "--carriers", carriers] => (workload, Some(arg), carriers),
+            [workload, "--carriers", carriers] => (workload, None, carriers),
+            _ => fail(2, "usage: PROGRAM WORKLOAD [ARG] --carriers N"),
         };
+        let number = |text: &str, what, allowed: RangeInclusive<usize>| {
+            let number = text.parse().ok().filter(|it| allowed.contains(it));
+            let (low, high) = allowed.into_inner();
+            let why = format!("{what} of {workload} must be from {low} to {high}, not {text:?}");
+            number.unwrap_or_else(|| fail(2, &why))
+        };
+        let (default, allowed) = argument_of(workload);
         Self {
             workload: workload.into(),
-            arg,
-            carriers: number(carriers),
+            arg: arg.map_or(default, |arg| number(arg, "the argument", allowed)),
+            carriers: number(carriers, "the carriers", 1..=256),
         }
     }
 
@@ -43,7 +49,8 @@ impl Args {
     pub fn report(&self, peer: &str, value: f64) -> ! {
         let (workload, arg, carriers) = (&self.workload, self.arg, self.carriers);
         let unit = match workload.as_str() {
-            "parked" => "bytes_per_thread",
+            "parked" | "parked-idle" => "bytes_per_thread",
+            "live-bytes" => "bytes",
             _ => "ns_per_op",
         };
         println!(
@@ -53,13 +60,19 @@ impl Args {
     }
 }
 
-fn default_arg(workload: &str) -> usize {
+/// Its default and its range.
+fn argument_of(workload: &str) -> (usize, RangeInclusive<usize>) {
+    let (frames, threads) = (1..=4096, 1..=10_000_000);
     match workload {
-        "switch" | "dive" => 1,
-        "yield" => 1000,
-        "yield-many" | "spawn" => 100_000,
-        "parked" => 1_000_000,
-        _ => 0,
+        "switch" | "dive" => (1, frames),
+        "live-bytes" | "copy-twice" | "freeze-kept" | "freeze-released" => (1, frames),
+        "yield" => (1000, threads),
+        "wake" | "wake-frozen" => (10_000, threads),
+        "yield-many" | "spawn" => (100_000, threads),
+        "parked" | "parked-idle" => (1_000_000, threads),
+        "pingpong" => (0, 0..=0),
+        "lock-free" | "lock" | "lock-yield" => (0, 0..=1),
+        _ => fail(2, &format!("there is no workload {workload:?}")),
     }
 }
 

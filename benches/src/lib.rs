@@ -2,3 +2,5 @@
 
 pub mod frames;
 pub mod harness;
+pub mod suspended;
+pub mod threads;

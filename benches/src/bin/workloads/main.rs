@@ -1,11 +1,12 @@
 //! The peers' ten workloads on pinproof, through its public interface with default settings.
 
 mod bare;
-mod threads;
 
-use pinproof_benches::harness::{self, Args, measure};
+use pinproof_benches::{
+    harness::{self, Args, measure},
+    threads::{self, crowd, drive, locks},
+};
 use pinproof_runtime::{Config, Runtime, Thread};
-use threads::{crowd, drive, locks};
 
 fn main() {
     let args = Args::from_env();
@@ -16,10 +17,7 @@ fn main() {
 }
 
 fn scheduled(args: &Args) -> f64 {
-    // SAFETY: no workload uses a thread-local, or lends anything from its stack.
-    let runtime = unsafe { Runtime::new(Config::default().carriers(args.carriers)) };
-    // Never dropped, which would wait for a million parked threads to unwind.
-    let runtime = &*Box::leak(Box::new(runtime.expect("the runtime starts")));
+    let runtime = threads::start(Config::default().carriers(args.carriers));
     let arg = args.arg;
     match args.workload.as_str() {
         "yield" | "yield-many" => measure(16, arg, |n| {
@@ -31,7 +29,7 @@ fn scheduled(args: &Args) -> f64 {
         "lock-free" => locks(runtime, 1, arg, || ()),
         "lock" => locks(runtime, 1000, arg, || ()),
         "lock-yield" => locks(runtime, 1000, arg, Thread::yield_now),
-        "parked" => threads::parked(runtime, arg),
-        other => harness::fail(2, &format!("there is no workload {other:?}")),
+        "parked" => threads::parked(runtime, arg, Runtime::trim),
+        other => harness::unsupported(&format!("{other} is run by `freezing`")),
     }
 }

@@ -11,8 +11,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pinproof_benches::harness::{self, Gate, measure};
-use pinproof_runtime::{JoinHandle, Monitor, ReentrantLock, Runtime, Thread};
+use pinproof_runtime::{Config, JoinHandle, Monitor, ReentrantLock, Runtime, Thread};
+
+use crate::harness::{self, Gate, measure};
+
+/// A runtime for benchmarks. It is never dropped, which would wait for parked threads to unwind.
+pub fn start(config: Config) -> &'static Runtime {
+    // SAFETY: no benchmark uses a thread-local, or lends anything from its stack.
+    let runtime = unsafe { Runtime::new(config) };
+    Box::leak(Box::new(runtime.expect("the runtime starts")))
+}
 
 fn join<T: Send>(thread: JoinHandle<T>) -> T {
     thread.join().expect("no thread of a workload fails")
@@ -110,8 +118,8 @@ pub fn spawn(batch: usize, n: usize) -> Duration {
     took
 }
 
-/// The memory of each of so many `threads` that are parked for good.
-pub fn parked(runtime: &Runtime, threads: usize) -> f64 {
+/// The memory of each of so many `threads` that are parked for good, after `settle`.
+pub fn parked(runtime: &Runtime, threads: usize, settle: fn(&Runtime)) -> f64 {
     let start = |arrived: &'static AtomicUsize| {
         let sleeper = move || {
             arrived.fetch_add(1, SeqCst);
@@ -123,5 +131,5 @@ pub fn parked(runtime: &Runtime, threads: usize) -> f64 {
             Vec::from_iter((0..threads).map(|_| Thread::spawn::<(), _>(sleeper)))
         })
     };
-    harness::parked(threads, start, || runtime.trim())
+    harness::parked(threads, start, || settle(runtime))
 }
