@@ -157,7 +157,7 @@ impl ThreadDump {
         let asleep = record.word.seems_asleep();
         let mut dump = Self {
             label: record.label().clone(),
-            carrier: match record.whereabouts() {
+            carrier: match record.place.get() {
                 Whereabouts::On { carrier } => Some(carrier),
                 Whereabouts::OffCarrier | Whereabouts::Gone => None,
             },

@@ -20,6 +20,7 @@ pub struct Label {
 }
 
 impl Label {
+    #[inline]
     pub(crate) fn new<P: Platform>(kind: Kind, name: Option<&str>) -> Self {
         Self {
             id: P::next_id(),

@@ -41,6 +41,7 @@ pub mod net;
 mod os;
 pub mod platform;
 pub mod policy;
+mod prefetch;
 pub mod runtime;
 pub mod scheduler;
 pub mod scope;

@@ -45,6 +45,8 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
     fn fence(order: Ordering);
     /// `std::hint::spin_loop`: call it in each turn of a busy wait.
     fn spin_loop();
+    /// Leaves the core for some tens of microseconds. Only a carrier that has spun calls it.
+    fn nap() {}
 
     /// Starts an OS thread.
     fn spawn(name: String, body: Box<dyn FnOnce() + Send>) -> io::Result<Self::OsThread>;

@@ -1,8 +1,9 @@
 //! A thread's start, end and join.
 
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
-use pinproof_proofs::{Outcome, Plain, Policy, Sabotage::*, Thread, Verdict::*};
+use pinproof_proofs::{Checker, Outcome, Plain, Policy, Sabotage::*, Thread, Verdict::*};
+use pinproof_runtime::thread::Handover;
 
 use crate::{bits::*, cast::*, proof::Proof};
 
@@ -83,4 +84,41 @@ fn a_thread_starts_once() {
 #[test]
 fn twin_a_split_start_starts_it_twice() {
     two_starters().breaks(Split(WAIT_QUEUE), AssertionFailed);
+}
+
+const HANDOVER: &str = "thread/handover.rs";
+const TAKEN: &str = "the taker had it";
+const CAME_BACK: &str = "it came back to the giver";
+
+/// A thread leaves its result just as its handle is dropped.
+fn a_giver_and_a_taker() -> Proof {
+    Proof::of(|runtime| {
+        let cast = Cast::sharing(Handover::<Checker, u32>::default());
+        cast.add(runtime, "giver", |handover, cast| {
+            // SAFETY: this is the only call.
+            cast.mark_if(unsafe { handover.give(491) } == Some(491), CAME_BACK);
+        });
+        cast.add(runtime, "taker", |handover, cast| {
+            // SAFETY: the same.
+            cast.mark_if(unsafe { handover.take() } == Some(491), TAKEN);
+        });
+        cast.finally(|_, cast| assert_eq!(cast.count(TAKEN) + cast.count(CAME_BACK), 1));
+    })
+}
+
+#[test]
+fn a_result_goes_to_exactly_one_side() {
+    a_giver_and_a_taker().holds(&[TAKEN, CAME_BACK]);
+}
+
+#[test]
+fn twin_a_split_handover_leaves_a_result_to_nobody() {
+    a_giver_and_a_taker().breaks(Split(HANDOVER), AssertionFailed);
+}
+
+#[test]
+fn twin_a_relaxed_handover_races_for_the_result() {
+    for order in [Acquire, Release] {
+        a_giver_and_a_taker().breaks(Relax(HANDOVER, order), DataRace);
+    }
 }

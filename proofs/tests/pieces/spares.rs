@@ -49,6 +49,31 @@ fn at_max_pool_it_is_a_pin() {
 #[test]
 fn twin_a_census_that_forgets_who_is_compensated() {
     waiters(1, Queue::Stealing).breaks(LoseBits(STEALING, COMPENSATED), Deadlock);
+    a_spawn_inside_a_block().breaks(LoseBits(STEALING, COMPENSATED), Deadlock);
+}
+
+const CALLED: &str = "ran while its waker was in the block";
+
+/// The only carrier announces nothing that it queues, except from inside a block that has a spare.
+fn a_spawn_inside_a_block() -> Proof {
+    let proof = Proof::on(Policy::JDK21, |runtime| {
+        Cast::sharing(()).add(runtime, "reader", |(), cast| {
+            let reader = Thread::current();
+            Thread::file_io(|| {
+                cast.spawn("helper", move |(), cast| {
+                    cast.mark(CALLED);
+                    reader.unpark();
+                });
+                Thread::park();
+            });
+        });
+    });
+    proof.carriers(1).queue(Queue::Stealing)
+}
+
+#[test]
+fn a_spare_is_called_for_what_the_blocked_carrier_queues() {
+    a_spawn_inside_a_block().holds(&[CALLED]);
 }
 
 const SPARE: &str = "ran on a spare";

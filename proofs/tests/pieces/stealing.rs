@@ -1,6 +1,6 @@
 //! The run queue that ships: its rings, theft, and the way that carriers go to sleep.
 
-use std::{mem, sync::atomic::Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 
 use pinproof_proofs::{Outcome, Plain, Queue, Sabotage::*, Thread, Verdict::*};
 
@@ -48,13 +48,11 @@ fn a_ring_grows_while_it_is_robbed() {
 #[test]
 fn twin_a_split_take_runs_a_thread_twice() {
     let proof = Proof::of(|runtime| {
-        let thread = runtime.builder().name("contested").unstarted();
-        (0..8).for_each(|_| mem::forget(thread.clone()));
-        thread.start(Thread::yield_now).unwrap();
+        runtime.builder().name("contested").spawn(Thread::yield_now);
     });
     let proof = proof.queue(Queue::Stealing).bound(1);
-    // SAFETY: a slot that two takers read is one reference used twice, and the only thread has
-    // more to spare than that. One thread fills no ring, so every slot that is read has been set.
+    // SAFETY: two takers of a slot share a record that lives until the carriers have exited, as no
+    // other thread takes it over. One thread fills no ring, so every slot that is read has been set.
     unsafe { proof.breaks_unchecked(Split("scheduler/ring.rs"), DataRace) };
 }
 

@@ -11,7 +11,11 @@
 
 mod packed;
 
-use std::{io, mem::MaybeUninit, ptr, slice};
+use std::{
+    io,
+    mem::{self, MaybeUninit},
+    ptr, slice,
+};
 
 use corosensei::{Coroutine, CoroutineResult, Yielder, stack::StackPointer};
 
@@ -45,24 +49,23 @@ pub const DEFAULT_STACK_SIZE: usize = 256 << 10;
 pub struct Continuation<In, Out> {
     // Declared first, so that it unwinds before the stack goes back to its pool.
     coroutine: Coroutine<In, Out, (), Top>,
-    frozen: Option<Chunk>,
+    frames: Frames,
     stack: Stack,
 }
 
-/// Frozen frames.
-enum Chunk {
-    Whole(Box<[MaybeUninit<u8>]>),
+/// Where the live frames are.
+enum Frames {
+    /// On the stack. The last freeze may have left a chunk for the next.
+    Home(Chunk),
+    /// Frozen. `keep` says whether the chunk outlasts the thaw.
+    Whole {
+        chunk: Chunk,
+        keep: bool,
+    },
     Packed(Packed),
 }
 
-impl Chunk {
-    fn bytes(&self) -> usize {
-        match self {
-            Self::Whole(bytes) => bytes.len(),
-            Self::Packed(packed) => packed.len() * size_of::<usize>(),
-        }
-    }
-}
+type Chunk = Box<[MaybeUninit<u8>]>;
 
 // SAFETY: the body is `Send`, and by the crate's contract its frames hold nothing that belongs to
 // one OS thread.
@@ -90,7 +93,7 @@ impl<In, Out> Suspender<In, Out> {
 pub enum Pages {
     /// Gives its pages back to the system.
     Release,
-    /// Leaves it alone.
+    /// Leaves it alone. The chunk is kept too, for the next freeze at the same depth.
     Keep,
     /// Overwrites it, so that a check notices any byte that a thaw fails to bring back.
     Scribble,
@@ -148,7 +151,7 @@ impl<In: 'static, Out: 'static> Continuation<In, Out> {
         };
         Self {
             coroutine,
-            frozen: None,
+            frames: Frames::Home(Box::default()),
             stack,
         }
     }
@@ -162,7 +165,7 @@ impl<In, Out> Continuation<In, Out> {
     /// If the body panics, or has finished already.
     #[inline(always)]
     pub fn resume(&mut self, input: In) -> Option<Out> {
-        if self.frozen.is_some() {
+        if self.is_frozen() {
             self.thaw();
         }
         match self.coroutine.resume(input) {
@@ -178,23 +181,38 @@ impl<In, Out> Continuation<In, Out> {
 
     /// How many bytes of its stack are on the heap, if it is frozen.
     pub fn frozen_bytes(&self) -> Option<usize> {
-        self.frozen.as_ref().map(Chunk::bytes)
+        match &self.frames {
+            Frames::Home(_) => None,
+            Frames::Whole { chunk, .. } => Some(chunk.len()),
+            Frames::Packed(packed) => Some(packed.len() * size_of::<usize>()),
+        }
+    }
+
+    #[inline(always)]
+    fn is_frozen(&self) -> bool {
+        !matches!(self.frames, Frames::Home(_))
     }
 
     /// Copies the live frames to a heap chunk of their size. It does nothing to a continuation
     /// that is frozen or done, or that was suspended from inside another continuation.
     pub fn freeze(&mut self, pages: Pages) {
-        if self.frozen.is_some() {
-            return;
-        }
         let Some(lowest) = self.saved_stack_pointer() else {
+            return;
+        };
+        let Frames::Home(spare) = &mut self.frames else {
             return;
         };
         let live = ptr::with_exposed_provenance_mut::<MaybeUninit<u8>>(lowest);
         // SAFETY: these bytes are inside our stack, which is suspended; by the contract nobody
         // else uses them.
         let live = unsafe { slice::from_raw_parts_mut(live, self.stack.top() - lowest) };
-        self.frozen = Some(Chunk::Whole(Box::from(&*live)));
+        let mut chunk = mem::take(spare);
+        if chunk.len() != live.len() {
+            chunk = Box::new_uninit_slice(live.len());
+        }
+        chunk.copy_from_slice(live);
+        let keep = pages != Pages::Release;
+        self.frames = Frames::Whole { chunk, keep };
         match pages {
             // SAFETY: every live byte is in the chunk, and each way back to the frames thaws first.
             Pages::Release => unsafe { self.stack.release_pages() },
@@ -206,7 +224,7 @@ impl<In, Out> Continuation<In, Out> {
     /// Freezes into as little memory as can be. The pages go at the next
     /// [`release_vacant`](crate::stack::release_vacant).
     pub(crate) fn freeze_cold(&mut self, patterns: &mut Patterns) {
-        if self.frozen.is_none() {
+        if !self.is_frozen() {
             let Some(lowest) = self.saved_stack_pointer() else {
                 return;
             };
@@ -218,7 +236,7 @@ impl<In, Out> Continuation<In, Out> {
             // SAFETY: as in `freeze`, and both ends are aligned. Padding counts as initialised: the
             // last to have these bytes was the switch, assembly that may have written any of them.
             let live = unsafe { slice::from_raw_parts(live, words) };
-            self.frozen = Some(Chunk::Packed(patterns.pack(live, top)));
+            self.frames = Frames::Packed(patterns.pack(live, top));
         }
         // SAFETY: every live byte is in the chunk, and each way back to the frames thaws first.
         unsafe { self.stack.vacate() };
@@ -227,20 +245,28 @@ impl<In, Out> Continuation<In, Out> {
     /// Copies frozen frames back to the address that they left.
     #[inline(never)]
     pub fn thaw(&mut self) {
-        let Some(chunk) = self.frozen.take() else {
+        let Some(bytes) = self.frozen_bytes() else {
             return;
         };
         self.stack.occupy();
         let top = self.stack.top();
-        let home = ptr::with_exposed_provenance_mut(top - chunk.bytes());
-        // SAFETY: the chunk came from exactly these bytes of our stack, which is suspended.
-        unsafe {
-            match chunk {
-                Chunk::Whole(bytes) => ptr::copy_nonoverlapping(bytes.as_ptr(), home, bytes.len()),
-                Chunk::Packed(packed) => (packed.unpack(top).enumerate())
-                    .for_each(|(index, word)| home.cast::<usize>().add(index).write(word)),
+        let home = ptr::with_exposed_provenance_mut::<MaybeUninit<u8>>(top - bytes);
+        let spare = match &mut self.frames {
+            Frames::Whole { chunk, keep } => {
+                // SAFETY: the chunk came from exactly these bytes of our stack, which is suspended.
+                unsafe { ptr::copy_nonoverlapping(chunk.as_ptr(), home, bytes) };
+                keep.then(|| mem::take(chunk))
             }
-        }
+            Frames::Packed(packed) => {
+                for (index, word) in packed.unpack(top).enumerate() {
+                    // SAFETY: the same.
+                    unsafe { home.cast::<usize>().add(index).write(word) };
+                }
+                None
+            }
+            Frames::Home(_) => unreachable!("it is frozen"),
+        };
+        self.frames = Frames::Home(spare.unwrap_or_default());
     }
 
     /// corosensei does not tell where a coroutine stopped. But of its fields just two point inside
@@ -259,7 +285,7 @@ impl<In, Out> Continuation<In, Out> {
 impl<In, Out> Drop for Continuation<In, Out> {
     #[inline]
     fn drop(&mut self) {
-        if self.frozen.is_some() {
+        if self.is_frozen() {
             self.thaw();
         }
     }

@@ -1,5 +1,6 @@
 //! The operating system as a [`Platform`].
 
+mod brief_lock;
 mod timer;
 
 use std::{
@@ -11,7 +12,7 @@ use std::{
         atomic::{self, AtomicU64, Ordering},
     },
     thread,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use crate::{
@@ -29,10 +30,10 @@ thread_local! {
     static KEPT: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
 }
 
-// SAFETY: each item is its `std` counterpart.
+// SAFETY: each item is its `std` counterpart, or for the mutex, `spin`'s.
 unsafe impl Platform for Os {
     type Atomic = AtomicU64;
-    type Mutex<T: Send> = sync::Mutex<T>;
+    type Mutex<T: Send> = brief_lock::BriefLock<T>;
     type Cell<T: Send> = OsCell<T>;
     type Parker = OsParker;
     type RunQueue = Stealing<Self>;
@@ -50,6 +51,11 @@ unsafe impl Platform for Os {
     #[inline]
     fn spin_loop() {
         std::hint::spin_loop();
+    }
+
+    fn nap() {
+        // Linux adds 50 µs to any sleep.
+        thread::sleep(Duration::from_micros(20));
     }
 
     fn spawn(name: String, body: Box<dyn FnOnce() + Send>) -> io::Result<Self::OsThread> {

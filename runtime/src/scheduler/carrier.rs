@@ -1,6 +1,6 @@
 //! An OS thread that mounts one virtual thread after another.
 
-use std::{cell::Cell, sync::Arc};
+use std::{cell::Cell, sync::Arc, time::Instant};
 
 use super::{Crew, RunQueue, Scheduler};
 use crate::{Platform, platform::Parker, thread::current::Host};
@@ -11,6 +11,10 @@ pub struct Carrier<P: Platform> {
     index: usize,
     parker: Arc<P::Parker>,
     pub(super) turns: Cell<u32>,
+    /// When, and at which turn, it last looked whether another carrier needs help.
+    pub(super) helped: Cell<Option<(Instant, u32)>>,
+    /// Which carrier it looks at first.
+    pub(super) victim: Cell<usize>,
 }
 
 impl<P: Platform> Carrier<P> {
@@ -20,6 +24,8 @@ impl<P: Platform> Carrier<P> {
             index,
             parker: Arc::new(Parker::new()),
             turns: Cell::new(0),
+            helped: Cell::new(None),
+            victim: Cell::new(index),
         });
         let carrier = host.carrier.as_ref().expect("it was just put there");
         let scheduler = &*carrier.scheduler;

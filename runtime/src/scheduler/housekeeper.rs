@@ -1,14 +1,12 @@
 //! Freezes the threads that stay asleep, and gives back memory that nobody uses.
 //!
 //! It looks only at the threads that have gone to sleep lately, so those that are frozen cost no
-//! time. One that has not slept anew between two sweeps leaves the list, and is frozen if asleep.
+//! time. One that has not slept anew between two sweeps is frozen, if it is asleep.
 //!
 //! # No sleeper is overlooked
 //!
-//! The race: a sweep drops a thread from the list just as the thread goes to sleep, believing that
-//! it is listed. The sweep writes the mark and then claims the park word; the carrier writes the
-//! park word and then reads the mark. If the claim comes first, the carrier sees the mark and lists
-//! the thread again. If not, the claim finds it asleep.
+//! A carrier lists a thread before it lets it sleep, and a sweep takes one off the list only while
+//! it has claimed it. Each then holds the thread's `Runnable`, so the two never overlap.
 //!
 //! It touches a thread only as [`Thread::freeze`] does, so the proof of that covers its wake-ups.
 
@@ -23,19 +21,15 @@ use std::{
 };
 
 use super::Scheduler;
-use crate::{
-    Platform,
-    continuation::Patterns,
-    platform::Mutex,
-    stack,
-    thread::{Thread, record::Whereabouts},
-};
+use crate::{Platform, continuation::Patterns, platform::Mutex, stack, thread::Thread};
 
 /// With this many threads listed, each with a page or more, sweeps come sooner.
 const CROWD: usize = 131_072;
 const CROWD_SPEEDUP: u32 = 10;
 /// How many stacks are frozen before their pages are given back.
 const BATCH: usize = 4096;
+/// A housekeeper that comes round this often can be left the stacks of ended threads.
+const PROMPT: Duration = Duration::from_secs(5);
 
 /// Whether a thread is listed, and has slept anew since the last sweep.
 #[derive(Default)]
@@ -47,6 +41,7 @@ const HOT: u8 = 2;
 
 pub(crate) struct Housekeeper<P: Platform> {
     period: Duration,
+    freezes: bool,
     listed: sync::Mutex<Vec<Thread<P>>>,
     /// Held for the length of a sweep or a trim.
     working: sync::Mutex<()>,
@@ -58,9 +53,10 @@ pub(crate) struct Housekeeper<P: Platform> {
 }
 
 impl<P: Platform> Housekeeper<P> {
-    pub fn new(period: Duration) -> Self {
+    pub fn new(period: Duration, freezes: bool) -> Self {
         Self {
             period,
+            freezes,
             listed: sync::Mutex::default(),
             working: sync::Mutex::default(),
             stirred: AtomicBool::new(false),
@@ -70,12 +66,16 @@ impl<P: Platform> Housekeeper<P> {
         }
     }
 
-    /// Follows each time that `thread` goes to sleep unmounted.
+    /// Comes before each time that `thread` goes to sleep unmounted.
     #[inline]
     pub fn note_sleep(&self, thread: &Thread<P>) {
         let heat = &thread.0.heat.0;
-        if P::KEEPS_HOUSE && heat.load(Relaxed) != HOT && heat.swap(HOT, Relaxed) == UNLISTED {
-            self.list(thread);
+        if P::KEEPS_HOUSE && self.freezes {
+            let was = heat.load(Relaxed);
+            heat.store(HOT, Relaxed);
+            if was == UNLISTED {
+                self.list(thread);
+            }
         }
     }
 
@@ -84,7 +84,7 @@ impl<P: Platform> Housekeeper<P> {
         let count = self.listed.with(|listed| {
             // Ended threads must not pile up between sweeps, however far apart those are.
             if listed.len() == listed.capacity() {
-                listed.retain(|thread| thread.0.whereabouts() != Whereabouts::Gone);
+                listed.retain(|thread| !thread.0.is_gone());
                 listed.reserve(listed.len());
             }
             listed.push(thread.clone());
@@ -136,20 +136,29 @@ impl<P: Platform> Housekeeper<P> {
 
     /// Returns how many threads left the list.
     fn sweep(&self) -> usize {
-        let mut staying = self.listed.with(mem::take);
-        let has_cooled = |thread: &mut Thread<P>| {
-            // One step down, from `HOT` or from `COOLING`.
-            thread.0.heat.0.fetch_sub(1, Relaxed) == COOLING
-        };
-        let cold: Vec<_> = staying.extract_if(.., has_cooled).collect();
-        self.listed.with(|listed| {
-            // The older first, as their stacks are neighbours.
-            staying.append(listed);
-            staying.shrink_to(2 * staying.len());
-            *listed = staying;
+        let mut listed = self.listed.with(mem::take);
+        let before = listed.len();
+        let mut freezer = Freezer::default();
+        listed.retain(|thread| {
+            let heat = &thread.0.heat.0;
+            if thread.0.is_gone() {
+                return false;
+            }
+            if heat.load(Relaxed) == HOT {
+                heat.store(COOLING, Relaxed);
+                return true;
+            }
+            !freezer.freeze(thread, || heat.store(UNLISTED, Relaxed))
         });
-        freeze_all(&cold);
-        cold.len()
+        drop(freezer);
+        let left = before - listed.len();
+        self.listed.with(|newer| {
+            // The older first, as their stacks are neighbours.
+            listed.append(newer);
+            listed.shrink_to(2 * listed.len());
+            *newer = listed;
+        });
+        left
     }
 }
 
@@ -169,15 +178,16 @@ impl<P: Platform> Scheduler<P> {
     fn keep_house(&self) {
         let keeper = &self.housekeeper;
         let (mut tidied, mut swept) = (Instant::now(), 0);
+        let _caretaker = (keeper.period <= PROMPT).then(stack::Caretaker::new);
         while keeper.rest() {
             keeper.working.with(|()| {
                 swept += keeper.sweep();
                 // Tidying reads every record, so it never comes sooner, even in a crowd.
-                if tidied.elapsed() >= keeper.period
-                    && (keeper.stirred.swap(false, Relaxed) || swept > 0)
-                {
-                    stack::release_unused();
-                    if self.registry.purge() + mem::take(&mut swept) >= BATCH {
+                if tidied.elapsed() >= keeper.period {
+                    stack::release_stale();
+                    if (keeper.stirred.swap(false, Relaxed) || swept > 0)
+                        && self.registry.purge() + mem::take(&mut swept) >= BATCH
+                    {
                         trim_heap();
                     }
                     tidied = Instant::now();
@@ -204,13 +214,39 @@ impl<P: Platform> Scheduler<P> {
     }
 }
 
-fn freeze_all<P: Platform>(threads: &[Thread<P>]) {
-    let mut patterns = Patterns::default();
-    for batch in threads.chunks(BATCH) {
-        for thread in batch {
-            thread.while_asleep(|continuation| continuation.freeze_cold(&mut patterns));
+/// Freezes threads, and gives their pages back a batch at a time.
+#[derive(Default)]
+struct Freezer {
+    patterns: Patterns,
+    frozen: usize,
+}
+
+impl Freezer {
+    /// Returns whether `thread` was asleep. If so, `meanwhile` ran while nothing could wake it.
+    fn freeze<P: Platform>(&mut self, thread: &Thread<P>, meanwhile: impl FnOnce()) -> bool {
+        let was_asleep = thread.while_asleep(|continuation| {
+            continuation.freeze_cold(&mut self.patterns);
+            meanwhile();
+        });
+        self.frozen += usize::from(was_asleep);
+        if self.frozen == BATCH {
+            self.frozen = 0;
+            stack::release_vacant();
         }
+        was_asleep
+    }
+}
+
+impl Drop for Freezer {
+    fn drop(&mut self) {
         stack::release_vacant();
+    }
+}
+
+fn freeze_all<P: Platform>(threads: &[Thread<P>]) {
+    let mut freezer = Freezer::default();
+    for thread in threads {
+        freezer.freeze(thread, || ());
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod carrier;
 mod housekeeper;
+mod idling;
 mod pool;
 mod registry;
 mod ring;
@@ -16,6 +17,7 @@ pub use carrier::Carrier;
 pub(crate) use housekeeper::Heat;
 use housekeeper::Housekeeper;
 pub use pool::{Call, Pool};
+pub(crate) use registry::Admission;
 use registry::Registry;
 pub use stealing::Stealing;
 
@@ -90,7 +92,7 @@ impl<P: Platform> Scheduler<P> {
             eager_freeze: config.eager_freeze.filter(|_| config.freezes),
             freezes: config.freezes,
             pins: PinLog::new(config.pin_threshold, config.pin_listener),
-            housekeeper: Housekeeper::new(config.freeze_after),
+            housekeeper: Housekeeper::new(config.freeze_after, config.freezes),
             registry: Registry::new(size.parallelism()),
             queue: RunQueue::new(size),
             os_threads: sync::Mutex::default(),

@@ -1,17 +1,25 @@
-//! Every thread of a runtime that has started and not ended, for dumps and for shutdown.
+//! Every thread of a runtime that has started and not ended: for dumps, for shutdown, and to keep
+//! each record alive while carriers use it.
 //!
-//! A thread that ends touches nothing here. Its entry goes when its list has doubled, so the cost
-//! is constant for each thread and the list stays within twice the most that were alive.
+//! A thread that ends touches nothing here. A new thread takes over the record of one that is gone,
+//! if it finds one, and the rest go when their list has doubled. So the cost is constant for each
+//! thread, and a list stays within twice the most that were in use.
 //!
 //! Proved by `shutdown::a_thread_that_is_spawned_meanwhile_is_stopped_too`.
 
+use std::{mem, sync::Arc};
+
 use crossbeam_utils::CachePadded;
 
-use super::Carrier;
+use super::{Carrier, Scheduler};
 use crate::{
     Platform,
+    event::Label,
     platform::Mutex,
-    thread::{Thread, current, record::Whereabouts},
+    thread::{
+        Thread, current,
+        record::{Life, Record},
+    },
 };
 
 pub(crate) struct Registry<P: Platform> {
@@ -21,22 +29,68 @@ pub(crate) struct Registry<P: Platform> {
 
 type Locked<P> = CachePadded<<P as Platform>::Mutex<Shard<P>>>;
 
+#[must_use = "a thread that is not listed must not run"]
+pub(crate) enum Admission {
+    Listed,
+    /// The runtime is shutting down.
+    Closed,
+}
+
 struct Shard<P: Platform> {
     threads: Vec<Thread<P>>,
+    /// Goes round the list in search of records to use again.
+    hand: usize,
     purge_at: usize,
     closed: bool,
 }
 
 const FIRST_PURGE: usize = 64;
+/// How far ahead of the hand records are prefetched.
+const AHEAD: usize = 4;
+
+fn is_unused<P: Platform>(thread: &Thread<P>) -> bool {
+    Arc::strong_count(&thread.0) == 1 && thread.0.is_gone()
+}
 
 impl<P: Platform> Shard<P> {
     /// Returns how many entries went.
-    fn purge(&mut self) -> usize {
+    fn purge(&mut self, goes: impl Fn(&Thread<P>) -> bool) -> usize {
         let before = self.threads.len();
-        (self.threads).retain(|thread| thread.0.whereabouts() != Whereabouts::Gone);
+        self.threads.retain(|thread| !goes(thread));
         self.purge_at = FIRST_PURGE.max(2 * self.threads.len());
         self.threads.shrink_to(2 * self.purge_at);
         before - self.threads.len()
+    }
+
+    fn purge_ended(&mut self) -> usize {
+        self.purge(|thread| thread.0.is_gone())
+    }
+
+    fn add(&mut self, thread: &Thread<P>) -> Admission {
+        if self.closed {
+            return Admission::Closed;
+        }
+        if self.threads.len() >= self.purge_at {
+            // An ended thread that still has a handle stays, to be used again once it has none.
+            self.purge(is_unused);
+        }
+        self.threads.push(thread.clone());
+        Admission::Listed
+    }
+
+    /// The entry under the hand, if nobody has any use for its record.
+    #[inline]
+    fn next_unused(&mut self) -> Option<&mut Thread<P>> {
+        let count = self.threads.len();
+        if self.hand >= count {
+            self.hand = 0;
+        }
+        (self.threads.get(self.hand + AHEAD)).inspect(|later| later.prefetch());
+        let thread = self.threads.get_mut(self.hand)?;
+        let unused = !self.closed && is_unused(thread);
+        // Slower than the list grows, or the hand could follow the newest threads for ever.
+        self.hand += if unused { 1 } else { count % 2 };
+        unused.then_some(thread)
     }
 }
 
@@ -45,6 +99,7 @@ impl<P: Platform> Registry<P> {
         let shard = |_| {
             CachePadded::new(Mutex::new(Shard {
                 threads: Vec::new(),
+                hand: 0,
                 purge_at: FIRST_PURGE,
                 closed: false,
             }))
@@ -54,56 +109,64 @@ impl<P: Platform> Registry<P> {
         }
     }
 
-    /// Returns false, and adds nothing, once the registry is closed.
-    #[must_use]
-    pub fn add(&self, thread: &Thread<P>) -> bool {
+    #[inline]
+    fn own_shard(&self, scheduler: &Scheduler<P>) -> &Locked<P> {
         let last = self.shards.len() - 1;
-        let scheduler = thread
-            .0
-            .scheduler
-            .as_deref()
-            .expect("it came from a builder");
         let carrier = current::with_carrier(scheduler, |carrier| carrier.map(Carrier::index));
-        self.shards[carrier.map_or(last, |index| index.min(last))].with(|shard| {
-            if shard.threads.len() >= shard.purge_at {
-                shard.purge();
+        &self.shards[carrier.map_or(last, |index| index.min(last))]
+    }
+
+    /// Lists a thread that was made unstarted.
+    pub fn add(&self, thread: &Thread<P>) -> Admission {
+        (self.own_shard(thread.scheduler())).with(|shard| shard.add(thread))
+    }
+
+    /// Makes a thread that is alive, and lists it. `scheduler` is the one that has this registry.
+    #[inline(always)]
+    pub fn make(&self, scheduler: &Arc<Scheduler<P>>, label: Label) -> (Thread<P>, Admission) {
+        self.own_shard(scheduler).with(|shard| {
+            if let Some(thread) = shard.next_unused()
+                && let Some(record) = Arc::get_mut(&mut thread.0)
+            {
+                *record = Record::new(label, record.scheduler.take(), Life::ALIVE);
+                return (thread.clone(), Admission::Listed);
             }
-            if !shard.closed {
-                shard.threads.push(thread.clone());
-            }
-            !shard.closed
+            let record = Record::new(label, Some(scheduler.clone()), Life::ALIVE);
+            let thread = Thread(Arc::new(record));
+            let admission = shard.add(&thread);
+            (thread, admission)
         })
     }
 
     /// Forgets the threads that have ended, and returns how many there were.
     pub fn purge(&self) -> usize {
-        self.shards
-            .iter()
-            .map(|shard| shard.with(Shard::purge))
+        (self.shards.iter())
+            .map(|shard| shard.with(Shard::purge_ended))
             .sum()
     }
 
     /// The threads that have not ended.
     pub fn live(&self) -> Vec<Thread<P>> {
-        let live = |shard: &mut Shard<P>| {
-            shard.purge();
+        self.gather(|shard| {
+            shard.purge_ended();
             shard.threads.clone()
-        };
-        self.shards
-            .iter()
-            .flat_map(|shard| shard.with(live))
-            .collect()
+        })
     }
 
-    /// Refuses new threads from now on, and returns all that may not have ended.
-    pub fn close(&self) -> Vec<Thread<P>> {
-        let close = |shard: &mut Shard<P>| {
+    /// Refuses new threads from now on, and gives up all that may not have ended.
+    ///
+    /// # Safety
+    ///
+    /// The caller keeps them until every carrier has exited.
+    pub unsafe fn close(&self) -> Vec<Thread<P>> {
+        self.gather(|shard| {
             shard.closed = true;
-            std::mem::take(&mut shard.threads)
-        };
-        self.shards
-            .iter()
-            .flat_map(|shard| shard.with(close))
-            .collect()
+            mem::take(&mut shard.threads)
+        })
+    }
+
+    fn gather(&self, take: impl Fn(&mut Shard<P>) -> Vec<Thread<P>>) -> Vec<Thread<P>> {
+        let shards = self.shards.iter();
+        shards.flat_map(|shard| shard.with(&take)).collect()
     }
 }

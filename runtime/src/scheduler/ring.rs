@@ -10,23 +10,86 @@
 //!
 //! Proved by `stealing::no_thread_is_lost_or_run_twice`.
 
-use std::sync::{
-    OnceLock,
-    atomic::Ordering::{Acquire, Relaxed, Release},
+use std::{
+    marker::PhantomData,
+    ops::Deref,
+    sync::{
+        OnceLock,
+        atomic::{
+            AtomicU64, AtomicUsize,
+            Ordering::{Acquire, Relaxed, Release},
+        },
+    },
 };
 
-use crate::{Platform, platform::Atomic, thread::Runnable};
+use crossbeam_utils::CachePadded;
+
+use crate::{Platform, platform::Atomic, prefetch, thread::Runnable};
 
 /// The most threads that one theft takes.
 const BATCH: usize = 32;
+/// How many turns ahead the owner prefetches.
+const AHEAD: u64 = 8;
 
+#[repr(C)]
 pub(super) struct Ring<P: Platform> {
     front: P::Atomic,
     back: P::Atomic,
     /// Which buffer is in use.
     level: P::Atomic,
     /// The one at `level` has `2 << level` slots. Starting so small lets checkers see it grow.
-    buffers: [OnceLock<Box<[P::Atomic]>>; 40],
+    buffers: [OnceLock<Box<[Slot<P>]>>; 40],
+    sighting: CachePadded<Sighting>,
+}
+
+struct Slot<P: Platform> {
+    record: P::Atomic,
+    /// Only ever prefetched, so checkers need not see it.
+    frame: AtomicUsize,
+}
+
+impl<P: Platform> Slot<P> {
+    fn new((record, frame): (u64, usize)) -> Self {
+        Self {
+            record: Atomic::new(record),
+            frame: AtomicUsize::new(frame),
+        }
+    }
+}
+
+/// What other carriers saw at their last look. It decides only how soon they steal, so checkers
+/// need not see it.
+#[derive(Default)]
+struct Sighting {
+    front: AtomicU64,
+    back: AtomicU64,
+}
+
+/// A ring as its owner has it, on the owner's OS thread.
+pub(super) struct OwnRing<'a, P: Platform>(&'a Ring<P>, PhantomData<*const ()>);
+
+impl<'a, P: Platform> OwnRing<'a, P> {
+    /// # Safety
+    ///
+    /// Only one OS thread ever calls this for `ring`.
+    #[inline]
+    pub unsafe fn new(ring: &'a Ring<P>) -> Self {
+        Self(ring, PhantomData)
+    }
+
+    #[inline]
+    pub fn push(&self, thread: Runnable<P>) {
+        self.0.push(thread);
+    }
+}
+
+impl<P: Platform> Deref for OwnRing<'_, P> {
+    type Target = Ring<P>;
+
+    #[inline]
+    fn deref(&self) -> &Ring<P> {
+        self.0
+    }
 }
 
 #[inline]
@@ -41,22 +104,20 @@ impl<P: Platform> Ring<P> {
             back: Atomic::new(0),
             level: Atomic::new(0),
             buffers: [const { OnceLock::new() }; _],
+            sighting: CachePadded::default(),
         };
-        ring.buffers[0].get_or_init(|| Box::new([Atomic::new(0), Atomic::new(0)]));
+        ring.buffers[0].get_or_init(|| Box::new([(0, 0); 2].map(Slot::new)));
         ring
     }
 
     #[inline]
-    fn buffer(&self, level: u64) -> &[P::Atomic] {
+    fn buffer(&self, level: u64) -> &[Slot<P>] {
         let buffer = self.buffers[level as usize].get();
         buffer.expect("a level is published after its buffer")
     }
 
-    /// # Safety
-    ///
-    /// Only one OS thread, the owner, ever pushes.
     #[inline]
-    pub unsafe fn push(&self, thread: Runnable<P>) {
+    fn push(&self, thread: Runnable<P>) {
         let (back, level) = (self.back.load(Relaxed), self.level.load(Relaxed));
         // Acquire, paired with the Release in `take`: a taker has read a slot before we reuse it.
         let front = self.front.load(Acquire);
@@ -64,19 +125,23 @@ impl<P: Platform> Ring<P> {
         if back - front >= buffer.len() as u64 {
             buffer = self.grow(level, front..back);
         }
-        slot(buffer, back).store(thread.into_word(), Relaxed);
+        let (slot, (record, frame)) = (slot(buffer, back), thread.into_words());
+        slot.frame.store(frame, Relaxed);
+        slot.record.store(record, Relaxed);
         // Release, paired with the Acquire in `take`: the taker sees the slot, and the thread's stack.
         self.back.store(back + 1, Release);
     }
 
     #[cold]
-    fn grow(&self, level: u64, live: std::ops::Range<u64>) -> &[P::Atomic] {
+    fn grow(&self, level: u64, live: std::ops::Range<u64>) -> &[Slot<P>] {
         let old = self.buffer(level);
-        let mut words = vec![0; 2 * old.len()];
+        let mut words = vec![(0, 0); 2 * old.len()];
         for position in live {
-            words[position as usize % (2 * old.len())] = slot(old, position).load(Relaxed);
+            let Slot { record, frame } = slot(old, position);
+            words[position as usize % (2 * old.len())] =
+                (record.load(Relaxed), frame.load(Relaxed));
         }
-        let new = words.into_iter().map(Atomic::new).collect();
+        let new = words.into_iter().map(Slot::new).collect();
         let new = self.buffers[level as usize + 1].get_or_init(|| new);
         // Release, paired with the Acquire in `take`: a taker that sees the level sees the copy.
         self.level.store(level + 1, Release);
@@ -105,10 +170,20 @@ impl<P: Platform> Ring<P> {
             if queued == 0 {
                 return;
             }
-            let count = queued.div_ceil(2).min(MOST as u64);
+            let count = queued.div_ceil(2).clamp(1, MOST as u64);
             let buffer = self.buffer(self.level.load(Acquire));
-            for (word, position) in words.iter_mut().zip(front..front + count) {
-                *word = slot(buffer, position).load(Relaxed);
+            for index in 0..count {
+                words[index as usize] = slot(buffer, front + index).record.load(Relaxed);
+            }
+            if MOST > 1 {
+                words[..count as usize]
+                    .iter()
+                    .copied()
+                    .for_each(prefetch::whole_record);
+            } else if queued > AHEAD {
+                let later = slot(buffer, front + AHEAD);
+                prefetch::record(later.record.guess());
+                prefetch::stack(later.frame.load(Relaxed));
             }
             match (self.front).compare_exchange(front, front + count, Release, Relaxed) {
                 Ok(_) => break count as usize,
@@ -119,6 +194,28 @@ impl<P: Platform> Ring<P> {
             // SAFETY: by rule 2 these words are ours alone, and `push` made them.
             receive(unsafe { Runnable::from_word(word) });
         }
+    }
+
+    /// About how many threads it holds.
+    pub fn guess_len(&self) -> u64 {
+        let front = self.front.guess();
+        self.back.guess().saturating_sub(front)
+    }
+
+    /// About how many threads have ever been taken.
+    pub fn guess_taken(&self) -> u64 {
+        self.front.guess()
+    }
+
+    /// Whether the oldest thread was here at the last call already.
+    pub fn keeps_one_waiting(&self) -> bool {
+        self.front.guess() < self.sighting.back.swap(self.back.guess(), Relaxed)
+    }
+
+    /// Whether nothing has been taken since the last call.
+    pub fn stands_still(&self) -> bool {
+        let front = self.front.guess();
+        front == self.sighting.front.swap(front, Relaxed)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -21,11 +21,17 @@ use std::{
         OnceLock,
         atomic::Ordering::{Acquire, Relaxed, Release, SeqCst},
     },
+    time::Duration,
 };
 
 use crossbeam_utils::CachePadded;
 
-use super::{Carrier, Crew, Pool, RunQueue, pool::Census, ring::Ring};
+use super::{
+    Carrier, Crew, Pool, RunQueue,
+    idling::{Idling, Theft},
+    pool::Census,
+    ring::{OwnRing, Ring},
+};
 use crate::{
     Platform,
     platform::{Atomic, Mutex, Parker},
@@ -37,6 +43,10 @@ use crate::{
 const FAIRNESS_PERIOD: u32 = 61;
 /// The most threads that a carrier takes from outside at once.
 const BATCH: usize = 32;
+/// A busy carrier looks at another's ring after so long, or else after so many turns. To look more
+/// often would take that ring's cache line from its owner for nothing.
+const HELP_INTERVAL: Duration = Duration::from_micros(20);
+const HELP_PERIOD: u32 = 32 * FAIRNESS_PERIOD;
 
 /// A first-in, first-out queue for each carrier, with work stealing.
 pub struct Stealing<P: Platform> {
@@ -74,26 +84,27 @@ impl<P: Platform> RunQueue<P> for Stealing<P> {
     #[inline]
     fn push(&self, thread: Runnable<P>, from: Option<&Carrier<P>>, crew: Crew<'_, P>) {
         match from {
-            Some(carrier) => self.push_own(carrier, thread),
+            Some(carrier) => self.own(carrier).push(thread),
             None => self.outside.with(|outside| {
                 outside.push_back(thread);
                 self.outside_len.store(outside.len() as u64, Relaxed);
             }),
         }
-        self.announce(crew);
+        self.announce(from, crew);
     }
 
     #[inline]
     fn next(&self, carrier: &Carrier<P>, behind: Option<Runnable<P>>) -> Option<Runnable<P>> {
+        let own = self.own(carrier);
         // One goes in and one comes out, so there is nothing to announce.
         if let Some(thread) = behind {
-            self.push_own(carrier, thread);
+            own.push(thread);
         }
         let turn = carrier.turns.get().wrapping_add(1);
         carrier.turns.set(turn);
         if !turn.is_multiple_of(FAIRNESS_PERIOD)
             && !self.census().is_surplus(self.size)
-            && let Some(thread) = self.ring(carrier.index()).pop()
+            && let Some(thread) = own.pop()
         {
             return Some(thread);
         }
@@ -131,10 +142,10 @@ impl<P: Platform> Stealing<P> {
     }
 
     #[inline]
-    fn push_own(&self, carrier: &Carrier<P>, thread: Runnable<P>) {
+    fn own<'a>(&'a self, carrier: &'a Carrier<P>) -> OwnRing<'a, P> {
         // SAFETY: one OS thread has the `Carrier` with this index, and the scheduler passes a queue
         // only its own carriers.
-        unsafe { self.ring(carrier.index()).push(thread) };
+        unsafe { OwnRing::new(self.ring(carrier.index())) }
     }
 
     #[inline]
@@ -154,7 +165,11 @@ impl<P: Platform> Stealing<P> {
 
     /// Follows the queueing of a thread.
     #[inline]
-    fn announce(&self, crew: Crew<'_, P>) {
+    fn announce(&self, from: Option<&Carrier<P>>, crew: Crew<'_, P>) {
+        // The only carrier knows its own state. Unless it has a spare, there is no room for another.
+        if from.is_some() && self.size.parallelism() == 1 && self.census().compensated == 0 {
+            return;
+        }
         P::fence(SeqCst);
         if self.census().has_room(self.size) {
             self.call(crew);
@@ -173,13 +188,19 @@ impl<P: Platform> Stealing<P> {
         self.outside_len.load(Relaxed) > 0 || (0..started).any(|index| !self.ring(index).is_empty())
     }
 
+    /// A number that changes whenever any carrier takes a thread.
+    fn traffic(&self) -> u64 {
+        let rings = (0..self.census().started.into()).map(|index| self.ring(index));
+        rings.map(Ring::guess_taken).sum()
+    }
+
     /// Looks everywhere, and sleeps when there is nothing.
     #[inline(never)]
     fn search(&self, carrier: &Carrier<P>) -> Option<Runnable<P>> {
-        let mut spins = 0;
+        let mut idling = Idling::default();
         loop {
             let surplus = self.census().is_surplus(self.size);
-            if !surplus && let Some(thread) = self.find(carrier) {
+            if !surplus && let Some(thread) = self.find(carrier, idling.theft::<P>()) {
                 // Threads may have been out of sight while they moved, or be left for others.
                 P::fence(SeqCst);
                 if self.census().has_room(self.size) && self.has_work() {
@@ -187,9 +208,7 @@ impl<P: Platform> Stealing<P> {
                 }
                 return Some(thread);
             }
-            if !surplus && spins < P::IDLE_SPINS {
-                spins += 1;
-                (0..16).for_each(|_| P::spin_loop());
+            if !surplus && idling.pause::<P>(|| self.traffic()) {
                 continue;
             }
             carrier.scheduler().housekeeper.note_idle();
@@ -197,39 +216,66 @@ impl<P: Platform> Stealing<P> {
                 return None;
             }
             carrier.parker().park();
-            spins = 0;
+            idling = Idling::default();
         }
     }
 
     /// Brings threads from outside and from one other carrier, and takes the oldest of its own.
-    fn find(&self, carrier: &Carrier<P>) -> Option<Runnable<P>> {
-        let own = self.ring(carrier.index());
+    fn find(&self, carrier: &Carrier<P>, theft: Theft) -> Option<Runnable<P>> {
+        let own = self.own(carrier);
         if self.outside_len.load(Relaxed) > 0 {
             self.outside.with(|outside| {
                 let share = outside.len().div_ceil(self.size.parallelism()).min(BATCH);
-                (outside.drain(..share)).for_each(|thread| self.push_own(carrier, thread));
+                (outside.drain(..share)).for_each(|thread| own.push(thread));
                 self.outside_len.store(outside.len() as u64, Relaxed);
             });
         }
-        let started = usize::from(self.census().started);
-        let first = (carrier.turns.get() / FAIRNESS_PERIOD) as usize;
-        let mut others = (first..first + started)
-            .map(|index| index % started)
-            .filter(|&index| index != carrier.index());
         if let Some(thread) = own.pop() {
-            // A pinned carrier's ring would otherwise wait for as long as we stay busy.
-            if let Some(waiting) = others.next().and_then(|index| self.ring(index).pop()) {
-                self.push_own(carrier, waiting);
-            }
+            self.help(carrier, &own);
             return Some(thread);
         }
-        others.find_map(|index| {
+        let is_ripe = |ring: &&Ring<P>| match theft {
+            Theft::Nothing => false,
+            Theft::WhatHasWaited => ring.keeps_one_waiting(),
+            Theft::Anything => true,
+        };
+        self.others(carrier).filter(is_ripe).find_map(|ring| {
             let mut oldest = None;
-            self.ring(index).steal(|thread| match oldest {
+            ring.steal(|thread| match oldest {
                 None => oldest = Some(thread),
-                Some(_) => self.push_own(carrier, thread),
+                Some(_) => own.push(thread),
             });
             oldest
         })
+    }
+
+    /// Takes threads from a carrier that is stuck, or far behind. A pinned carrier's ring would
+    /// otherwise wait for as long as we stay busy.
+    fn help(&self, carrier: &Carrier<P>, own: &OwnRing<'_, P>) {
+        let (now, turn) = (P::now(), carrier.turns.get());
+        let is_due = |(then, its_turn)| {
+            now.duration_since(then) >= HELP_INTERVAL || turn.wrapping_sub(its_turn) >= HELP_PERIOD
+        };
+        if !carrier.helped.get().is_none_or(is_due) {
+            return;
+        }
+        carrier.helped.set(Some((now, turn)));
+        let needs_help = |ring: &&Ring<P>| {
+            ring.stands_still() || ring.guess_len() > 2 * own.guess_len() + BATCH as u64
+        };
+        carrier.victim.set(carrier.victim.get().wrapping_add(1));
+        if let Some(ring) = self.others(carrier).next().filter(needs_help) {
+            ring.steal(|waiting| own.push(waiting));
+        }
+    }
+
+    /// The other carriers' rings, beginning with another one after each `help`.
+    fn others(&self, carrier: &Carrier<P>) -> impl Iterator<Item = &Ring<P>> {
+        let (started, own) = (usize::from(self.census().started), carrier.index());
+        let first = carrier.victim.get() % started;
+        (first..first + started)
+            .map(move |index| index % started)
+            .filter(move |&index| index != own)
+            .map(|index| self.ring(index))
     }
 }

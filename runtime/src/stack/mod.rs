@@ -14,7 +14,7 @@ mod slab;
 
 use std::io;
 
-pub use pool::{release_unused, share_cached};
+pub use pool::{Caretaker, release_stale, release_unused, share_cached};
 use slab::Range;
 pub use slab::release_vacant;
 
@@ -32,6 +32,7 @@ pub struct Stack {
 
 impl Stack {
     /// Takes a range of at least `size` bytes, guard included.
+    #[inline]
     pub fn take(size: usize) -> io::Result<Self> {
         if size > MAX_SIZE {
             let reason = format!("a stack of {size} bytes is over the limit of {MAX_SIZE}");

@@ -3,7 +3,14 @@
 //! A *warm* range still counts as occupied, so it has its guard and its pages, and to take it costs
 //! no system call. None is made with the lock held.
 
-use std::{cell::RefCell, io, mem, sync};
+use std::{
+    cell::RefCell,
+    io, mem,
+    sync::{
+        self,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use super::{
     MAX_SIZE,
@@ -13,7 +20,7 @@ use crate::platform::Mutex;
 
 /// How many warm ranges one OS thread keeps to itself.
 const CACHE_LIMIT: usize = 32;
-/// How many shared ranges of one size stay warm.
+/// How many shared ranges of one size stay warm, unless there is a [`Caretaker`].
 const WARM_LIMIT: usize = 1024;
 /// How many more there may be before they go cold, all together.
 const SPILL: usize = 256;
@@ -21,13 +28,58 @@ const SPILL: usize = 256;
 /// The shared ranges of one size.
 struct Pool {
     warm: Vec<Range>,
+    /// How many of those, from the bottom, nobody has taken since the last [`release_stale`].
+    stale: usize,
     cold: Vec<Range>,
+}
+
+impl Pool {
+    /// A warm range, or else a cold one.
+    fn pop(&mut self) -> Result<Range, Option<Range>> {
+        let warm = self.warm.pop();
+        self.stale = self.stale.min(self.warm.len());
+        warm.ok_or_else(|| self.cold.pop())
+    }
+
+    /// Takes out the `count` warm ranges that have lain longest.
+    fn oldest(&mut self, count: usize) -> Vec<Range> {
+        self.stale = self.stale.saturating_sub(count);
+        let oldest = self.warm.drain(..count).collect();
+        self.warm.shrink_to(2 * self.warm.len() + WARM_LIMIT);
+        oldest
+    }
+
+    fn surplus(&mut self) -> Option<Vec<Range>> {
+        let too_many = self.warm.len() >= WARM_LIMIT + SPILL && CARETAKERS.load(Relaxed) == 0;
+        too_many.then(|| self.oldest(self.warm.len() - WARM_LIMIT))
+    }
+}
+
+/// A promise to call [`release_stale`] every few seconds. While there is one, a thread that ends
+/// makes no system call.
+pub struct Caretaker(());
+
+static CARETAKERS: AtomicUsize = AtomicUsize::new(0);
+
+impl Caretaker {
+    pub fn new() -> Self {
+        CARETAKERS.fetch_add(1, Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for Caretaker {
+    fn drop(&mut self) {
+        CARETAKERS.fetch_sub(1, Relaxed);
+        cool_each(|pool| pool.surplus().unwrap_or_default());
+    }
 }
 
 /// One pool for each power of two.
 static POOLS: [sync::Mutex<Pool>; MAX_SIZE.ilog2() as usize + 1] = [const {
     sync::Mutex::new(Pool {
         warm: Vec::new(),
+        stale: 0,
         cold: Vec::new(),
     })
 }; _];
@@ -66,7 +118,7 @@ pub fn take(size: usize) -> io::Result<Range> {
 fn take_shared(size: usize) -> io::Result<Range> {
     let pool = pool(size);
     loop {
-        match pool.with(|pool| pool.warm.pop().ok_or_else(|| pool.cold.pop())) {
+        match pool.with(Pool::pop) {
             Ok(warm) => return Ok(warm),
             Err(Some(cold)) => {
                 let occupied = cold.occupy().map(|()| cold);
@@ -95,7 +147,7 @@ fn share(range: Range) {
     let pool = pool(range.size());
     let surplus = pool.with(|pool| {
         pool.warm.push(range);
-        (pool.warm.len() >= WARM_LIMIT + SPILL).then(|| pool.warm.drain(..SPILL).collect())
+        pool.surplus()
     });
     if let Some(surplus) = surplus {
         cool(pool, surplus);
@@ -116,7 +168,20 @@ pub fn share_cached() {
 
 /// Gives back the memory of every shared range, and of every vacant one.
 pub fn release_unused() {
+    cool_each(|pool| pool.oldest(pool.warm.len()));
+}
+
+/// The same, but keeps the ranges that have been in use since the last call.
+pub fn release_stale() {
+    cool_each(|pool| {
+        let stale = pool.oldest(pool.stale);
+        pool.stale = pool.warm.len();
+        stale
+    });
+}
+
+fn cool_each(choose: impl Fn(&mut Pool) -> Vec<Range>) {
     for pool in &POOLS {
-        cool(pool, pool.with(|pool| mem::take(&mut pool.warm)));
+        cool(pool, pool.with(&choose));
     }
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Interrupted, Platform,
     dump::Resource,
-    event::{Deed, Kind, Label, Op, Site},
+    event::{Deed, Kind, Label, Op, Outcome, Site},
     thread::{Patience, Running, ThreadId, current},
 };
 
@@ -66,10 +66,25 @@ impl<P: Platform> ReentrantLock<P> {
     }
 
     /// Takes the lock, whatever interrupts come.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn lock(&self) {
-        let _ = self.acquire(Op::Lock, Patience::ENDLESS, Location::caller());
+        self.lock_as(current::with(Running::<P>::id), Location::caller());
+    }
+
+    #[inline(always)]
+    fn lock_as(&self, id: u64, site: Site) {
+        match self.0.0.take_alone(Ownership::once(id).0) {
+            true => Deed::on(self.label(), Op::Lock, site)
+                .went(Outcome::Succeeded)
+                .report::<P>(),
+            false => self.lock_slowly(site),
+        }
+    }
+
+    #[cold]
+    fn lock_slowly(&self, site: Site) {
+        let _ = self.acquire(Op::Lock, Patience::ENDLESS, site);
     }
 
     /// Takes the lock, unless interrupted first.
@@ -124,9 +139,22 @@ impl<P: Platform> ReentrantLock<P> {
         self.unlock_at(Location::caller())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn unlock_at(&self, site: Site) -> Result<(), Misuse> {
-        let id = current::with(Running::<P>::id);
+        self.unlock_as(current::with(Running::<P>::id), site)
+    }
+
+    #[inline(always)]
+    fn unlock_as(&self, id: u64, site: Site) -> Result<(), Misuse> {
+        if !self.0.0.give_back_alone(Ownership::once(id).0) {
+            return self.unlock_slowly(id, site);
+        }
+        Deed::on(self.label(), Op::Unlock, site).report::<P>();
+        Ok(())
+    }
+
+    #[cold]
+    fn unlock_slowly(&self, id: u64, site: Site) -> Result<(), Misuse> {
         let exit = |state| {
             Ownership(state).exited(id).map(|left| Release {
                 state: left.0,
@@ -142,9 +170,13 @@ impl<P: Platform> ReentrantLock<P> {
     #[inline]
     #[track_caller]
     pub fn locked<R>(&self, body: impl FnOnce() -> R) -> Result<R, Misuse> {
-        let site = Location::caller();
-        self.lock();
-        then_leave(body, || self.unlock_at(site))
+        let (id, site) = (current::with(Running::<P>::id), Location::caller());
+        self.lock_as(id, site);
+        then_leave(
+            body,
+            #[inline(always)]
+            || self.unlock_as(id, site),
+        )
     }
 
     /// How many holds the caller has.

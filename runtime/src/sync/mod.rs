@@ -70,6 +70,12 @@ impl Ownership {
     const HOLD_BITS: u32 = 15;
     const MAX_HOLDS: u64 = (1 << Self::HOLD_BITS) - 1;
 
+    /// Held once by `id`.
+    #[inline]
+    fn once(id: u64) -> Self {
+        Self(id << Self::HOLD_BITS | 1)
+    }
+
     #[inline]
     fn owner(self) -> u64 {
         self.0 >> Self::HOLD_BITS
@@ -131,7 +137,7 @@ impl<F: FnOnce()> Drop for Finally<F> {
 }
 
 /// Runs `body`, then `leave`; or only `leave`, if `body` unwinds.
-#[inline]
+#[inline(always)]
 fn then_leave<R>(
     body: impl FnOnce() -> R,
     leave: impl Fn() -> Result<(), Misuse>,

@@ -78,6 +78,7 @@ fn taken<C: Claim>(claim: &C, word: u64, polite: bool) -> Option<u64> {
 }
 
 impl<P: Platform> WaitQueue<P> {
+    #[inline]
     pub fn new(label: Label, courtesy: Courtesy, state: u64) -> Self {
         Self {
             word: Atomic::new(state << STATE_SHIFT),
@@ -97,6 +98,7 @@ impl<P: Platform> WaitQueue<P> {
     }
 
     /// A recent state, for dumps.
+    #[inline]
     pub fn guess(&self) -> u64 {
         state(self.word.guess())
     }
@@ -141,6 +143,38 @@ impl<P: Platform> WaitQueue<P> {
                 None => word & !FLAGS | lost.unwrap_or(word & FLAGS),
             });
         taken(claim, old, polite)
+    }
+
+    /// Takes it in one instruction, if its state is 0 and there is no head to wake or defer to.
+    /// Otherwise the caller must [`acquire`](Self::acquire) it.
+    #[inline(always)]
+    pub fn take_alone(&self, held: u64) -> bool {
+        P::observe(Event::Approaches);
+        // Acquire, paired with a release: we see what the last holder wrote.
+        self.word.guess() == 0
+            && (self.word)
+                .compare_exchange(0, held << STATE_SHIFT, Acquire, Relaxed)
+                .is_ok()
+    }
+
+    /// Undoes that, on the same terms. Otherwise the caller must [`release`](Self::release) it.
+    #[inline(always)]
+    pub fn give_back_alone(&self, held: u64) -> bool {
+        P::observe(Event::Approaches);
+        let word = held << STATE_SHIFT;
+        // Release, paired with a take: the next holder sees what we wrote.
+        self.word.guess() == word
+            && (self.word)
+                .compare_exchange(word, 0, Publish, Relaxed)
+                .is_ok()
+    }
+
+    /// Whether the state is `last`, which it never leaves. It writes nothing, and may say no late.
+    #[inline]
+    pub fn has_reached(&self, last: u64) -> bool {
+        P::observe(Event::Approaches);
+        // Acquire, paired with `release`: we see what came before that state.
+        self.guess() == last && state(self.word.load(Acquire)) == last
     }
 
     /// Takes it if that needs no waiting. Only success is reported.

@@ -23,7 +23,6 @@ use crate::{
     event::{Deed, Effect, Event, Op, PinReason, Site},
     platform::{Mutex, Parker},
     policy::{Blocking, Frames, Operation},
-    scheduler::Scheduler,
 };
 
 /// The thread was interrupted, and its interrupt flag is now clear.
@@ -122,26 +121,25 @@ impl<P: Platform> Running<P> {
     }
 
     /// Begins to block in `deed`, for `resource` if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn block(
         &self,
         operation: Operation,
         deed: Deed<'_>,
         resource: Option<Arc<dyn Resource>>,
     ) -> Blocked<'_, P> {
-        let mut blocked = Blocked {
+        let effect = self.effect_of(operation);
+        if effect != Effect::Unmounts || resource.is_some() {
+            return Blocked::published(self, effect, deed.op, deed.site, resource);
+        }
+        self.thread.0.parked_at.store(Some(deed.site));
+        Blocked {
             me: self,
-            effect: self.effect_of(operation),
+            effect,
             kept: None,
             site: deed.site,
             published: false,
-        };
-        if blocked.effect == Effect::Unmounts && resource.is_none() {
-            self.thread.0.parked_at.store(Some(deed.site));
-        } else {
-            blocked.begin(deed, resource);
         }
-        blocked
     }
 
     /// Fails if the thread has been interrupted, as Java's waits do before anything else.
@@ -180,32 +178,39 @@ impl<P: Platform> Running<P> {
             stop();
         }
     }
-
-    fn scheduler(&self) -> &Arc<Scheduler<P>> {
-        let scheduler = self.thread.0.scheduler.as_ref();
-        scheduler.expect("a virtual thread has a runtime")
-    }
 }
 
-impl<P: Platform> Blocked<'_, P> {
-    fn begin(&mut self, deed: Deed<'_>, resource: Option<Arc<dyn Resource>>) {
-        if let Effect::GetsSpare(reason) = self.effect
-            && !self.me.scheduler().begin_spare(reason)
+impl<'a, P: Platform> Blocked<'a, P> {
+    /// A block that dumps and wakers need to know more of than its site.
+    #[inline(never)]
+    fn published(
+        me: &'a Running<P>,
+        mut effect: Effect,
+        op: Op,
+        site: Site,
+        resource: Option<Arc<dyn Resource>>,
+    ) -> Self {
+        if let Effect::GetsSpare(reason) = effect
+            && !me.thread.scheduler().begin_spare(reason)
         {
-            self.effect = Effect::Pins(PinReason::PoolFull);
+            effect = Effect::Pins(PinReason::PoolFull);
         }
-        if self.effect != Effect::Unmounts {
-            self.kept = Some((self.me.parker(), P::now()));
-        }
+        let kept = (effect != Effect::Unmounts).then(|| (me.parker(), P::now()));
         let wait = Wait {
-            op: deed.op,
+            op,
             resource,
-            effect: self.effect,
-            site: deed.site,
-            parker: self.kept.as_ref().map(|(parker, _)| parker.clone()),
+            effect,
+            site,
+            parker: kept.as_ref().map(|(parker, _)| parker.clone()),
         };
-        self.me.thread.0.wait.with(|slot| *slot = Some(wait));
-        self.published = true;
+        me.thread.0.wait.with(|slot| *slot = Some(wait));
+        Self {
+            me,
+            effect,
+            kept,
+            site,
+            published: true,
+        }
     }
 
     pub fn effect(&self) -> Effect {
@@ -259,18 +264,19 @@ impl<P: Platform> Blocked<'_, P> {
         }
     }
 
+    #[inline(never)]
     fn end(&mut self) {
         let wait = self.me.thread.0.wait.with(Option::take);
         let op = wait.map(|wait| wait.op);
         if let Effect::GetsSpare(reason) = self.effect {
-            self.me.scheduler().end_spare(reason);
+            self.me.thread.scheduler().end_spare(reason);
         }
         if let (Effect::Pins(reason) | Effect::GetsSpare(reason), Some((_, since))) =
             (self.effect, &self.kept)
             && let Some(op) = op
         {
             let duration = P::now().saturating_duration_since(*since);
-            let pins = &self.me.scheduler().pins;
+            let pins = &self.me.thread.scheduler().pins;
             if duration >= pins.threshold && !self.me.listening.replace(true) {
                 let event = PinnedEvent {
                     thread: self.me.thread.0.label().clone(),

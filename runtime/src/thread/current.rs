@@ -14,13 +14,13 @@ use std::{
     mem,
     ptr::{self, NonNull},
     rc::Rc,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
 };
 
 use super::{
     JoinError, Thread,
-    record::{Life, Record},
-    runnable::{Body, Runnable, Unmount},
+    record::{Lent, Life, Record},
+    runnable::{Runnable, Unmount},
 };
 use crate::{
     Platform, Policy,
@@ -109,12 +109,12 @@ impl<P: Platform> HostRef<P> {
 
 /// The part of a thread that only it can reach. It lives on the thread's own stack.
 pub(crate) struct Running<P: Platform> {
-    pub thread: Thread<P>,
+    pub thread: Lent<P>,
     id: u64,
     pub policy: Policy,
     host: Cell<NonNull<Host<P>>>,
     suspender: Option<NonNull<Suspender<HostRef<P>, Unmount>>>,
-    /// How many times it has entered a monitor and not left.
+    /// How many times it has entered a monitor and not left, if that pins it.
     pub monitors: Cell<u32>,
     /// The innermost native frame or class initialiser that it runs above.
     pub native: Cell<Option<PinReason>>,
@@ -127,8 +127,9 @@ pub(crate) struct Running<P: Platform> {
 }
 
 impl<P: Platform> Running<P> {
+    #[inline]
     fn new(
-        thread: Thread<P>,
+        thread: Lent<P>,
         host: &HostRef<P>,
         suspender: Option<&Suspender<HostRef<P>, Unmount>>,
     ) -> Self {
@@ -150,7 +151,7 @@ impl<P: Platform> Running<P> {
     /// Runs `body` as `thread`. A virtual thread has a `suspender`.
     #[inline]
     pub fn enter(
-        thread: Thread<P>,
+        thread: Lent<P>,
         host: HostRef<P>,
         suspender: Option<&Suspender<HostRef<P>, Unmount>>,
         body: impl FnOnce(&Self),
@@ -194,6 +195,14 @@ impl<P: Platform> Running<P> {
         }
     }
 
+    #[inline]
+    pub fn count_monitors(&self, change: i32) {
+        if self.policy.monitors_pin {
+            self.monitors
+                .set(self.monitors.get().saturating_add_signed(change));
+        }
+    }
+
     pub fn host_id(&self) -> u64 {
         self.host().id
     }
@@ -206,6 +215,7 @@ impl<P: Platform> Running<P> {
         self.host().parker.clone()
     }
 
+    #[inline]
     pub fn may_start(&self) -> Result<(), JoinError> {
         match self.thread.0.word.seems_stopped() {
             true => Err(JoinError::Stopped),
@@ -232,6 +242,8 @@ impl<P: Platform> Running<P> {
     #[inline(always)]
     pub fn unmount(&self, awaited: Unmount) {
         let suspender = self.suspender.expect("only a virtual thread unmounts");
+        let here = 0_u8;
+        (self.thread.0.frame).store((&raw const here).addr(), Relaxed);
         // SAFETY: by rule 2 we are inside the body that was lent this suspender.
         let host = unsafe { suspender.as_ref() }.suspend(awaited);
         self.mounted(host);
@@ -239,7 +251,9 @@ impl<P: Platform> Running<P> {
 }
 
 /// Lends the current thread to `body`, which may block.
-#[inline]
+// The processor mispredicts each return that follows a switch, so the ways to a suspend that are
+// taken most often are inlined into their callers, closures and all.
+#[inline(always)]
 pub(crate) fn with<P: Platform, R>(body: impl FnOnce(&Running<P>) -> R) -> R {
     // SAFETY: by rule 1 the host word is null or points at this OS thread's host.
     let host = unsafe { P::host().cast::<Host<P>>().as_ref() };
@@ -260,14 +274,16 @@ fn adopt<P: Platform>(host: Option<&Host<P>>) -> *const Running<P> {
         return host.running.get();
     }
     let label = Label::new::<P>(Kind::PlatformThread, std::thread::current().name());
-    let thread = Thread(Arc::new(Record::new(label, None, Life::ALIVE, Body::None)));
+    let thread = Thread(Arc::new(Record::new(label, None, Life::ALIVE)));
     let own_host = host
         .is_none()
         .then(|| Rc::new(Host::of_platform_thread(&thread)));
     let host = host
         .or(own_host.as_deref())
         .expect("one of the two is there");
-    let me = Rc::new(Running::new(thread.clone(), &HostRef::new(host), None));
+    // SAFETY: `thread` is kept until this OS thread has stopped being its host.
+    let lent = unsafe { Lent::new(&thread) };
+    let me = Rc::new(Running::new(lent, &HostRef::new(host), None));
     me.mounted(HostRef::new(host));
     let running = Rc::as_ptr(&me);
     host.adopted.set(running);

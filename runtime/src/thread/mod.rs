@@ -2,30 +2,38 @@
 
 mod block;
 pub(crate) mod current;
+mod handover;
 mod io;
+mod join;
 mod join_error;
 mod park_word;
 pub(crate) mod record;
 mod runnable;
 mod spawn;
+mod task;
 
 use std::{fmt, panic::Location, sync::Arc, time::Duration};
 
 pub(crate) use block::{Blocked, GaveUp, Patience, Woken};
 pub use block::{Interrupted, Stopped};
 pub(crate) use current::Running;
+#[doc(hidden)]
+pub use handover::Handover;
 pub use io::Readiness;
 pub use join_error::JoinError;
 pub(crate) use park_word::Signals;
 use record::Record;
 pub use record::{Alarm, WakeUp};
 pub use runnable::Runnable;
-pub use spawn::{Builder, JoinHandle};
+pub use spawn::Builder;
+pub use task::JoinHandle;
 
 use crate::{
     Platform,
     event::{Deed, Effect, Event, Kind, Label, Op, Outcome, PinReason, Site},
     policy::Operation,
+    prefetch,
+    scheduler::Scheduler,
 };
 
 /// Tells a thread from every other, wherever it is mounted.
@@ -92,32 +100,47 @@ impl<P: Platform> Thread<P> {
         self.0.label()
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch::whole_record(Arc::as_ptr(&self.0).addr() as u64);
+    }
+
+    /// The runtime of a thread that one has made.
+    #[inline]
+    pub(crate) fn scheduler(&self) -> &Arc<Scheduler<P>> {
+        self.0.scheduler.as_ref().expect("a runtime made it")
+    }
+
     /// Whether it runs on carriers.
+    #[inline]
     pub fn is_virtual(&self) -> bool {
         self.label().kind == Kind::VirtualThread
     }
 
     /// Lets the other runnable threads go first. A pinned or a platform thread just goes on.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn yield_now() {
         let deed = Deed::new(Op::Yield, Location::caller());
         if Self::skips_pause(deed.site) {
             return;
         }
-        current::with(|me: &Running<P>| {
-            deed.report::<P>();
-            if me.effect_of(Operation::Park) == Effect::Unmounts {
-                P::observe(Event::Blocks(Effect::Unmounts));
-                me.unmount(Signals::NONE);
-            }
-            me.stop_if_told();
-        });
+        current::with(
+            #[inline(always)]
+            |me: &Running<P>| {
+                deed.report::<P>();
+                if me.effect_of(Operation::Park) == Effect::Unmounts {
+                    P::observe(Event::Blocks(Effect::Unmounts));
+                    me.unmount(Signals::NONE);
+                }
+                me.stop_if_told();
+            },
+        );
     }
 
     /// Waits for the permit that [`unpark`](Self::unpark) gives, or for an interrupt, which it
     /// leaves set. It returns for no other reason.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn park() {
         Self::park_within(None, Location::caller());
@@ -135,30 +158,33 @@ impl<P: Platform> Thread<P> {
         P::skips_pause(site, || !Self::is_pinned())
     }
 
-    #[inline]
+    #[inline(always)]
     fn park_within(timeout: Option<Duration>, site: Site) -> bool {
         let timed = timeout.is_some();
         let deed = Deed::new(Op::Park { timed }, site);
-        current::with(|me: &Running<P>| {
-            let word = &me.thread.0.word;
-            if word.is_raised(Signals::PERMIT | Signals::INTERRUPT) {
-                word.take(Signals::PERMIT);
-                deed.went(Outcome::Succeeded).report::<P>();
-                me.stop_if_told();
-                return true;
-            }
-            deed.went(Outcome::Queued).report::<P>();
-            let blocked = me.block(Operation::Park, deed, None);
-            let woken = blocked.sleep(Signals::PERMIT, Patience::until::<P>(timeout));
-            drop(blocked);
-            let (step, outcome) = match woken.gave_up {
-                Some(GaveUp::Stopped) => block::stop(),
-                Some(GaveUp::TimedOut) if !woken.signalled => (Op::Timeout, Outcome::Refused),
-                _ => (Op::Retry, Outcome::Succeeded),
-            };
-            deed.then(step).went(outcome).report::<P>();
-            outcome == Outcome::Succeeded
-        })
+        current::with(
+            #[inline(always)]
+            |me: &Running<P>| {
+                let word = &me.thread.0.word;
+                if word.is_raised(Signals::PERMIT | Signals::INTERRUPT) {
+                    word.take(Signals::PERMIT);
+                    deed.went(Outcome::Succeeded).report::<P>();
+                    me.stop_if_told();
+                    return true;
+                }
+                deed.went(Outcome::Queued).report::<P>();
+                let woken = me
+                    .block(Operation::Park, deed, None)
+                    .sleep(Signals::PERMIT, Patience::until::<P>(timeout));
+                let (step, outcome) = match woken.gave_up {
+                    Some(GaveUp::Stopped) => block::stop(),
+                    Some(GaveUp::TimedOut) if !woken.signalled => (Op::Timeout, Outcome::Refused),
+                    _ => (Op::Retry, Outcome::Succeeded),
+                };
+                deed.then(step).went(outcome).report::<P>();
+                outcome == Outcome::Succeeded
+            },
+        )
     }
 
     /// Gives this thread its permit, which is kept if it is not parked. Permits do not add up.

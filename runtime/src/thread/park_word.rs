@@ -162,9 +162,8 @@ impl<P: Platform> ParkWord<P> {
     #[must_use = "a claimed thread has no waker"]
     pub fn claim(&self) -> Option<Signals> {
         let claimable = |word| is_asleep(word) && word & ON_OS_THREAD == 0;
-        // Acquire, paired with `sleep`: the claimant sees the whole stack. Release, paired with
-        // `sleep` too: after a claim that failed, the carrier sees the housekeeper's mark.
-        let old = self.0.update(AcqRel, |word| match claimable(word) {
+        // Acquire, paired with `sleep`: the claimant sees the whole stack.
+        let old = self.0.update(Acquire, |word| match claimable(word) {
             true => word & RAISED | awaited(word) << CLAIMED_SHIFT,
             false => word,
         });

@@ -1,19 +1,28 @@
 //! The part of a thread that others can reach, and how they wake it.
 
-use std::sync::{
-    self, Arc,
-    atomic::{AtomicU16, Ordering::Relaxed},
+use std::{
+    mem::ManuallyDrop,
+    ops::Deref,
+    ptr,
+    sync::{
+        self, Arc,
+        atomic::{
+            AtomicU16, AtomicUsize,
+            Ordering::{Acquire, Release},
+        },
+    },
 };
 
 use crossbeam_utils::atomic::AtomicCell;
 
 use super::{
-    Thread, current,
+    Handover, Thread, current,
     park_word::{Bed, ParkWord, Signals},
     runnable::{Body, Runnable},
+    task::AnyResult,
 };
 use crate::{
-    Platform,
+    Os, Platform,
     dump::Resource,
     event::{Effect, Kind, Label, Op, Site},
     platform::{Cell, Mutex, Parker},
@@ -21,21 +30,26 @@ use crate::{
     sync::{Courtesy, Monitor, Ticket, WaitQueue},
 };
 
+/// In this order, so that a mount reads the first two or three cache lines and no others.
+#[repr(C)]
 pub(crate) struct Record<P: Platform> {
     pub word: ParkWord<P>,
-    /// `None` for an OS thread that no runtime started.
-    pub scheduler: Option<Arc<Scheduler<P>>>,
-    pub body: P::Cell<Body<P>>,
-    /// Holds a [`Life`], and the threads that wait for the end. Its label is the thread's.
-    pub life: WaitQueue<P>,
-    /// A platform thread is joined through its monitor, as in Java.
-    pub monitor: Option<Monitor<P>>,
-    whereabouts: AtomicU16,
+    /// About where its stack pointer was when it last unmounted. Only ever prefetched.
+    pub frame: AtomicUsize,
+    pub place: Place,
     pub heat: Heat,
     /// Its place in the line that it stands in, if any.
     pub ticket: Ticket,
+    pub body: P::Cell<Body<P>>,
     /// Where it last blocked, if that was a plain park or sleep.
     pub parked_at: AtomicCell<Option<Site>>,
+    /// `None` for an OS thread that no runtime started.
+    pub scheduler: Option<Arc<Scheduler<P>>>,
+    /// Holds a [`Life`], and the threads that wait for the end. Its label is the thread's.
+    pub life: WaitQueue<P>,
+    pub result: Handover<Os, AnyResult>,
+    /// A platform thread is joined through its monitor, as in Java.
+    pub monitor: Option<Monitor<P>>,
     /// Set while it is in any other wait. The lock is never held across a platform call, so
     /// checkers need not see it.
     pub wait: sync::Mutex<Option<Wait<P>>>,
@@ -60,43 +74,26 @@ pub(crate) struct Wait<P: Platform> {
     pub parker: Option<Arc<P::Parker>>,
 }
 
-/// Where a thread was a moment ago. For dumps and housekeeping; nothing synchronises through it.
+/// Where a thread was a moment ago.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Whereabouts {
     OffCarrier,
-    On { carrier: usize },
+    On {
+        carrier: usize,
+    },
+    /// It has ended, and its carrier has finished with its record.
     Gone,
 }
 
-impl<P: Platform> Record<P> {
-    pub fn new(
-        label: Label,
-        scheduler: Option<Arc<Scheduler<P>>>,
-        life: u64,
-        body: Body<P>,
-    ) -> Self {
-        let joinable = label.kind == Kind::PlatformThread && scheduler.is_some();
-        Self {
-            word: ParkWord::new(),
-            scheduler,
-            body: Cell::new(body),
-            monitor: joinable.then(|| Monitor::labelled(label.clone())),
-            life: WaitQueue::new(label, Courtesy::None, life),
-            whereabouts: AtomicU16::new(0),
-            heat: Heat::default(),
-            ticket: Ticket::default(),
-            parked_at: AtomicCell::new(None),
-            wait: sync::Mutex::new(None),
-        }
-    }
+/// Holds a thread's [`Whereabouts`]. No wait depends on it, so checkers need not see it.
+#[derive(Default)]
+pub(crate) struct Place(AtomicU16);
 
+impl Place {
     #[inline]
-    pub fn label(&self) -> &Label {
-        self.life.label()
-    }
-
-    pub fn whereabouts(&self) -> Whereabouts {
-        match self.whereabouts.load(Relaxed) {
+    pub fn get(&self) -> Whereabouts {
+        // Acquire, paired with `set`: whoever frees a record comes after the carrier's last use.
+        match self.0.load(Acquire) {
             0 => Whereabouts::OffCarrier,
             1 => Whereabouts::Gone,
             n => Whereabouts::On {
@@ -106,13 +103,87 @@ impl<P: Platform> Record<P> {
     }
 
     #[inline]
-    pub fn moved(&self, to: Whereabouts) {
+    pub fn set(&self, to: Whereabouts) {
         let code = match to {
             Whereabouts::OffCarrier => 0,
             Whereabouts::Gone => 1,
             Whereabouts::On { carrier } => carrier as u16 + 2,
         };
-        self.whereabouts.store(code, Relaxed);
+        self.0.store(code, Release);
+    }
+}
+
+impl<P: Platform> Record<P> {
+    #[inline(always)]
+    pub fn new(label: Label, scheduler: Option<Arc<Scheduler<P>>>, life: u64) -> Self {
+        let joinable = label.kind == Kind::PlatformThread && scheduler.is_some();
+        Self {
+            word: ParkWord::new(),
+            frame: AtomicUsize::new(0),
+            place: Place::default(),
+            heat: Heat::default(),
+            ticket: Ticket::default(),
+            body: Cell::new(Body::None),
+            parked_at: AtomicCell::new(None),
+            scheduler,
+            monitor: joinable.then(|| Monitor::labelled(label.clone())),
+            life: WaitQueue::new(label, Courtesy::None, life),
+            result: Handover::default(),
+            wait: sync::Mutex::new(None),
+        }
+    }
+
+    #[inline]
+    pub fn label(&self) -> &Label {
+        self.life.label()
+    }
+
+    #[inline]
+    pub fn is_gone(&self) -> bool {
+        self.place.get() == Whereabouts::Gone
+    }
+}
+
+/// A handle that is not counted, because another keeps the record alive. To count it would cost
+/// two atomic instructions at each wake-up.
+pub(crate) struct Lent<P: Platform> {
+    thread: ManuallyDrop<Thread<P>>,
+}
+
+impl<P: Platform> Lent<P> {
+    /// # Safety
+    ///
+    /// Some counted handle exists whenever the result is used.
+    #[inline]
+    pub unsafe fn new(thread: &Thread<P>) -> Self {
+        // SAFETY: the copy is never dropped, so the count stays right.
+        let thread = ManuallyDrop::new(unsafe { ptr::read(thread) });
+        Self { thread }
+    }
+
+    #[inline]
+    pub fn into_word(self) -> u64 {
+        Arc::into_raw(ManuallyDrop::into_inner(self.thread).0).expose_provenance() as u64
+    }
+
+    /// # Safety
+    ///
+    /// `word` came from `into_word`, and the promise of [`new`](Self::new) holds.
+    #[inline]
+    pub unsafe fn from_word(word: u64) -> Self {
+        let record = ptr::with_exposed_provenance::<Record<P>>(word as usize);
+        // SAFETY: it came from `Arc::into_raw`, and is never dropped.
+        let thread = ManuallyDrop::new(Thread(unsafe { Arc::from_raw(record) }));
+        Self { thread }
+    }
+}
+
+impl<P: Platform> Deref for Lent<P> {
+    type Target = Thread<P>;
+
+    #[inline]
+    fn deref(&self) -> &Thread<P> {
+        &self.thread
     }
 }
 
@@ -131,13 +202,27 @@ impl<P: Platform> Thread<P> {
     /// with a lock held, and the costly part after.
     #[inline]
     pub(crate) fn raise(&self, signal: Signals) -> WakeUp<P> {
-        WakeUp(self.0.word.raise(signal).map(|bed| (self.clone(), bed)))
+        WakeUp(self.0.word.raise(signal).map(|bed| match bed {
+            // SAFETY: `raise` gave us the duty for a thread that is unmounted (rule 2).
+            Bed::Unmounted => Duty::Queue(unsafe { Runnable::new(self) }),
+            Bed::OsThread => Duty::Unpark(self.parker()),
+        }))
+    }
+
+    fn parker(&self) -> Arc<P::Parker> {
+        let parker = self.0.wait.with(|wait| wait.as_ref()?.parker.clone());
+        parker.expect("a sleeper names its parker first")
     }
 }
 
 /// The duty, if any, to get a woken thread going. Dropping it does that.
 #[must_use = "drop it once no lock is held"]
-pub struct WakeUp<P: Platform>(Option<(Thread<P>, Bed)>);
+pub struct WakeUp<P: Platform>(Option<Duty<P>>);
+
+enum Duty<P: Platform> {
+    Queue(Runnable<P>),
+    Unpark(Arc<P::Parker>),
+}
 
 impl<P: Platform> Default for WakeUp<P> {
     fn default() -> Self {
@@ -150,12 +235,8 @@ impl<P: Platform> Drop for WakeUp<P> {
     fn drop(&mut self) {
         match self.0.take() {
             None => {}
-            // SAFETY: `raise` gave us the duty for a thread that is unmounted (rule 2).
-            Some((thread, Bed::Unmounted)) => current::submit(unsafe { Runnable::new(thread) }),
-            Some((thread, Bed::OsThread)) => {
-                let parker = thread.0.wait.with(|wait| wait.as_ref()?.parker.clone());
-                parker.expect("a sleeper names its parker first").unpark();
-            }
+            Some(Duty::Queue(thread)) => current::submit(thread),
+            Some(Duty::Unpark(parker)) => parker.unpark(),
         }
     }
 }

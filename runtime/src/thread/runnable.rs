@@ -4,16 +4,22 @@
 //! 2. The first comes from starting the thread. It ends when the thread goes to sleep, and the next
 //!    goes to whoever the park word then names: a waker, a claimant, or the sleeper's carrier.
 //! 3. The park word and the run queue each order the old holder's accesses before the new one's.
+//! 4. A `Runnable` does not count as a handle. The registry keeps the record until the thread is
+//!    gone, so a holder that has passed the thread on must not touch the record again.
 //!
 //! Proved by `freeze::a_freeze_never_loses_an_unpark_or_a_frame`.
 
-use std::{mem, ptr, sync::Arc};
+use std::{
+    mem,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
 use super::{
     JoinError, Thread, ThreadId,
     current::{Host, HostRef, Running},
     park_word::{Bed, Signals, Slept},
-    record::{Record, Whereabouts},
+    record::{Lent, Record, Whereabouts},
+    task::Task,
 };
 use crate::{
     Platform,
@@ -24,12 +30,9 @@ use crate::{
     stack::Stack,
 };
 
-/// A thread's work. Given an error, it reports that to the joiner and does nothing else.
-pub(crate) type Task = Box<dyn FnOnce(Result<(), JoinError>) + Send>;
-
 pub(crate) enum Body<P: Platform> {
     /// It has no stack until it is first mounted.
-    New(Task),
+    New(Task<P>),
     Started(Continuation<HostRef<P>, Unmount>),
     None,
 }
@@ -38,15 +41,21 @@ pub(crate) enum Body<P: Platform> {
 pub(crate) type Unmount = Signals;
 
 /// A virtual thread that is ready for a carrier, and the sole right to run it.
-pub struct Runnable<P: Platform>(Thread<P>);
+pub struct Runnable<P: Platform>(Lent<P>);
 
 impl<P: Platform> Runnable<P> {
     /// # Safety
     ///
-    /// Rule 2 names the caller as the next holder.
+    /// Rule 2 names the caller as the next holder, and the registry lists the thread.
     #[inline]
-    pub(super) unsafe fn new(thread: Thread<P>) -> Self {
-        Self(thread)
+    pub(super) unsafe fn new(thread: &Thread<P>) -> Self {
+        // SAFETY: by rule 4.
+        Self(unsafe { Lent::new(thread) })
+    }
+
+    #[inline]
+    fn record(&self) -> &Record<P> {
+        &self.0.0
     }
 
     /// Which thread it is.
@@ -56,29 +65,29 @@ impl<P: Platform> Runnable<P> {
 
     #[inline]
     pub(crate) fn scheduler(&self) -> &Arc<Scheduler<P>> {
-        let scheduler = self.0.0.scheduler.as_ref();
-        scheduler.expect("a virtual thread has a runtime")
+        self.0.scheduler()
     }
 
+    /// The address of its record, and about where its stack pointer is.
     #[inline]
-    pub(crate) fn into_word(self) -> u64 {
-        Arc::into_raw(self.0.0).expose_provenance() as u64
+    pub(crate) fn into_words(self) -> (u64, usize) {
+        let frame = self.record().frame.load(Relaxed);
+        (self.0.into_word(), frame)
     }
 
     /// # Safety
     ///
-    /// `word` came from `into_word`, and is turned back only this once.
+    /// `record` came from `into_words`, and is turned back only this once.
     #[inline]
-    pub(crate) unsafe fn from_word(word: u64) -> Self {
-        let record = ptr::with_exposed_provenance::<Record<P>>(word as usize);
-        // SAFETY: the caller passes on what `Arc::into_raw` returned.
-        Self(Thread(unsafe { Arc::from_raw(record) }))
+    pub(crate) unsafe fn from_word(record: u64) -> Self {
+        // SAFETY: the caller's promise, and rule 4.
+        Self(unsafe { Lent::from_word(record) })
     }
 
     #[inline]
     pub(super) fn with_body<R>(&mut self, access: impl FnOnce(&Thread<P>, &mut Body<P>) -> R) -> R {
         // SAFETY: by rules 1 and 3.
-        unsafe { self.0.0.body.with_mut(|body| access(&self.0, body)) }
+        unsafe { self.record().body.with_mut(|body| access(&self.0, body)) }
     }
 
     /// Mounts the thread until it unmounts or ends. Returns it if it can go on at once.
@@ -90,10 +99,10 @@ impl<P: Platform> Runnable<P> {
         carrier: usize,
     ) -> Option<Self> {
         P::observe(Event::Mounted {
-            thread: self.0.0.label(),
+            thread: self.record().label(),
             carrier,
         });
-        self.0.0.moved(Whereabouts::On { carrier });
+        self.record().place.set(Whereabouts::On { carrier });
         let unmount = self.with_body(|thread, body| {
             if let Body::New(_) = body {
                 start(thread, body, scheduler.stack_size);
@@ -114,41 +123,40 @@ impl<P: Platform> Runnable<P> {
             self.0.end();
             return None;
         };
-        self.0.0.moved(Whereabouts::OffCarrier);
-        match awaited {
-            Signals::NONE => Some(self),
-            _ => match self.sleep(awaited) {
-                Slept::Asleep => {
-                    scheduler.housekeeper.note_sleep(&self.0);
-                    None
-                }
-                Slept::SignalledFirst => Some(self),
-            },
+        self.record().place.set(Whereabouts::OffCarrier);
+        if awaited == Signals::NONE {
+            return Some(self);
         }
+        scheduler.housekeeper.note_sleep(&self.0);
+        self.sleep(awaited)
     }
 
-    /// Hands the thread to its wakers, unless one has come already. Once it is asleep, this is a
-    /// `Runnable` no more, and must be dropped.
+    /// Hands the thread to its wakers. Returns it if one has come already.
     #[inline]
-    fn sleep(&self, awaited: Signals) -> Slept {
-        self.0.0.word.sleep(awaited, Bed::Unmounted)
+    fn sleep(self, awaited: Signals) -> Option<Self> {
+        match self.record().word.sleep(awaited, Bed::Unmounted) {
+            Slept::Asleep => None,
+            Slept::SignalledFirst => Some(self),
+        }
     }
 }
 
 /// Gives a new thread its stack, or tells its joiner why it will never run.
+#[inline(never)]
 fn start<P: Platform>(thread: &Thread<P>, body: &mut Body<P>, stack_size: usize) {
     let Body::New(task) = mem::replace(body, Body::None) else {
         return;
     };
     let stack = match Stack::take(stack_size) {
         Ok(stack) => stack,
-        Err(cause) => return task(Err(JoinError::NotStarted(cause))),
+        Err(cause) => return task.run(thread, Err(JoinError::NotStarted(cause))),
     };
-    let thread = thread.clone();
+    // SAFETY: by rule 4, since the thread is not gone while its code runs.
+    let thread = unsafe { Lent::new(thread) };
     // Whoever made the runtime answers for the contract.
     *body = Body::Started(Continuation::on(stack, move |suspender, host| {
         Running::enter(thread, host, Some(suspender), |me| {
-            task(me.may_start());
+            task.run(&me.thread, me.may_start());
             me.drop_attachment();
         });
     }));
@@ -171,15 +179,15 @@ impl<P: Platform> Thread<P> {
             return false;
         };
         // SAFETY: we are the claimant of rule 2.
-        let mut claimed = unsafe { Runnable::new(self.clone()) };
+        let mut claimed = unsafe { Runnable::new(self) };
         let freezes = claimed.scheduler().freezes;
         claimed.with_body(|_, body| {
             if freezes && let Body::Started(continuation) = body {
                 access(continuation);
             }
         });
-        if let Slept::SignalledFirst = claimed.sleep(awaited) {
-            super::current::submit(claimed);
+        if let Some(woken) = claimed.sleep(awaited) {
+            super::current::submit(woken);
         }
         true
     }

@@ -1,62 +1,27 @@
-//! A thread's life: start, end and join.
+//! Making a thread, and starting it.
 //!
-//! Proved by `join::a_join_returns_after_the_end_and_sees_the_work`.
+//! Proved by `join::a_thread_starts_once`.
 
 use std::{
-    convert::Infallible,
-    fmt,
     panic::Location,
     sync::{self, Arc},
 };
 
 use super::{
-    Interrupted, JoinError, Patience, Running, Thread,
+    JoinError, JoinHandle, Running, Thread,
     current::{self, Host, HostRef},
-    record::{Life, Record, Whereabouts},
-    runnable::{Body, Runnable, Task},
+    record::{Lent, Life, Record},
+    runnable::{Body, Runnable},
+    task::{MayStart, Task},
 };
 use crate::{
     Misuse, Platform,
-    event::{Deed, Event, Kind, Label, Op, Outcome, Site},
+    event::{Event, Kind, Label, Site},
     platform::Mutex,
-    scheduler::Scheduler,
-    sync::{Claim, Finally, Release},
+    scheduler::{Admission, Scheduler},
 };
 
-/// The thread's end orders the write before the read, so checkers need not see this lock.
-type Slot<T> = Arc<sync::Mutex<Option<Result<T, JoinError>>>>;
-
-/// The right to a thread's result. Dropping it lets the thread run on.
-pub struct JoinHandle<P: Platform, T> {
-    thread: Thread<P>,
-    result: Slot<T>,
-}
-
-impl<P: Platform, T> fmt::Debug for JoinHandle<P, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "JoinHandle({})", self.thread.label())
-    }
-}
-
-impl<P: Platform, T: Send> JoinHandle<P, T> {
-    /// The thread.
-    pub fn thread(&self) -> &Thread<P> {
-        &self.thread
-    }
-
-    /// Waits for the thread to end, whatever interrupts come, and returns its result.
-    #[track_caller]
-    pub fn join(self) -> Result<T, JoinError> {
-        let _ = self.thread.await_end(Patience::ENDLESS, Location::caller());
-        self.into_result()
-    }
-
-    /// The result of a thread that the caller has joined.
-    pub(crate) fn into_result(self) -> Result<T, JoinError> {
-        let result = self.result.with(Option::take);
-        result.expect("a thread leaves a result before it ends")
-    }
-}
+const FOREIGN: &str = "no runtime started this thread; use `Runtime::spawn`";
 
 /// Describes a thread before it is made.
 #[must_use]
@@ -88,41 +53,28 @@ impl<P: Platform> Builder<P> {
     }
 
     /// Makes the thread, which waits for [`Thread::start`].
-    pub fn unstarted(self) -> Thread<P> {
-        self.build(Life::NEW)
+    pub fn unstarted(mut self) -> Thread<P> {
+        let record = Record::new(self.label(), Some(self.scheduler), Life::NEW);
+        Thread(Arc::new(record))
     }
 
     /// Makes the thread and starts it.
     #[inline]
     #[track_caller]
-    pub fn spawn<T, F>(self, body: F) -> JoinHandle<P, T>
+    pub fn spawn<T, F>(mut self, body: F) -> JoinHandle<P, T>
     where
         T: Send + 'static,
         F: FnOnce() -> T + Send + 'static,
     {
-        let thread = self.build(Life::ALIVE);
-        P::observe(Event::Started(thread.label(), Location::caller()));
-        thread.launch(|may_start| may_start.map(|()| body()))
+        let label = self.label();
+        Thread::spawn_on(&self.scheduler, label, Location::caller(), body)
     }
 
-    fn build(self, life: u64) -> Thread<P> {
-        let label = Label {
-            name: self.name,
+    fn label(&mut self) -> Label {
+        Label {
+            name: self.name.take(),
             ..Label::new::<P>(self.kind, None)
-        };
-        let record = Record::new(label, Some(self.scheduler), life, Body::None);
-        Thread(Arc::new(record))
-    }
-}
-
-/// Open unless the thread is alive: joining one that has not started returns at once, as in Java.
-struct NotAlive;
-
-impl Claim for NotAlive {
-    const SHARED: bool = true;
-
-    fn take(&self, life: u64, _: bool) -> Option<u64> {
-        (life != Life::ALIVE).then_some(life)
+        }
     }
 }
 
@@ -136,7 +88,7 @@ impl<P: Platform> Thread<P> {
     #[track_caller]
     pub fn builder() -> Builder<P> {
         let scheduler = current::with(|me: &Running<P>| me.thread.0.scheduler.clone());
-        Builder::new(scheduler.expect("no runtime started this thread; use `Runtime::spawn`"))
+        Builder::new(scheduler.expect(FOREIGN))
     }
 
     /// Starts a virtual thread on the caller's runtime.
@@ -151,7 +103,13 @@ impl<P: Platform> Thread<P> {
         T: Send + 'static,
         F: FnOnce() -> T + Send + 'static,
     {
-        Self::builder().spawn(body)
+        let site = Location::caller();
+        let label = Label::new::<P>(Kind::VirtualThread, None);
+        let spawned = current::with(|me: &Running<P>| {
+            let scheduler = me.thread.0.scheduler.as_ref()?;
+            Some(Self::spawn_on(scheduler, label, site, body))
+        });
+        spawned.expect(FOREIGN)
     }
 
     /// Runs `body` on a thread that was made [unstarted](Builder::unstarted).
@@ -169,47 +127,56 @@ impl<P: Platform> Thread<P> {
     pub(crate) fn start_with<T, F>(&self, task: F) -> Result<JoinHandle<P, T>, Misuse>
     where
         T: Send + 'static,
-        F: FnOnce(Result<(), JoinError>) -> Result<T, JoinError> + Send + 'static,
+        F: FnOnce(MayStart) -> Result<T, JoinError> + Send + 'static,
     {
         if self.0.life.change(|life| life.max(Life::ALIVE)) != Life::NEW {
             return Err(Misuse::AlreadyStarted);
         }
         P::observe(Event::Started(self.label(), Location::caller()));
-        Ok(self.clone().launch(task))
+        let admission = self.scheduler().registry.add(self);
+        Ok(self.clone().launch(admission, task))
+    }
+
+    #[inline]
+    fn spawn_on<T, F>(
+        scheduler: &Arc<Scheduler<P>>,
+        label: Label,
+        site: Site,
+        body: F,
+    ) -> JoinHandle<P, T>
+    where
+        T: Send + 'static,
+        F: FnOnce() -> T + Send + 'static,
+    {
+        P::observe(Event::Started(&label, site));
+        let (thread, admission) = scheduler.registry.make(scheduler, label);
+        thread.launch(admission, |may_start| may_start.map(|()| body()))
     }
 
     /// Called once for each thread, by whoever made it alive.
-    fn launch<T, F>(self, task: F) -> JoinHandle<P, T>
+    #[inline]
+    fn launch<T, F>(self, admission: Admission, work: F) -> JoinHandle<P, T>
     where
         T: Send + 'static,
-        F: FnOnce(Result<(), JoinError>) -> Result<T, JoinError> + Send + 'static,
+        F: FnOnce(MayStart) -> Result<T, JoinError> + Send + 'static,
     {
-        let result = Slot::default();
-        let slot = result.clone();
-        self.schedule(Box::new(move |may_start| {
-            // Caught as a whole, because dropping an unwanted result can panic too.
-            JoinError::contain::<P>(move || {
-                let outcome = JoinError::catch::<P, _>(|| task(may_start));
-                slot.with(|slot| *slot = Some(outcome));
-            });
-        }));
-        JoinHandle {
-            thread: self,
-            result,
+        // SAFETY: a thread is launched once, and each arm below runs the task as this thread.
+        let (task, handle) = unsafe { Task::of(self, work) };
+        let thread = handle.thread();
+        match admission {
+            Admission::Closed => thread.abandon(task, JoinError::Stopped),
+            Admission::Listed if thread.is_virtual() => {
+                // SAFETY: it is listed, and this is the first `Runnable` of rule 2.
+                let mut runnable = unsafe { Runnable::new(thread) };
+                runnable.with_body(|_, body| *body = Body::New(task));
+                current::submit(runnable);
+            }
+            Admission::Listed => thread.start_alone(task),
         }
+        handle
     }
 
-    fn schedule(&self, task: Task) {
-        let scheduler = self.0.scheduler.as_ref().expect("it came from a builder");
-        if !scheduler.registry.add(self) {
-            return self.abandon(task, JoinError::Stopped);
-        }
-        if self.is_virtual() {
-            // SAFETY: this is the first `Runnable` of rule 2, since a thread is launched once.
-            let mut runnable = unsafe { Runnable::new(self.clone()) };
-            runnable.with_body(|_, body| *body = Body::New(task));
-            return current::submit(runnable);
-        }
+    fn start_alone(&self, task: Task<P>) {
         // Shared, so that it is not lost with the closure if the system refuses a thread.
         let task = Arc::new(sync::Mutex::new(Some(task)));
         let (thread, its_task) = (self.clone(), task.clone());
@@ -222,83 +189,24 @@ impl<P: Platform> Thread<P> {
         }
     }
 
-    fn abandon(&self, task: Task, reason: JoinError) {
-        task(Err(reason));
+    #[cold]
+    fn abandon(&self, task: Task<P>, reason: JoinError) {
+        task.run(self, Err(reason));
         self.end_in_monitor();
     }
 
     /// The whole life of a platform thread's OS thread.
-    fn run_alone(self, task: Task) {
+    fn run_alone(self, task: Task<P>) {
         P::observe(Event::Began(self.label()));
         let host = Host::of_platform_thread(&self);
+        // SAFETY: `self` outlives the call that it is lent to.
+        let lent = unsafe { Lent::new(&self) };
         host.serve(|| {
-            Running::enter(self, HostRef::new(&host), None, |me| {
-                task(me.may_start());
+            Running::enter(lent, HostRef::new(&host), None, |me| {
+                task.run(&self, me.may_start());
                 me.drop_attachment();
-                me.thread.end_in_monitor();
+                self.end_in_monitor();
             });
         });
-    }
-
-    fn end_in_monitor(&self) {
-        let Some(monitor) = &self.0.monitor else {
-            return self.end();
-        };
-        let site = Location::caller();
-        monitor.enter_at(site);
-        self.release_joiners(|| ());
-        let left = (monitor.notify_at(true, site)).and_then(|()| monitor.exit_at(site));
-        left.expect("it has not unmounted since it entered");
-        P::observe(Event::Ended(self.id()));
-    }
-
-    pub(super) fn end(&self) {
-        self.release_joiners(|| P::observe(Event::Ended(self.id())));
-    }
-
-    fn release_joiners(&self, done: impl FnOnce()) {
-        let ended = |_| {
-            Ok::<_, Infallible>(Release {
-                state: Life::ENDED,
-                wakes: true,
-            })
-        };
-        let Ok(()) = self.0.life.release(ended, |_| done());
-        // Last, because shutdown does not wait for a thread that is gone.
-        self.0.moved(Whereabouts::Gone);
-    }
-
-    /// Whether the thread has started and not ended.
-    pub fn is_alive(&self) -> bool {
-        self.0.life.change(|life| life) == Life::ALIVE
-    }
-
-    /// Waits for this thread to end. If it has not started, returns at once, as in Java.
-    #[track_caller]
-    pub fn join(&self) -> Result<(), Interrupted> {
-        self.await_end(Patience::until::<P>(None), Location::caller())
-    }
-
-    pub(crate) fn await_end(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
-        let Some(monitor) = &self.0.monitor else {
-            return self.await_life(patience, site);
-        };
-        monitor.enter_at(site);
-        let _exit = Finally::new(|| monitor.exit_at(site).unwrap_or_default());
-        let deed = Deed::on(self.label(), Op::Join, site);
-        while self.is_alive() {
-            deed.went(Outcome::Refused).report::<P>();
-            monitor
-                .wait_at(patience, site)
-                .expect("it has just entered")?;
-        }
-        deed.went(Outcome::Succeeded).report::<P>();
-        Ok(())
-    }
-
-    pub(crate) fn await_life(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
-        let deed = Deed::on(self.label(), Op::Join, site);
-        current::with(|me| (self.0.life).acquire(me, &NotAlive, patience, deed, || self.0.clone()))
-            .map(drop)
     }
 }

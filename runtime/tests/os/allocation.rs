@@ -1,8 +1,9 @@
-//! A switch allocates nothing.
+//! What a busy runtime does most often allocates nothing.
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},
     cell::Cell,
+    time::Duration,
 };
 
 use pinproof_runtime::{
@@ -53,6 +54,7 @@ fn a_switch_allocates_nothing_and_a_freeze_once() {
     assert_eq!(allocations_in(switches), 0);
     assert_eq!(allocations_in(|| counter.freeze(Pages::Keep)), 1);
     assert_eq!(allocations_in(|| counter.thaw()), 0);
+    assert_eq!(allocations_in(|| counter.freeze(Pages::Keep)), 0);
 }
 
 #[test]
@@ -61,4 +63,21 @@ fn a_yield_through_the_scheduler_allocates_nothing() {
     let runtime = runtime(Config::default().carriers(1).max_pool(1));
     let yields = runtime.spawn(|| allocations_in(|| (0..1000).for_each(|_| Thread::yield_now())));
     assert_eq!(yields.join().unwrap(), 0);
+}
+
+#[test]
+fn a_small_thread_takes_over_the_memory_of_one_that_has_ended() {
+    let config = Config::default().carriers(1).max_pool(1);
+    let runtime = runtime(config.freeze_after(Duration::MAX));
+    let parent = runtime.spawn(|| {
+        let spawn_and_join = || {
+            let children = [(); 20].map(|()| Thread::spawn(|| 1));
+            Thread::yield_now();
+            assert_eq!(children.map(|child| child.join().unwrap()), [1; 20]);
+        };
+        spawn_and_join();
+        allocations_in(|| (0..50).for_each(|_| spawn_and_join()))
+    });
+    // The hand that looks for a record finds the parent's in use, once on each round of the list.
+    assert!(parent.join().unwrap() < 100, "of 1,000 threads");
 }

@@ -136,3 +136,33 @@ fn ended_threads_do_not_pile_up_when_nothing_sweeps() {
     }
     assert!(Arc::strong_count(&name) < 100);
 }
+
+#[test]
+fn a_runtime_that_never_idles_gives_back_the_stacks_of_a_crowd_that_has_ended() {
+    // No other test uses this size, so none takes these stacks over.
+    let config = Config::default().carriers(1).stack_size(512 << 10);
+    let runtime = runtime(config.freeze_after(BRIEFLY));
+    runtime.spawn::<(), _>(|| {
+        loop {
+            Thread::yield_now();
+        }
+    });
+    let (handles, stacks) = (0..200)
+        .map(|_| Log::default())
+        .map(|stack| {
+            (
+                runtime.spawn(with!(stack => park_under(0, 1, &stack))),
+                stack,
+            )
+        })
+        .unzip::<_, _, Vec<_>, Vec<_>>();
+    for handle in &handles {
+        until(|| {
+            handle.thread().unpark();
+            !handle.thread().is_alive()
+        });
+    }
+    let stacks: Vec<_> = stacks.iter().flat_map(Log::entries).collect();
+    // The carrier keeps a few to itself.
+    until(|| resident(&stacks) <= 32);
+}

@@ -13,7 +13,7 @@ use pinproof_runtime::{
     continuation::Pages,
 };
 
-use crate::{BRIEFLY, Log, join_all, one_carrier, runtime, with};
+use crate::{BRIEFLY, Log, OnDrop, join_all, one_carrier, runtime, until, with};
 
 #[test]
 fn a_panic_reaches_join_and_the_carrier_goes_on() {
@@ -131,4 +131,101 @@ fn two_threads_that_wake_each_other_do_not_shut_out_a_third() {
     }
     let third = runtime.spawn(|| Thread::sleep(BRIEFLY));
     third.join().unwrap().unwrap();
+}
+
+#[test]
+fn nor_a_third_on_their_own_carrier_while_another_idles() {
+    let runtime = runtime(Config::default().carriers(2));
+    let parent = runtime.spawn(|| {
+        let [ping, pong] = [1, 0].map(Semaphore::new);
+        for (mine, other) in [(&ping, &pong), (&pong, &ping)] {
+            Thread::spawn(with!(mine, other => while mine.acquire().is_ok() {
+                other.release();
+            }));
+        }
+        (0..10_000).for_each(|_| Thread::yield_now());
+        // This one never gives up its carrier, so the idle one must come for the child.
+        let done = Arc::new(AtomicU64::new(0));
+        Thread::spawn(with!(done => done.store(1, Relaxed)));
+        until(|| done.load(Relaxed) == 1);
+    });
+    parent.join().unwrap();
+}
+
+#[test]
+fn a_carrier_that_never_idles_still_takes_over_from_one_that_is_stuck() {
+    let runtime = runtime(Config::default().carriers(2));
+    let (yields, done) = (Arc::new(AtomicU64::new(0)), Arc::new(AtomicU64::new(0)));
+    runtime.spawn(with!(yields => loop {
+        yields.fetch_add(1, Relaxed);
+        Thread::yield_now();
+    }));
+    let stuck = runtime.spawn(move || {
+        // Once the yields go on without this carrier, the other has a thread for good.
+        let before = yields.load(Relaxed);
+        until(|| yields.load(Relaxed) > before + 1);
+        (0..100).for_each(|_| drop(Thread::spawn(with!(done => done.fetch_add(1, Relaxed)))));
+        until(|| done.load(Relaxed) == 100);
+    });
+    stuck.join().unwrap();
+}
+
+#[test]
+fn a_result_that_nobody_wants_is_dropped_by_whoever_comes_second() {
+    let (runtime, log) = (one_carrier(), Log::default());
+    let result = |n| with!(log => OnDrop(move || log.note(n)));
+    let ended = runtime.spawn(result(1));
+    let still_held = ended.thread().clone();
+    still_held.join().unwrap();
+    assert_eq!(log.entries(), []);
+    drop(ended);
+    assert_eq!(log.entries(), [1]);
+
+    let make = result(2);
+    let parked = runtime.spawn(|| (Thread::park(), make()));
+    let still_held = parked.thread().clone();
+    drop(parked);
+    still_held.unpark();
+    still_held.join().unwrap();
+    assert_eq!(log.entries(), [1, 2]);
+}
+
+#[test]
+fn large_and_aligned_closures_and_results_come_through_whole() {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(align(128))]
+    struct Aligned(u8);
+    let (runtime, large, aligned) = (one_carrier(), [7_u64; 300], Aligned(9));
+    assert_eq!(runtime.spawn(move || large).join().unwrap(), large);
+    assert_eq!(runtime.spawn(move || aligned).join().unwrap(), aligned);
+}
+
+#[test]
+fn an_ended_thread_stays_itself_while_others_come_and_go() {
+    let runtime = one_carrier();
+    let parent = runtime.spawn(|| {
+        let first = Thread::builder().name("first").spawn(|| 1);
+        let (thread, id) = (first.thread().clone(), first.thread().id());
+        first.join().unwrap();
+        for _ in 0..200 {
+            // Neither its permit nor its flag may reach a thread that takes a record over.
+            let later = Thread::spawn(|| {
+                (
+                    Thread::check_interrupt(),
+                    Thread::park_timeout(Duration::ZERO),
+                )
+            });
+            let leftover = later.thread().clone();
+            assert_ne!(leftover.id(), id);
+            assert_eq!(later.join().unwrap(), (Ok(()), false));
+            leftover.unpark();
+            leftover.interrupt();
+        }
+        (
+            thread.label().to_string(),
+            thread.id() == id,
+            thread.is_alive(),
+        )
+    });
+    assert_eq!(parent.join().unwrap(), ("first".into(), true, false));
 }

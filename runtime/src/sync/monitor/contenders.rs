@@ -36,6 +36,8 @@ pub(super) struct Contenders<P: Platform> {
     /// The others. Each has an OS thread, so they are few.
     watchers: Vec<Watcher<P>>,
     successor: Option<ThreadId>,
+    /// The handle of a successor that came out of `patient`, for it to go back in with.
+    its_handle: Option<Thread<P>>,
 }
 
 /// The wake-ups of one exit, which take effect when dropped.
@@ -47,6 +49,7 @@ impl<P: Platform> Contenders<P> {
             patient: Line::new(),
             watchers: Vec::new(),
             successor: None,
+            its_handle: None,
         }
     }
 
@@ -74,34 +77,40 @@ impl<P: Platform> Contenders<P> {
         }
     }
 
-    /// Takes a thread out, and returns whether it had been woken.
-    pub fn remove(&mut self, thread: &Thread<P>) -> bool {
+    /// Takes a thread out. Returns whether it had been woken, and the handle that was kept of it.
+    pub fn remove(&mut self, thread: &Thread<P>) -> (bool, Option<Thread<P>>) {
         let id = thread.id();
         let succeeded = self
             .successor
             .take_if(|successor| *successor == id)
             .is_some();
         if let Some(place) = self.watchers.iter().position(|it| it.thread.id() == id) {
-            return self.watchers.remove(place).woken;
+            let watcher = self.watchers.remove(place);
+            return (watcher.woken, Some(watcher.thread));
         }
-        self.patient.remove(thread);
-        succeeded
+        match succeeded {
+            true => (true, self.its_handle.take()),
+            false => (
+                false,
+                self.patient.remove(thread).map(|(thread, ())| thread),
+            ),
+        }
     }
 
     /// Appoints a successor if there is none, and wakes it and the watchers.
     pub fn wake(&mut self) -> WakeUps<P> {
         let appointed = self.appoint();
         let successor = appointed.map(|thread| thread.raise(Signals::TURN));
-        let asleep = self.watchers.iter_mut().filter(|watcher| !watcher.woken);
-        let watchers = asleep.map(|watcher| {
+        let mut watchers = Vec::new();
+        for watcher in self.watchers.iter_mut().filter(|watcher| !watcher.woken) {
             watcher.woken = true;
-            watcher.thread.raise(Signals::TURN)
-        });
-        (successor, watchers.collect())
+            watchers.push(watcher.thread.raise(Signals::TURN));
+        }
+        (successor, watchers)
     }
 
     /// Returns the new successor if it is a patient one.
-    fn appoint(&mut self) -> Option<Thread<P>> {
+    fn appoint(&mut self) -> Option<&Thread<P>> {
         let watchers = self.watchers.iter().filter(|watcher| watcher.may_succeed);
         let mut candidates = self.patient.ids().chain(watchers.map(|it| it.thread.id()));
         if self.successor.is_some() || candidates.clone().next().is_none() {
@@ -114,6 +123,6 @@ impl<P: Platform> Contenders<P> {
         drop(candidates);
         self.successor = Some(successor);
         P::observe(Event::Woke(successor));
-        Some(self.patient.remove_nth(place)?.0)
+        Some(self.its_handle.insert(self.patient.remove_nth(place)?.0))
     }
 }

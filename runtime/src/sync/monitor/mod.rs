@@ -18,6 +18,7 @@
 //! lists. An exit is either before it, and the try succeeds, or after it, and sees the flag.
 //! Proved by `exclusion`, the first theorem, which also fails on any execution that hangs.
 
+mod bidding;
 mod contenders;
 mod wait;
 
@@ -30,7 +31,6 @@ use std::{
             Ordering::{Acquire, Relaxed, Release},
         },
     },
-    time::Instant,
 };
 
 use contenders::{Chance, Contenders};
@@ -39,10 +39,9 @@ use super::{Line, Misuse, Ownership, handle, then_leave};
 use crate::{
     Platform,
     dump::Resource,
-    event::{Deed, Effect, Event, Kind, Label, Op, Outcome, Site},
+    event::{Deed, Event, Kind, Label, Op, Outcome, Site},
     platform::{Atomic, Mutex},
-    policy::{Operation, Successor},
-    thread::{Blocked, GaveUp, Patience, Running, Signals, ThreadId, Woken, current},
+    thread::{Running, ThreadId, current},
 };
 
 const WAKE: u64 = 1 << 63;
@@ -66,36 +65,9 @@ struct Lists<P: Platform> {
     waiting: Line<P, Chance>,
 }
 
-/// A blocked thread's bid for the monitor.
-struct Bid<'a> {
-    holds: u64,
-    chance: Chance,
-    deed: Deed<'a>,
-}
-
 #[inline]
 fn ownership(word: u64) -> Ownership {
     Ownership(word & !WAKE)
-}
-
-fn chance<P: Platform>(me: &Running<P>, pinned_and_entering: bool) -> Chance {
-    match me.policy.successor {
-        Successor::AnyContender => Chance::ByItself,
-        Successor::Chosen if pinned_and_entering => Chance::AsSuccessorOrByItself,
-        Successor::Chosen => Chance::AsSuccessor,
-    }
-}
-
-/// What a contender's try is called in a trace.
-fn try_after(woken: Woken) -> Op {
-    match woken.gave_up {
-        Some(GaveUp::TimedOut) => Op::Timeout,
-        _ => Op::Retry,
-    }
-}
-
-fn keeps_carrier(effect: Effect) -> bool {
-    matches!(effect, Effect::Pins(_) | Effect::GetsSpare(_))
 }
 
 impl<P: Platform> Default for Monitor<P> {
@@ -143,8 +115,17 @@ impl<P: Platform> Monitor<P> {
     #[track_caller]
     pub fn synchronized<R>(&self, body: impl FnOnce() -> R) -> Result<R, Misuse> {
         let site = Location::caller();
-        self.enter_at(site);
-        then_leave(body, || self.exit_at(site))
+        current::with(
+            #[inline(always)]
+            |me| {
+                self.enter_as(me, site);
+                then_leave(
+                    body,
+                    #[inline(always)]
+                    || self.exit_as(me, site),
+                )
+            },
+        )
     }
 
     /// Enters the monitor, whatever interrupts come.
@@ -163,14 +144,31 @@ impl<P: Platform> Monitor<P> {
 
     #[inline]
     pub(crate) fn enter_at(&self, site: Site) {
-        let deed = Deed::on(self.label(), Op::Enter, site);
+        current::with(|me| self.enter_as(me, site));
+    }
+
+    #[inline(always)]
+    fn enter_as(&self, me: &Running<P>, site: Site) {
         P::observe(Event::Approaches);
-        current::with(|me: &Running<P>| {
-            if !self.try_take(me, 1, None, deed) {
-                self.enter_contended(me, deed);
+        let held = Ownership::once(me.monitor_id()).0;
+        // Acquire, paired with the Release of an exit: we see what the last owner wrote.
+        match self.0.word.compare_exchange(0, held, Acquire, Relaxed) {
+            Ok(_) => {
+                self.note_holder(me);
+                let deed = Deed::on(self.label(), Op::Enter, site);
+                deed.went(Outcome::Succeeded).report::<P>();
             }
-            me.monitors.set(me.monitors.get() + 1);
-        });
+            Err(word) => self.enter_held(me, ownership(word), site),
+        }
+        me.count_monitors(1);
+    }
+
+    #[inline]
+    fn note_holder(&self, me: &Running<P>) {
+        // The exit would have to wait for a store, and a thread often takes a monitor again.
+        if self.0.holder.load(Relaxed) != me.id() {
+            self.0.holder.store(me.id(), Relaxed);
+        }
     }
 
     /// One try. In the same write `WAKE` becomes the first of `wake` if it wins, else the second.
@@ -190,86 +188,12 @@ impl<P: Platform> Monitor<P> {
             entered.unwrap_or(ownership(word)).0 | flag.unwrap_or(word & WAKE)
         });
         if ownership(old) == Ownership::FREE {
-            self.0.holder.store(me.id(), Relaxed);
+            self.note_holder(me);
         } else if ownership(old).owner() != id {
             return false;
         }
         deed.went(Outcome::Succeeded).report::<P>();
         true
-    }
-
-    /// A try under the lock, by a thread that is on no list. If it loses, it is a contender.
-    fn bid(&self, lists: &mut Lists<P>, me: &Running<P>, bid: &Bid<'_>, op: Op) -> bool {
-        let (contenders, deed) = (&mut lists.contenders, bid.deed.then(op));
-        let wake = [
-            contenders.need_waking(),
-            contenders.would_need_waking(bid.chance),
-        ];
-        let won = self.try_take(me, bid.holds, Some(wake), deed);
-        if !won {
-            contenders.add(me.thread.clone(), bid.chance, op == Op::Retry);
-            deed.went(Outcome::Queued).report::<P>();
-        }
-        won
-    }
-
-    #[cold]
-    fn enter_contended(&self, me: &Running<P>, deed: Deed<'_>) {
-        let pinned = keeps_carrier(me.effect_of(Operation::MonitorEnter));
-        let bid = Bid {
-            holds: 1,
-            chance: chance(me, pinned),
-            deed,
-        };
-        if !self
-            .0
-            .lists
-            .with(|lists| self.bid(lists, me, &bid, Op::Enter))
-        {
-            let blocked = me.block(Operation::MonitorEnter, deed, Some(self.0.clone()));
-            let gave_up = self.contend(me, &blocked, &bid, None);
-            drop(blocked);
-            let _ = me.conclude(gave_up);
-        }
-    }
-
-    /// Sleeps and tries, as a contender, until the caller has the monitor or is stopped.
-    /// A `deadline`, left over from a `wait`, gives it one more try.
-    fn contend(
-        &self,
-        me: &Running<P>,
-        blocked: &Blocked<'_, P>,
-        bid: &Bid<'_>,
-        mut deadline: Option<Instant>,
-    ) -> Option<GaveUp> {
-        loop {
-            let woken = blocked.sleep(
-                Signals::TURN,
-                Patience {
-                    deadline,
-                    ..Patience::ENDLESS
-                },
-            );
-            let stopped = woken.gave_up.filter(|&why| why == GaveUp::Stopped);
-            let (won, _wake_ups) = self.0.lists.with(|lists| {
-                Self::stand_down(lists, me, woken);
-                match stopped {
-                    // It may have been the successor, so it finds another.
-                    Some(_) => (false, Some(self.hand_on(lists))),
-                    None => (self.bid(lists, me, bid, try_after(woken)), None),
-                }
-            });
-            if won || stopped.is_some() {
-                return stopped;
-            }
-            deadline = deadline.filter(|_| woken.gave_up.is_none());
-        }
-    }
-
-    fn stand_down(lists: &mut Lists<P>, me: &Running<P>, woken: Woken) {
-        if lists.contenders.remove(&me.thread) && !woken.signalled {
-            me.forget_turn();
-        }
     }
 
     fn hand_on(&self, lists: &mut Lists<P>) -> impl Sized + use<P> {
@@ -279,27 +203,40 @@ impl<P: Platform> Monitor<P> {
 
     #[inline]
     pub(crate) fn exit_at(&self, site: Site) -> Result<(), Misuse> {
-        let deed = Deed::on(self.label(), Op::Exit, site);
+        current::with(|me| self.exit_as(me, site))
+    }
+
+    #[inline(always)]
+    fn exit_as(&self, me: &Running<P>, site: Site) -> Result<(), Misuse> {
         P::observe(Event::Approaches);
-        current::with(|me: &Running<P>| {
-            let id = me.monitor_id();
-            let must_wake = |word: u64| word & WAKE != 0 && ownership(word).holds() == 1;
-            // Release, paired with the Acquire in `try_take`: the next owner sees what we wrote.
-            let old = self
-                .0
-                .word
-                .update(Release, |word| match ownership(word).exited(id) {
-                    Ok(left) if !must_wake(word) => left.0 | word & WAKE,
-                    _ => word,
-                });
-            (ownership(old).exited(id)).map_err(|_| deed.by_stranger::<P>())?;
-            me.monitors.set(me.monitors.get().saturating_sub(1));
-            match must_wake(old) {
-                true => drop(self.0.lists.with(|lists| self.free(lists, deed))),
-                false => deed.report::<P>(),
+        let held = Ownership::once(me.monitor_id()).0;
+        // Release, paired with the Acquire of an entry: the next owner sees what we wrote.
+        let exited = match self.0.word.guess() {
+            word if word == held | WAKE => Err(word),
+            _ => self.0.word.compare_exchange(held, 0, Release, Relaxed),
+        };
+        match exited {
+            Ok(_) => Deed::on(self.label(), Op::Exit, site).report::<P>(),
+            Err(word) => self.exit_slowly(me, ownership(word), site)?,
+        }
+        me.count_monitors(-1);
+        Ok(())
+    }
+
+    /// An exit that is an inner one, a stranger's, or has contenders to wake. Only an owner changes
+    /// the ownership, so what an owner has `seen` of it still holds.
+    #[cold]
+    fn exit_slowly(&self, me: &Running<P>, seen: Ownership, site: Site) -> Result<(), Misuse> {
+        let deed = Deed::on(self.label(), Op::Exit, site);
+        match seen.exited(me.monitor_id()) {
+            Err(_) => return Err(deed.by_stranger::<P>()),
+            Ok(Ownership::FREE) => drop(self.0.lists.with(|lists| self.free(lists, deed))),
+            Ok(_) => {
+                self.0.word.fetch_sub(1, Relaxed);
+                deed.report::<P>();
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     /// Gives up every hold. Returns how many there were, and the wake-ups.

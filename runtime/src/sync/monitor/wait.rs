@@ -11,7 +11,10 @@ use std::{
     time::Duration,
 };
 
-use super::{Bid, Lists, Monitor, WAKE, chance, keeps_carrier, try_after};
+use super::{
+    Lists, Monitor, WAKE,
+    bidding::{Bid, chance, keeps_carrier, try_after},
+};
 use crate::{
     Interrupted, Misuse, Platform,
     event::{Deed, Event, Op, Outcome, Pick, Site},
@@ -109,13 +112,13 @@ impl<P: Platform> Monitor<P> {
                 return (false, false);
             }
             // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
-            Self::stand_down(lists, me, woken);
-            (true, self.bid(lists, me, &bid, try_after(woken)))
+            let handle = Self::stand_down(lists, me, woken);
+            (true, self.bid(lists, me, handle, &bid, try_after(woken)))
         });
         if !notified {
             P::observe(Event::Approaches);
             bid.chance = chance(me, keeps_carrier(blocked.effect()));
-            won = (self.0.lists).with(|lists| self.bid(lists, me, &bid, Op::Retry));
+            won = (self.0.lists).with(|lists| self.bid(lists, me, None, &bid, Op::Retry));
         }
         let gave_up = woken.gave_up.filter(|_| !notified);
         let deadline = patience.deadline.filter(|_| woken.gave_up.is_none());

@@ -1,0 +1,108 @@
+//! A thread's end, and the wait for it.
+//!
+//! Proved by `join::a_join_returns_after_the_end_and_sees_the_work`.
+
+use std::{convert::Infallible, panic::Location};
+
+use super::{
+    Interrupted, Patience, Thread, current,
+    record::{Life, Whereabouts},
+};
+use crate::{
+    Platform,
+    event::{Deed, Event, Op, Outcome, Site},
+    sync::{Claim, Finally, Monitor, Release},
+};
+
+/// Open unless the thread is alive: joining one that has not started returns at once, as in Java.
+struct NotAlive;
+
+impl Claim for NotAlive {
+    const SHARED: bool = true;
+
+    fn take(&self, life: u64, _: bool) -> Option<u64> {
+        (life != Life::ALIVE).then_some(life)
+    }
+}
+
+impl<P: Platform> Thread<P> {
+    pub(super) fn end_in_monitor(&self) {
+        let Some(monitor) = &self.0.monitor else {
+            return self.end();
+        };
+        let site = Location::caller();
+        monitor.enter_at(site);
+        self.release_joiners(|| ());
+        let left = (monitor.notify_at(true, site)).and_then(|()| monitor.exit_at(site));
+        left.expect("it has not unmounted since it entered");
+        P::observe(Event::Ended(self.id()));
+    }
+
+    #[inline]
+    pub(super) fn end(&self) {
+        self.release_joiners(|| P::observe(Event::Ended(self.id())));
+    }
+
+    #[inline]
+    fn release_joiners(&self, done: impl FnOnce()) {
+        let ended = |_| {
+            Ok::<_, Infallible>(Release {
+                state: Life::ENDED,
+                wakes: true,
+            })
+        };
+        let Ok(()) = self.0.life.release(ended, |_| done());
+        // Last, because the record may be freed at once, and shutdown does not wait for it.
+        self.0.place.set(Whereabouts::Gone);
+    }
+
+    /// Whether the thread has started and not ended.
+    pub fn is_alive(&self) -> bool {
+        self.0.life.change(|life| life) == Life::ALIVE
+    }
+
+    /// Waits for this thread to end. If it has not started, returns at once, as in Java.
+    #[track_caller]
+    pub fn join(&self) -> Result<(), Interrupted> {
+        self.await_end(Patience::until::<P>(None), Location::caller())
+    }
+
+    #[inline]
+    pub(crate) fn await_end(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
+        match &self.0.monitor {
+            None => self.await_life(patience, site),
+            Some(monitor) => self.await_notice(monitor, patience, site),
+        }
+    }
+
+    /// Java joins a platform thread by waiting on its monitor.
+    fn await_notice(
+        &self,
+        monitor: &Monitor<P>,
+        patience: Patience,
+        site: Site,
+    ) -> Result<(), Interrupted> {
+        monitor.enter_at(site);
+        let _exit = Finally::new(|| monitor.exit_at(site).unwrap_or_default());
+        let deed = Deed::on(self.label(), Op::Join, site);
+        while self.is_alive() {
+            deed.went(Outcome::Refused).report::<P>();
+            monitor
+                .wait_at(patience, site)
+                .expect("it has just entered")?;
+        }
+        deed.went(Outcome::Succeeded).report::<P>();
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn await_life(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
+        let deed = Deed::on(self.label(), Op::Join, site);
+        if !patience.interruptible && self.0.life.has_reached(Life::ENDED) {
+            deed.went(Outcome::Succeeded).report::<P>();
+            return Ok(());
+        }
+        current::with(|me| (self.0.life).acquire(me, &NotAlive, patience, deed, || self.0.clone()))
+            .map(drop)
+    }
+}
