@@ -2,7 +2,7 @@
 //!
 //! Proved by `shutdown::every_thread_has_ended_when_the_drop_returns`.
 
-use std::{io, mem::ManuallyDrop, num::NonZero, panic::Location, sync::Arc, time::Duration};
+use std::{io, num::NonZero, panic::Location, sync::Arc, time::Duration};
 
 use crate::{
     Platform, Policy,
@@ -200,10 +200,9 @@ impl<P: Platform> Drop for Runtime<P> {
 }
 
 fn shut_down<P: Platform>(scheduler: &Arc<Scheduler<P>>) {
-    // SAFETY: they are dropped after the carriers are dismissed, and on no other way out.
-    let threads = ManuallyDrop::new(unsafe { scheduler.registry.close() });
+    let threads = scheduler.registry.close();
     if cfg!(panic = "abort") && threads.iter().any(Thread::is_alive) {
-        // One that nobody will wake must not be dropped either, since that unwinds its stack.
+        // The registry keeps them: to drop one that nobody will wake would unwind its stack.
         return;
     }
     // All hear of it before any runs, or one that unwinds could let another carry on with its work.
@@ -213,10 +212,9 @@ fn shut_down<P: Platform>(scheduler: &Arc<Scheduler<P>>) {
         .collect();
     drop(wake_ups);
     let stoppable = current::with(|me: &Running<P>| me.stoppable.replace(false));
-    for thread in threads.iter() {
+    for thread in threads {
         let _ = thread.await_life(Patience::ENDLESS, Location::caller());
     }
     current::with(|me: &Running<P>| me.stoppable.set(stoppable));
     scheduler.dismiss_carriers();
-    drop(ManuallyDrop::into_inner(threads));
 }

@@ -88,12 +88,13 @@ impl<In, Out> Suspender<In, Out> {
     }
 }
 
-/// What a freeze does with the stack that it has copied.
+/// What a freeze does with the stack that it has copied. Unless it releases the pages, it keeps
+/// its chunk too, for the next freeze at the same depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pages {
     /// Gives its pages back to the system.
     Release,
-    /// Leaves it alone. The chunk is kept too, for the next freeze at the same depth.
+    /// Leaves it alone.
     Keep,
     /// Overwrites it, so that a check notices any byte that a thaw fails to bring back.
     Scribble,

@@ -15,6 +15,8 @@ pub struct Carrier<P: Platform> {
     pub(super) helped: Cell<Option<(Instant, u32)>>,
     /// Which carrier it looks at first.
     pub(super) victim: Cell<usize>,
+    /// How many threads have ended on it since it last told the housekeeper.
+    pub(super) ends: Cell<usize>,
 }
 
 impl<P: Platform> Carrier<P> {
@@ -26,15 +28,17 @@ impl<P: Platform> Carrier<P> {
             turns: Cell::new(0),
             helped: Cell::new(None),
             victim: Cell::new(index),
+            ends: Cell::new(0),
         });
         let carrier = host.carrier.as_ref().expect("it was just put there");
         let scheduler = &*carrier.scheduler;
         host.serve(|| {
             let mut behind = None;
             while let Some(thread) = scheduler.queue.next(carrier, behind) {
-                behind = thread.run(scheduler, &host, index);
+                behind = thread.run(&host, carrier);
             }
         });
+        scheduler.carrier_exits();
     }
 
     /// Counted from 0; spares follow the others.

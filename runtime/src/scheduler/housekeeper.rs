@@ -14,13 +14,13 @@ use std::{
     io, mem,
     sync::{
         self, Arc, OnceLock,
-        atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed},
     },
     thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 
-use super::Scheduler;
+use super::{Carrier, Scheduler};
 use crate::{Platform, continuation::Patterns, platform::Mutex, stack, thread::Thread};
 
 /// With this many threads listed, each with a page or more, sweeps come sooner.
@@ -28,6 +28,10 @@ const CROWD: usize = 131_072;
 const CROWD_SPEEDUP: u32 = 10;
 /// How many stacks are frozen before their pages are given back.
 const BATCH: usize = 4096;
+/// A busy carrier reports so many ends together.
+const ENDS_AT_ONCE: usize = 64;
+/// A purge reads every record, so it waits until one in so many may go.
+const WORTH_A_PURGE: usize = 16;
 /// A housekeeper that comes round this often can be left the stacks of ended threads.
 const PROMPT: Duration = Duration::from_secs(5);
 
@@ -45,8 +49,8 @@ pub(crate) struct Housekeeper<P: Platform> {
     listed: sync::Mutex<Vec<Thread<P>>>,
     /// Held for the length of a sweep or a trim.
     working: sync::Mutex<()>,
-    /// A carrier has run out of work, so threads may have ended since the last sweep.
-    stirred: AtomicBool,
+    /// How many threads have ended since the registry was last purged.
+    ends: AtomicUsize,
     dismissed: AtomicBool,
     bell: OnceLock<thread::Thread>,
     os_thread: sync::Mutex<Option<JoinHandle<()>>>,
@@ -59,7 +63,7 @@ impl<P: Platform> Housekeeper<P> {
             freezes,
             listed: sync::Mutex::default(),
             working: sync::Mutex::default(),
-            stirred: AtomicBool::new(false),
+            ends: AtomicUsize::new(0),
             dismissed: AtomicBool::new(false),
             bell: OnceLock::new(),
             os_thread: sync::Mutex::default(),
@@ -95,11 +99,24 @@ impl<P: Platform> Housekeeper<P> {
         }
     }
 
-    /// The calling carrier is about to sleep.
-    pub fn note_idle(&self) {
+    /// A thread has ended on `carrier`.
+    #[inline]
+    pub fn note_end(&self, carrier: &Carrier<P>) {
+        carrier.ends.set(carrier.ends.get() + 1);
+        if carrier.ends.get() == ENDS_AT_ONCE {
+            self.note_ends(carrier.ends.take());
+        }
+    }
+
+    pub fn note_ends(&self, count: usize) {
+        self.ends.fetch_add(count, Relaxed);
+    }
+
+    /// `carrier` is about to sleep.
+    pub fn note_idle(&self, carrier: &Carrier<P>) {
         if P::KEEPS_HOUSE {
             stack::share_cached();
-            self.stirred.store(true, Relaxed);
+            self.note_ends(carrier.ends.take());
         }
     }
 
@@ -182,12 +199,14 @@ impl<P: Platform> Scheduler<P> {
         while keeper.rest() {
             keeper.working.with(|()| {
                 swept += keeper.sweep();
-                // Tidying reads every record, so it never comes sooner, even in a crowd.
                 if tidied.elapsed() >= keeper.period {
                     stack::release_stale();
-                    if (keeper.stirred.swap(false, Relaxed) || swept > 0)
-                        && self.registry.purge() + mem::take(&mut swept) >= BATCH
-                    {
+                    let mut freed = mem::take(&mut swept);
+                    if WORTH_A_PURGE * keeper.ends.load(Relaxed) >= self.registry.len() {
+                        keeper.ends.store(0, Relaxed);
+                        freed += self.registry.purge();
+                    }
+                    if freed >= BATCH {
                         trim_heap();
                     }
                     tidied = Instant::now();

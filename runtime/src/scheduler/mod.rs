@@ -81,6 +81,8 @@ pub(crate) struct Scheduler<P: Platform> {
     queue: P::RunQueue,
     /// Only ever pushed to and emptied, so checkers need not see this lock.
     os_threads: sync::Mutex<Vec<P::OsThread>>,
+    /// Shutdown has joined those. It decides only who frees the last records, so the same holds.
+    dismissed: sync::Mutex<bool>,
 }
 
 impl<P: Platform> Scheduler<P> {
@@ -96,6 +98,7 @@ impl<P: Platform> Scheduler<P> {
             registry: Registry::new(size.parallelism()),
             queue: RunQueue::new(size),
             os_threads: sync::Mutex::default(),
+            dismissed: sync::Mutex::new(false),
         }
     }
 
@@ -136,5 +139,16 @@ impl<P: Platform> Scheduler<P> {
             P::join(thread);
         }
         self.housekeeper.dismiss();
+        self.dismissed.with(|dismissed| *dismissed = true);
+        // Each record keeps its scheduler, and so the registry, alive.
+        self.registry.purge();
+    }
+
+    /// A carrier's last call. A spare that an outsider was still starting has not been joined, and
+    /// may have finished with its last thread only after the purge above.
+    fn carrier_exits(&self) {
+        if self.dismissed.with(|dismissed| *dismissed) {
+            self.registry.purge();
+        }
     }
 }

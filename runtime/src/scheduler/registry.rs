@@ -1,5 +1,5 @@
 //! Every thread of a runtime that has started and not ended: for dumps, for shutdown, and to keep
-//! each record alive while carriers use it.
+//! each record alive while carriers use it. No virtual thread's entry goes before the thread is gone.
 //!
 //! A thread that ends touches nothing here. A new thread takes over the record of one that is gone,
 //! if it finds one, and the rest go when their list has doubled. So the cost is constant for each
@@ -7,7 +7,7 @@
 //!
 //! Proved by `shutdown::a_thread_that_is_spawned_meanwhile_is_stopped_too`.
 
-use std::{mem, sync::Arc};
+use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
 
@@ -153,20 +153,45 @@ impl<P: Platform> Registry<P> {
         })
     }
 
-    /// Refuses new threads from now on, and gives up all that may not have ended.
-    ///
-    /// # Safety
-    ///
-    /// The caller keeps them until every carrier has exited.
-    pub unsafe fn close(&self) -> Vec<Thread<P>> {
+    /// About how many entries there are.
+    pub fn len(&self) -> usize {
+        (self.shards.iter())
+            .map(|shard| shard.with(|shard| shard.threads.len()))
+            .sum()
+    }
+
+    /// Refuses new threads from now on, and returns all that may not have ended.
+    pub fn close(&self) -> Vec<Thread<P>> {
         self.gather(|shard| {
             shard.closed = true;
-            mem::take(&mut shard.threads)
+            let all = shard.threads.clone();
+            // A platform thread keeps its own record, and nobody would come back for its entry.
+            shard.purge(|thread| !thread.is_virtual());
+            all
         })
     }
 
     fn gather(&self, take: impl Fn(&mut Shard<P>) -> Vec<Thread<P>>) -> Vec<Thread<P>> {
         let shards = self.shards.iter();
         shards.flat_map(|shard| shard.with(&take)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Config, Os, Runtime, thread::record::Whereabouts};
+
+    /// A carrier that shutdown has missed may still be between a thread's end and its last write.
+    #[test]
+    fn nothing_lets_go_of_a_virtual_thread_before_it_is_gone() {
+        // SAFETY: nothing runs on it.
+        let runtime = unsafe { Runtime::new(Config::default().carriers(1)) }.unwrap();
+        let (registry, thread) = (Registry::<Os>::new(1), runtime.builder().unstarted());
+        assert!(matches!(registry.add(&thread), Admission::Listed));
+        drop((registry.live(), registry.close(), registry.purge()));
+        assert_eq!(Arc::strong_count(&thread.0), 2);
+        thread.0.place.set(Whereabouts::Gone);
+        assert_eq!((registry.purge(), Arc::strong_count(&thread.0)), (1, 1));
     }
 }

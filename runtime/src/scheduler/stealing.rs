@@ -211,7 +211,7 @@ impl<P: Platform> Stealing<P> {
             if !surplus && idling.pause::<P>(|| self.traffic()) {
                 continue;
             }
-            carrier.scheduler().housekeeper.note_idle();
+            carrier.scheduler().housekeeper.note_idle(carrier);
             if !self.adjust(carrier.crew(), |pool| pool.rest(carrier)) {
                 return None;
             }
@@ -260,9 +260,8 @@ impl<P: Platform> Stealing<P> {
             return;
         }
         carrier.helped.set(Some((now, turn)));
-        let needs_help = |ring: &&Ring<P>| {
-            ring.stands_still() || ring.guess_len() > 2 * own.guess_len() + BATCH as u64
-        };
+        let needs_help =
+            |ring: &&Ring<P>| ring.stands_still() || ring.guess_len() > 2 * (own.guess_len() + 1);
         carrier.victim.set(carrier.victim.get().wrapping_add(1));
         if let Some(ring) = self.others(carrier).next().filter(needs_help) {
             ring.steal(|waiting| own.push(waiting));

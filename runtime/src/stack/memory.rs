@@ -73,6 +73,16 @@ pub unsafe fn release(start: usize, length: usize) {
     unsafe { libc::madvise(at(start), length, libc::MADV_DONTNEED) };
 }
 
+/// How many times the process has touched a page that it did not have.
+pub fn page_faults() -> usize {
+    // SAFETY: all zeros is an `rusage`, and the call writes no more than that.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
+        usage.ru_minflt as usize
+    }
+}
+
 /// What makes a page fault.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Guard {

@@ -13,7 +13,7 @@ use std::{
 };
 
 use super::{
-    MAX_SIZE,
+    MAX_SIZE, memory,
     slab::{self, Range, Slab},
 };
 use crate::platform::Mutex;
@@ -22,7 +22,7 @@ use crate::platform::Mutex;
 const CACHE_LIMIT: usize = 32;
 /// How many shared ranges of one size stay warm, unless there is a [`Caretaker`].
 const WARM_LIMIT: usize = 1024;
-/// How many more there may be before they go cold, all together.
+/// Those over the limit go cold together, each time that so many more have been shared.
 const SPILL: usize = 256;
 
 /// The shared ranges of one size.
@@ -30,6 +30,8 @@ struct Pool {
     warm: Vec<Range>,
     /// How many of those, from the bottom, nobody has taken since the last [`release_stale`].
     stale: usize,
+    /// How many have been shared since any last had a chance to go cold.
+    shared: usize,
     cold: Vec<Range>,
 }
 
@@ -49,14 +51,15 @@ impl Pool {
         oldest
     }
 
-    fn surplus(&mut self) -> Option<Vec<Range>> {
-        let too_many = self.warm.len() >= WARM_LIMIT + SPILL && CARETAKERS.load(Relaxed) == 0;
-        too_many.then(|| self.oldest(self.warm.len() - WARM_LIMIT))
+    /// Takes out up to `most` of the warm ranges that are over the limit.
+    fn surplus(&mut self, most: usize) -> Vec<Range> {
+        self.oldest(self.warm.len().saturating_sub(WARM_LIMIT).min(most))
     }
 }
 
-/// A promise to call [`release_stale`] every few seconds. While there is one, a thread that ends
-/// makes no system call.
+/// A promise to call [`release_stale`] every few seconds. While there is one, the stacks of ended
+/// threads are given back at once only as fast as the process touches new pages. So a crowd ends
+/// with few system calls, and yet its stacks never raise the peak.
 pub struct Caretaker(());
 
 static CARETAKERS: AtomicUsize = AtomicUsize::new(0);
@@ -71,7 +74,7 @@ impl Caretaker {
 impl Drop for Caretaker {
     fn drop(&mut self) {
         CARETAKERS.fetch_sub(1, Relaxed);
-        cool_each(|pool| pool.surplus().unwrap_or_default());
+        cool_each(|pool| pool.surplus(usize::MAX));
     }
 }
 
@@ -80,6 +83,7 @@ static POOLS: [sync::Mutex<Pool>; MAX_SIZE.ilog2() as usize + 1] = [const {
     sync::Mutex::new(Pool {
         warm: Vec::new(),
         stale: 0,
+        shared: 0,
         cold: Vec::new(),
     })
 }; _];
@@ -145,13 +149,26 @@ pub unsafe fn give_back(range: Range) {
 
 fn share(range: Range) {
     let pool = pool(range.size());
-    let surplus = pool.with(|pool| {
+    let is_due = pool.with(|pool| {
         pool.warm.push(range);
-        pool.surplus()
+        pool.shared += 1;
+        pool.shared %= SPILL;
+        pool.shared == 0 && pool.warm.len() > WARM_LIMIT
     });
-    if let Some(surplus) = surplus {
-        cool(pool, surplus);
+    if is_due {
+        let most = match CARETAKERS.load(Relaxed) {
+            0 => usize::MAX,
+            _ => pages_touched(),
+        };
+        cool(pool, pool.with(|pool| pool.surplus(most)));
     }
+}
+
+/// How many new pages the process has touched since the last call.
+fn pages_touched() -> usize {
+    static COUNTED: AtomicUsize = AtomicUsize::new(0);
+    let faults = memory::page_faults();
+    faults.saturating_sub(COUNTED.fetch_max(faults, Relaxed))
 }
 
 fn cool(pool: &sync::Mutex<Pool>, ranges: Vec<Range>) {

@@ -26,7 +26,7 @@ use crate::{
     continuation::{Continuation, Pages},
     event::Event,
     platform::Cell,
-    scheduler::Scheduler,
+    scheduler::{Carrier, Scheduler},
     stack::Stack,
 };
 
@@ -92,12 +92,8 @@ impl<P: Platform> Runnable<P> {
 
     /// Mounts the thread until it unmounts or ends. Returns it if it can go on at once.
     #[inline]
-    pub(crate) fn run(
-        mut self,
-        scheduler: &Scheduler<P>,
-        host: &Host<P>,
-        carrier: usize,
-    ) -> Option<Self> {
+    pub(crate) fn run(mut self, host: &Host<P>, on: &Carrier<P>) -> Option<Self> {
+        let (scheduler, carrier) = (on.scheduler(), on.index());
         P::observe(Event::Mounted {
             thread: self.record().label(),
             carrier,
@@ -121,6 +117,7 @@ impl<P: Platform> Runnable<P> {
         host.vacate();
         let Some(awaited) = unmount else {
             self.0.end();
+            scheduler.housekeeper.note_end(on);
             return None;
         };
         self.record().place.set(Whereabouts::OffCarrier);

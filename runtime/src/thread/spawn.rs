@@ -208,5 +208,6 @@ impl<P: Platform> Thread<P> {
                 self.end_in_monitor();
             });
         });
+        self.scheduler().housekeeper.note_ends(1);
     }
 }

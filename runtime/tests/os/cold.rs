@@ -166,3 +166,32 @@ fn a_runtime_that_never_idles_gives_back_the_stacks_of_a_crowd_that_has_ended() 
     // The carrier keeps a few to itself.
     until(|| resident(&stacks) <= 32);
 }
+
+#[test]
+fn a_frozen_crowd_that_wakes_and_ends_does_not_get_all_its_pages_back_at_once() {
+    // No other test uses this size, and no sweep comes soon enough to help.
+    let config = Config::default().carriers(1).stack_size(1 << 20);
+    let runtime = runtime(config.freeze_after(Duration::from_secs(5)));
+    let (handles, stacks) = sleepers(&runtime, 4000);
+    wake(&runtime, &handles);
+    runtime.trim();
+    wake(&runtime, &handles);
+    assert_eq!(join_all(handles), [true; 4000]);
+    assert!(resident(&stacks) < 2000);
+}
+
+#[test]
+fn a_runtime_that_never_idles_gives_back_the_records_of_ended_threads() {
+    let runtime = runtime(Config::default().carriers(1).freeze_after(BRIEFLY));
+    let name = Arc::<str>::from("worker");
+    let crowd = runtime.spawn(with!(name => {
+        let spawn = |_| Thread::builder().name(name.clone()).spawn(|| ());
+        Thread::spawn::<(), _>(|| loop {
+            Thread::yield_now();
+        });
+        join_all((0..1000).map(spawn));
+    }));
+    crowd.join().unwrap();
+    // Each record holds its name. The carrier has yet to report the last few ends.
+    until(|| Arc::strong_count(&name) < 100);
+}
