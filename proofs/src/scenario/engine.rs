@@ -23,6 +23,9 @@ const MAX_STEPS: u64 = 20_000;
 const SCHEDULES: usize = 12_000;
 /// loom's passes. Each finds at once what a higher bound would reach only late.
 const BOUNDS: [Option<usize>; 5] = [Some(0), Some(1), Some(2), Some(3), None];
+/// loom's pass with one preemption may take this many times the budget that is left, since a search
+/// with none meets no race.
+const FIRST_PREEMPTION_OVERDRAFT: u64 = 3;
 
 /// How a scenario is checked on the runtime.
 #[derive(Clone, Debug)]
@@ -195,7 +198,11 @@ impl<'a> Searcher<'a> {
         for bound in BOUNDS {
             // A scenario decides nothing by a plain load, so one load mode sees it all.
             let loads = Loads::MayBeStale;
-            let seen = self.pass(Search::Loom { bound, loads }, budget);
+            let allowed = match bound {
+                Some(1) => budget.saturating_mul(FIRST_PREEMPTION_OVERDRAFT),
+                _ => budget,
+            };
+            let seen = self.pass(Search::Loom { bound, loads }, allowed);
             budget = budget.saturating_sub(seen.work);
             limit = limit.or(seen.limit);
             let coverage = Coverage {
