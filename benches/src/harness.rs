@@ -64,7 +64,7 @@ impl Args {
 fn argument_of(workload: &str) -> (usize, RangeInclusive<usize>) {
     let (frames, threads) = (1..=4096, 1..=10_000_000);
     match workload {
-        "switch" | "dive" => (1, frames),
+        "switch" | "dive" | "calls" => (1, frames),
         "live-bytes" | "copy-twice" | "freeze-kept" | "freeze-released" => (1, frames),
         "yield" => (1000, threads),
         "wake" | "wake-frozen" => (10_000, threads),

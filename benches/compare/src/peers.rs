@@ -188,7 +188,7 @@ impl Peers {
         self.versions.get(&peer)?;
         let mut command = match peer {
             Peer::Jdk21 | Peer::Jdk25 => self.java(peer, group),
-            _ if group == Group::Freezing => Command::new(self.target.join("release/freezing")),
+            _ if group == Group::Solo => Command::new(self.target.join("release/solo")),
             _ => Command::new(self.built(peer)),
         };
         command.args([&row.workload, &row.arg.to_string()]);

@@ -65,7 +65,7 @@ pub enum Group {
     Scheduler,
     Memory,
     Million,
-    Freezing,
+    Solo,
 }
 
 impl Group {
@@ -74,7 +74,7 @@ impl Group {
         Self::Scheduler,
         Self::Memory,
         Self::Million,
-        Self::Freezing,
+        Self::Solo,
     ];
 
     fn name(self) -> &'static str {
@@ -83,7 +83,7 @@ impl Group {
             Self::Scheduler => "scheduler",
             Self::Memory => "memory",
             Self::Million => "million",
-            Self::Freezing => "freezing",
+            Self::Solo => "solo",
         }
     }
 
@@ -91,7 +91,7 @@ impl Group {
         match self {
             Self::Bare => &[Pinproof, Jdk21, Jdk25, Go, Corosensei, Generator],
             Self::Scheduler | Self::Memory => &[Pinproof, Jdk21, Jdk25, Go, May, Tokio],
-            Self::Million | Self::Freezing => &[Pinproof],
+            Self::Million | Self::Solo => &[Pinproof],
         }
     }
 
@@ -115,8 +115,14 @@ impl Group {
             }
             Self::Memory => on_each(("parked", MILLION)).into(),
             Self::Million => SCALED.map(|it| on_each((it, MILLION))).concat(),
-            Self::Freezing => {
-                let frames = ["live-bytes", "copy-twice", "freeze-kept", "freeze-released"];
+            Self::Solo => {
+                let frames = [
+                    "calls",
+                    "live-bytes",
+                    "copy-twice",
+                    "freeze-kept",
+                    "freeze-released",
+                ];
                 let threads = [
                     ("wake", SLEEPERS),
                     ("wake-frozen", SLEEPERS),

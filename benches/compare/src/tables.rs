@@ -135,9 +135,13 @@ fn overhead(results: &Results) -> String {
             cell(Peer::Corosensei),
             OVER_COROSENSEI,
         );
-        format!("`switch {depth}` | {over}")
+        let [dive, calls] = ["dive", "calls"]
+            .map(|workload| results.cell(&Row::new(workload, depth, 1), Peer::Pinproof));
+        format!("{} | {over} | {dive} | {calls}", whole(depth))
     };
-    let heading = format!("Workload | pinproof over corosensei | At most {OVER_COROSENSEI}×");
+    let heading = format!(
+        "Frames | `switch` over corosensei's | At most {OVER_COROSENSEI}× | `dive` | Its calls, with no switch"
+    );
     table(&heading, DEPTHS.map(line))
 }
 

@@ -30,6 +30,6 @@ fn scheduled(args: &Args) -> f64 {
         "lock" => locks(runtime, 1000, arg, || ()),
         "lock-yield" => locks(runtime, 1000, arg, Thread::yield_now),
         "parked" => threads::parked(runtime, arg, Runtime::trim),
-        other => harness::unsupported(&format!("{other} is run by `freezing`")),
+        other => harness::unsupported(&format!("{other} is run by `solo`")),
     }
 }

@@ -1,4 +1,4 @@
-//! The workloads of freeze and thaw, which no peer has. `peers/README.md` defines them.
+//! The workloads that no peer has: freeze and thaw, and baselines. `peers/README.md` defines them.
 
 use std::{
     hint::black_box,
@@ -10,6 +10,7 @@ use std::{
 };
 
 use pinproof_benches::{
+    frames::descend,
     harness::{self, Args, measure},
     suspended::{self, live_bytes},
     threads::{self, drive},
@@ -23,6 +24,7 @@ fn main() {
     let args = Args::from_env();
     let (arg, config) = (args.arg, Config::default().carriers(args.carriers));
     let value = match args.workload.as_str() {
+        "calls" => time(|| assert_eq!(descend(&mut || black_box(()), black_box(arg), 1), arg)),
         "live-bytes" => live_bytes(&mut suspended::at_depth(arg)) as f64,
         "copy-twice" => copy_twice(live_bytes(&mut suspended::at_depth(arg))),
         "freeze-kept" => freeze_and_thaw(arg, Pages::Keep),
