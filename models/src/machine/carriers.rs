@@ -98,6 +98,7 @@ impl Machine {
             (Phase::Ready, _) => Some(Sureness::SURE),
             // The poller is a virtual thread, and nobody's favourite.
             (_, Op::SocketIo) => Some(self.sure_of_carrier(load, false)),
+            _ if thread.overdue => None,
             _ => {
                 // It mounted for a timeout that a signal has since cancelled, and must park again.
                 let idle = at.blocking == Blocking::Unmount && !thread.timer;
@@ -125,7 +126,7 @@ impl Machine {
 
     /// Whether the blocked thread `id` has a reason to try again.
     #[inline]
-    fn may_retry(&self, state: &State, id: ThreadId) -> bool {
+    pub(super) fn may_retry(&self, state: &State, id: ThreadId) -> bool {
         let thread = &state.threads[id];
         let at = self.at(thread);
         let is_free = || state.cells[at.object()].owner.is_none();

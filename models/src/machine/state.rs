@@ -47,6 +47,8 @@ pub(crate) struct Thread {
     pub woken: bool,
     /// It has a timeout still to fire.
     pub timer: bool,
+    /// Only that timeout made it mount. So its time is up, even if it is woken before it acts.
+    pub overdue: bool,
     /// A virtual thread woke it, and it has not mounted since.
     pub favoured: bool,
     /// It is in a block that earns a spare carrier.

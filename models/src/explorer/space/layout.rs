@@ -17,7 +17,7 @@ const PHASES: [Phase; 5] = [
     Phase::Ended,
 ];
 const PHASE_BITS: u32 = 3;
-const FLAG_BITS: u32 = 5;
+const FLAG_BITS: u32 = 6;
 
 /// Where the bits of a packed state go: each thread with its private objects, then the rest.
 #[derive(Debug)]
@@ -110,6 +110,7 @@ impl Space {
             thread.carrier.is_some(),
             thread.woken,
             thread.timer,
+            thread.overdue,
             thread.favoured && self.keeps_favour,
             thread.spare,
         ];
@@ -186,7 +187,7 @@ impl Space {
                 field
             };
             let phase = PHASES[take(PHASE_BITS) as usize];
-            let [spare, favoured, timer, woken, is_mounted] =
+            let [spare, favoured, overdue, timer, woken, is_mounted] =
                 [(); FLAG_BITS as usize].map(|()| take(1) == 1);
             mounted += u16::from(is_mounted);
             let seat = match self.carriers {
@@ -201,6 +202,7 @@ impl Space {
                 phase,
                 woken,
                 timer,
+                overdue,
                 favoured,
                 spare,
             };

@@ -155,7 +155,8 @@ impl Turn<'_> {
             let rank = self.queue_length(lock);
             self.close_ranks(oldest);
             let waiter = &mut self.state.threads[oldest];
-            (waiter.pc, waiter.rank, waiter.timer) = (self.machine.at(waiter).next, rank, false);
+            (waiter.pc, waiter.rank) = (self.machine.at(waiter).next, rank);
+            (waiter.timer, waiter.overdue) = (false, false);
             if !all {
                 break;
             }

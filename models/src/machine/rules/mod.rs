@@ -145,7 +145,7 @@ impl Turn<'_> {
     }
 
     fn time_out(&mut self) -> Stepped {
-        self.me().timer = false;
+        (self.me().timer, self.me().overdue) = (false, false);
         match self.at.op {
             Op::Acquire(mode, _) => self.time_out_in_queue(mode),
             // A notify leaves the timeout running, and it gives one more try.

@@ -17,6 +17,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn mount(&mut self, carrier: u16) -> Option<Outcome> {
+        self.me().overdue = self.me().timer && !self.machine.may_retry(self.state, self.id);
         (self.me().carrier, self.me().favoured) = (Some(carrier), false);
         if self.me().phase == Phase::Away {
             self.go_on();
