@@ -45,7 +45,7 @@ pub(super) struct Symbols {
 struct Term(String, u8);
 
 const CONDITIONAL: u8 = 0;
-const EQUALITY: u8 = 3;
+const EQUALITY: u8 = BinaryOp::Equal.precedence();
 const UNARY: u8 = 7;
 const ATOM: u8 = 8;
 
@@ -103,7 +103,7 @@ impl Symbols {
     /// As a `boolean` that is worked out in one step, and can stand after `&&`.
     pub fn test(&self, value: &Expr) -> String {
         match reads(value) {
-            0 | 1 => self.boolean_term(value).binding(spelling(BinaryOp::And).1),
+            0 | 1 => self.boolean_term(value).binding(BinaryOp::And.precedence()),
             _ => format!("testInOneStep(() -> {})", self.boolean_term(value).0),
         }
     }
@@ -145,27 +145,9 @@ impl Symbols {
 }
 
 fn binary(op: BinaryOp, left: Term, right: Term) -> Term {
-    let (symbol, level) = spelling(op);
+    let level = op.precedence();
     let (left, right) = (left.binding(level), right.binding(level + 1));
-    Term(format!("{left} {symbol} {right}"), level)
-}
-
-fn spelling(op: BinaryOp) -> (&'static str, u8) {
-    match op {
-        BinaryOp::Or => ("||", 1),
-        BinaryOp::And => ("&&", 2),
-        BinaryOp::Equal => ("==", EQUALITY),
-        BinaryOp::NotEqual => ("!=", EQUALITY),
-        BinaryOp::Less => ("<", 4),
-        BinaryOp::LessOrEqual => ("<=", 4),
-        BinaryOp::Greater => (">", 4),
-        BinaryOp::GreaterOrEqual => (">=", 4),
-        BinaryOp::Add => ("+", 5),
-        BinaryOp::Subtract => ("-", 5),
-        BinaryOp::Multiply => ("*", 6),
-        BinaryOp::Divide => ("/", 6),
-        BinaryOp::Remainder => ("%", 6),
-    }
+    Term(format!("{left} {op} {right}"), level)
 }
 
 fn is_boolean(value: &Expr) -> bool {

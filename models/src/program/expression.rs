@@ -120,6 +120,18 @@ impl Expr {
 }
 
 impl BinaryOp {
+    /// How tightly it binds, from 1, in a scenario and in Java.
+    pub(crate) const fn precedence(self) -> u8 {
+        match self {
+            Self::Or => 1,
+            Self::And => 2,
+            Self::Equal | Self::NotEqual => 3,
+            Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual => 4,
+            Self::Add | Self::Subtract => 5,
+            Self::Multiply | Self::Divide | Self::Remainder => 6,
+        }
+    }
+
     fn apply(self, left: i32, right: i32) -> Result<i32, Fault> {
         Ok(match self {
             Self::Divide | Self::Remainder if right == 0 => return Err(Fault::DivisionByZero),

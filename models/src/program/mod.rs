@@ -4,6 +4,7 @@
 //! is a declaration and a count, and a call stays a call, so a program is as small as its text.
 
 mod expression;
+mod print;
 mod statement;
 mod table;
 

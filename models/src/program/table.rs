@@ -57,6 +57,11 @@ impl<T> Table<T> {
         self.declarations.iter_mut().map(|each| &mut each.spec)
     }
 
+    /// Moves every declaration to line 0.
+    pub(super) fn forget_lines(&mut self) {
+        self.declarations.iter_mut().for_each(|each| each.line = 0);
+    }
+
     /// The declarations, in the order of the file.
     pub fn declarations(&self) -> &[Declared<T>] {
         &self.declarations

@@ -7,18 +7,6 @@ use crate::language::syntax::{Call, Expr, ExprKind, Place};
 use crate::language::{Problem, habits, limits};
 use crate::program::{BinaryOp, UnaryOp};
 
-fn precedence(op: BinaryOp) -> u8 {
-    use BinaryOp::*;
-    match op {
-        Or => 1,
-        And => 2,
-        Equal | NotEqual => 3,
-        Less | LessOrEqual | Greater | GreaterOrEqual => 4,
-        Add | Subtract => 5,
-        Multiply | Divide | Remainder => 6,
-    }
-}
-
 fn too_deep(span: Span) -> Problem {
     let limit = limits::EXPRESSION_DEPTH;
     Problem::new(span, format!("this expression is more than {limit} deep"))
@@ -32,11 +20,11 @@ impl Parser<'_> {
     fn binding_tighter_than(&mut self, floor: u8) -> Parsed<Expr> {
         let mut left = self.operand()?;
         while let Token::Operator(op) = self.peek()
-            && precedence(op) > floor
+            && op.precedence() > floor
         {
             self.advance();
             let start = left.span;
-            let right = self.binding_tighter_than(precedence(op))?;
+            let right = self.binding_tighter_than(op.precedence())?;
             left = self.node(start, ExprKind::Binary(op, left.into(), right.into()))?;
         }
         Ok(left)
