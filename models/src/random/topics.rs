@@ -21,6 +21,7 @@ pub(super) const TOPICS: &[Topic] = &[
         simple: &[
             "synchronized (m) { m.wait() }",
             "synchronized (m) { m.wait(5) }",
+            "synchronized (m) { m.wait(id) }",
             "synchronized (m) { while (x == 0) { m.wait() } }",
             "synchronized (m) { m.notify() }",
             "synchronized (m) { x = 1 m.notifyAll() }",
@@ -91,6 +92,7 @@ pub(super) const TOPICS: &[Topic] = &[
             "assert (y < 2)",
             "slot[id] = x",
             "assert (slot[id] == 0)",
+            "z = z + 1; assert (z == 1); z -= 1",
         ],
         around: &[
             ("if (x == 0) {", "}"),
@@ -108,6 +110,29 @@ pub(super) const TOPICS: &[Topic] = &[
             ("while (true) {", "if (x) { break } }"),
             ("while (!x.compareAndSet(0, 1)) {", "} x = 0"),
         ],
+    },
+    // Rings, in which threads take two things in either order.
+    Topic {
+        simple: &[
+            "synchronized (own[id % 2]) { sleep() synchronized (own[1 - id % 2]) { } }",
+            "l.lock() synchronized (m) { } l.unlock()",
+            "synchronized (m) { l.lock() l.unlock() }",
+            "r.readLock() r.writeLock() r.writeUnlock() r.readUnlock()",
+            "while (x == 0) { sleep() }",
+        ],
+        around: &[("l.lock()", "l.unlock()"), ("synchronized (m) {", "}")],
+    },
+    // An element of an array of each kind.
+    Topic {
+        simple: &[
+            "turn[id % N].acquire(); turn[(id + 1) % N].release()",
+            "ready[id % N].countDown(); ready[0].await()",
+            "box[id % N].put()",
+            "box[0].take()",
+            "mine[0].lock(); d.await(N); mine[0].unlock()",
+            "mine[0].lock(); d.signal(); mine[0].unlock()",
+        ],
+        around: &[("turn[0].acquire()", "turn[0].release()")],
     },
     // Pinned threads that wait for one that is not pinned.
     Topic {
@@ -137,6 +162,7 @@ pub(super) const TOPICS: &[Topic] = &[
             ("repeat (2) {", "}"),
             ("repeat (id + 1) {", "if (maybe()) { break } }"),
             ("if (id == 0) {", "}"),
+            ("if (id == 1) { return } else if (carriers > 1) {", "}"),
         ],
     },
     // What may go wrong.
@@ -155,20 +181,45 @@ pub(super) const TOPICS: &[Topic] = &[
     },
 ];
 
-/// Each object that a topic names, and its declaration.
+/// Statements with `E` in place of a random expression.
+pub(super) const COMPUTATIONS: &[&str] = &[
+    "y = (E) % 3",
+    "y -= (E) % 2",
+    "assert ((E) != 1)",
+    "if (E) { sleep() }",
+    "if (x.compareAndSet(E, 1)) { }",
+];
+
+pub(super) const OPERANDS: &[&str] = &[
+    "x", "y", "slot[id]", "id", "1", "2", "-3", "N", "carriers", "true", "false",
+];
+
+pub(super) const OPERATORS: &[&str] = &[
+    "+", "-", "*", "/", "%", "<", "<=", ">", ">=", "==", "!=", "&&", "||",
+];
+
+/// Each name that a statement can use, and its declaration, before any that it uses in turn.
+/// `FAIR`, `PERMITS` and `SIZE` stand for what a scenario draws.
 pub(super) const OBJECTS: &[(&str, &str)] = &[
     ("m", "monitor m"),
     ("n", "monitor n"),
     ("own", "monitor own[3]"),
+    ("c", "condition c on l"),
+    ("d", "condition d on mine[0]"),
+    ("l", "FAIR lock l"),
     ("k", "lock k"),
     ("mine", "lock mine[3]"),
-    ("c", "condition c on l"),
     ("r", "rwlock r"),
+    ("s", "FAIR semaphore s = PERMITS"),
     ("pong", "semaphore pong = 0"),
-    ("go", "latch go = 1"),
-    ("q", "queue q = 1"),
+    ("turn", "FAIR semaphore turn[N] = 1"),
+    ("go", "latch go = SIZE"),
+    ("ready", "latch ready[N] = SIZE - 1"),
+    ("q", "queue q = SIZE"),
+    ("box", "queue box[N] = 1"),
     ("x", "int x = 0"),
-    ("y", "int y = 0"),
+    ("y", "int y = SIZE - 1"),
     ("z", "int z = 0"),
     ("slot", "int slot[3] = 0"),
+    ("N", "const N = 2"),
 ];
