@@ -1,17 +1,28 @@
 //! `export java` and `confirm`, with a script in place of the JDK. `jdk.rs` has real ones.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{
+    fs,
+    os::unix::{fs::PermissionsExt, process::ExitStatusExt},
+    path::{Path, PathBuf},
+};
 
-use super::{Ran, example, pinproof};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-/// Confirms with a `java` that claims `version`, and runs the shell's `commands` for a scenario.
-fn confirm(version: &str, commands: &str, options: &str, scenario: &str) -> Ran {
-    let directory = tempfile::tempdir().unwrap();
-    let java = directory.path().join("java");
+use super::{Ran, command, eventually, example, feed, pinproof};
+
+/// A `java` in `directory` that claims `version`, and runs the shell's `commands` for a scenario.
+pub fn pretend_java(directory: &Path, version: &str, commands: &str) -> PathBuf {
+    let java = directory.join("java");
     let banner = format!("echo 'openjdk version \"{version}\" 2026-01-20' >&2");
     let script = format!("#!/bin/sh\nif [ $1 = -version ]; then {banner}; exit; fi\n{commands}\n");
     fs::write(&java, script).unwrap();
     fs::set_permissions(&java, fs::Permissions::from_mode(0o755)).unwrap();
+    java
+}
+
+fn confirm(version: &str, commands: &str, options: &str, scenario: &str) -> Ran {
+    let directory = tempfile::tempdir().unwrap();
+    let java = pretend_java(directory.path(), version, commands);
     let arguments = format!("confirm - --java {} {options}", java.display());
     pinproof(&arguments, scenario)
 }
@@ -64,6 +75,26 @@ fn a_jvm_that_crashes_or_takes_too_long_confirms_nothing() {
     confirm("21", crash, "", example("netflix")).assert_refused("compilation failed");
     let slow = confirm("25", "exec sleep 60", "--timeout 0.5", "virtual t { }");
     assert_says(&slow, 3, "Not run to an end");
+}
+
+#[test]
+fn a_signal_leaves_no_jvm_and_no_file() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let [home, scratch] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let note = home.path().join("pid");
+        let commands = format!("echo $$ >{note:?}; exec sleep 60");
+        let mut confirm = command("confirm - --java");
+        confirm.arg(pretend_java(home.path(), "25", &commands));
+        let mut child = confirm.env("TMPDIR", scratch.path()).spawn().unwrap();
+        feed(&mut child, "virtual t { }");
+        let jvm =
+            eventually(|| Pid::from_raw(fs::read_to_string(&note).ok()?.trim().parse().ok()?));
+
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert!(test_kill_process(jvm).is_err(), "{signal:?} left the JVM");
+        assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0, "{signal:?}");
+    }
 }
 
 #[test]

@@ -1,30 +1,33 @@
 //! Exported Java on real JDKs. `.ci/jdk-test` installs them, names them in `JAVA_21` and `JAVA_25`,
 //! and runs these tests.
 
-use std::{collections::BTreeSet, env, fmt::Write, fs};
+use std::{collections::BTreeSet, env, fmt::Write, fs, process::Command};
 
-use super::{Ran, command, example, finish, pinproof};
+use super::{Ran, command, eventually, example, feed, finish, java::pretend_java, pinproof};
 
-const CONFIRMED: &str = "Confirmed";
-const CONSISTENT: &str = "Consistent";
+pub const CONFIRMED: &str = "Confirmed";
+pub const CONSISTENT: &str = "Consistent";
 
 fn java(version: u32) -> String {
     env::var(format!("JAVA_{version}")).expect("run `.ci/jdk-test`, which sets this variable")
 }
 
-fn confirm_file(version: u32, name: &str, scenario: &str) -> Ran {
+pub fn confirm_file(version: u32, name: &str, scenario: &str) -> Ran {
     let directory = tempfile::tempdir().unwrap();
     let file = directory.path().join(name);
     fs::write(&file, scenario).unwrap();
-    let mut confirm = command("confirm --timeout 30 --java");
+    let mut confirm = command("confirm --java");
     finish(confirm.arg(java(version)).arg(file).spawn().unwrap())
+}
+
+pub fn concludes(ran: &Ran, conclusion: &str) -> bool {
+    ran.out.contains(&format!("\n{conclusion}:"))
 }
 
 #[track_caller]
 fn assert_concludes(version: u32, scenario: &str, conclusion: &str) -> Ran {
     let ran = confirm_file(version, "scenario.pin", scenario);
-    let concludes = ran.out.contains(&format!("\n{conclusion}:"));
-    assert!(concludes, "{}{}", ran.out, ran.err);
+    assert!(concludes(&ran, conclusion), "{}{}", ran.out, ran.err);
     ran
 }
 
@@ -66,6 +69,39 @@ fn a_heartbeat_that_counts_is_no_progress() {
         virtual waiter { never.await() }";
     let ran = assert_concludes(21, scenario, CONFIRMED);
     assert!(ran.out.contains("waiter at line 3: WAITING"), "{}", ran.out);
+}
+
+#[test]
+#[ignore = "needs JDK 21 and 25"]
+fn a_thread_that_a_daemon_starts_late_is_watched_too() {
+    let scenario = "latch never = 1
+        daemon platform starter { sleep(50) late.start() }
+        unstarted virtual late { never.await() }";
+    let source = pinproof("export java -", scenario).out;
+    let (head, rest) = source.split_once(r#"SCHEDULE = """"#).unwrap();
+    let unsteered = format!(r#"{head}SCHEDULE = """#) + rest.split_once(r#"""""#).unwrap().1;
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().join("Scenario.java");
+    fs::write(&file, unsteered).unwrap();
+    let output = Command::new(java(21)).arg(file).output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(said.ends_with("result: hang\n"), "{said}");
+}
+
+#[test]
+#[ignore = "needs JDK 21 and 25"]
+fn the_jvm_ends_when_confirm_is_killed_outright() {
+    let home = tempfile::tempdir().unwrap();
+    let (began, ended) = (home.path().join("began"), home.path().join("ended"));
+    let commands = format!(r#"touch {began:?}; {:?} "$@"; touch {ended:?}"#, java(25));
+    let mut confirm = command("confirm - --java");
+    confirm.arg(pretend_java(home.path(), "25", &commands));
+    let mut child = confirm.env("TMPDIR", home.path()).spawn().unwrap();
+    feed(&mut child, "virtual t { sleep(90000) }");
+    eventually(|| began.exists().then_some(()));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    eventually(|| ended.exists().then_some(()));
 }
 
 #[test]

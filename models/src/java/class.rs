@@ -2,6 +2,7 @@
 
 use super::body::Writer;
 use super::names::quoted;
+use super::schedule::Plan;
 use super::symbols::{Fields, Symbols};
 use crate::program::{Block, Declared, Program, Table};
 
@@ -11,7 +12,7 @@ struct Field {
     assignment: String,
 }
 
-pub(super) fn write(program: &Program, turns: &[String]) -> String {
+pub(super) fn write(program: &Program, plan: &Plan) -> String {
     let symbols = Symbols::new(program);
     let fields = fields(program, &symbols);
     let mut writer = Writer::new(&symbols);
@@ -23,16 +24,17 @@ pub(super) fn write(program: &Program, turns: &[String]) -> String {
             fields.iter().for_each(|it| out.line(&it.assignment));
         });
         out.line("");
-        out.line("// Whose turn it is, and the line that it may pass.");
+        out.line("// The way to the failure, if one is known. Each turn is a thread, and the line that it passes");
+        out.line("// (with `yes` for a true maybe() or a yield that gives way), or `runs`, `times-out` or `ends`.");
         out.nested(
             r#"static final String SCHEDULE = """"#,
             r#"    """;"#,
             |out| {
-                turns.iter().for_each(|turn| out.line(turn));
+                plan.turns.iter().for_each(|turn| out.line(turn));
             },
         );
         out.line("");
-        main(out, program);
+        main(out, program, plan.rounds_for);
     });
     writer.text
 }
@@ -64,9 +66,7 @@ fn method(out: &mut Writer, name: &str, body: &Block) {
     out.nested(&open, "}", |out| out.block(body));
 }
 
-fn main(out: &mut Writer, program: &Program) {
-    let threads = program.threads.declarations();
-    let repeatable = program.classes.is_empty() && !threads.iter().any(|it| it.spec.daemon);
+fn main(out: &mut Writer, program: &Program, rounds_for: u32) {
     let carriers = program.carriers;
     let max_pool = program.pool().max_pool();
     let open = "public static void main(String[] args) throws Throwable {";
@@ -76,7 +76,7 @@ fn main(out: &mut Writer, program: &Program) {
         }
         out.line(&format!(
             "Director.run(Scenario::declare, /* carriers */ {carriers}, /* max_pool */ {max_pool}, \
-             /* repeatable */ {repeatable}, SCHEDULE);"
+             /* repeat for ms */ {rounds_for}, SCHEDULE);"
         ));
     });
 }

@@ -12,34 +12,43 @@ mod symbols;
 
 use crate::Scenario;
 use crate::program::{Action, Block, Program};
-use crate::report::{CheckResult, Profile, Verdict, label};
+use crate::report::{Cause, CheckResult, Profile, Verdict, label};
 use names::commented;
+use schedule::Plan;
 
 /// What the source must be saved as.
 pub const FILE_NAME: &str = "Scenario.java";
 
+/// An argument of `java` with which the program ends as soon as its standard input does.
+pub const ENDS_WITH_INPUT: &str = "-Dscenario.endsWithInput=true";
+
 const HARNESS: &str = include_str!("support/Harness.java");
-const SUPPORT: [&str; 5] = [
+const SUPPORT: [&str; 8] = [
     HARNESS,
     include_str!("support/Actor.java"),
     include_str!("support/Director.java"),
+    include_str!("support/Meeting.java"),
     include_str!("support/Watchdog.java"),
+    include_str!("support/Loop.java"),
     include_str!("support/Values.java"),
+    include_str!("support/Io.java"),
 ];
 /// It is left out where it can be, because JDK 21 has its API only as a preview.
 const NATIVE_FRAME: &str = include_str!("support/NativeFrame.java");
+const GUIDE: &str = "\
+// The rest of this file does not depend on the scenario. It only delays threads, which makes no
+// schedule that the JVM could not take by itself, and watches them.
+";
 const IMPORTS: &str = include_str!("support/imports.java");
 
 /// The Java for `program`, which is `scenario` at one size. It steers toward the first finding of
 /// `result`, if there is one.
 pub fn export(scenario: &Scenario, program: &Program, result: &CheckResult) -> String {
-    let finding = result.findings.first();
-    let turns = finding.map(|it| schedule::turns(it, program.pool().parallelism()));
     let mut parts = vec![
         header(scenario, program, result),
         IMPORTS.to_owned(),
-        class::write(program, &turns.unwrap_or_default()),
-        "// The rest of this file does not depend on the scenario.\n".to_owned(),
+        class::write(program, &Plan::new(program, result.findings.first())),
+        GUIDE.to_owned(),
     ];
     parts.extend(SUPPORT.map(str::to_owned));
     parts.extend(has_native_frame(program).then(|| NATIVE_FRAME.to_owned()));
@@ -56,7 +65,7 @@ pub fn profile_of(version: u32) -> Option<Profile> {
 }
 
 /// The arguments with which the `java` of that feature version runs the file.
-pub fn arguments(program: &Program, version: u32) -> Vec<&'static str> {
+pub fn arguments(program: &Program, result: &CheckResult, version: u32) -> Vec<&'static str> {
     let mut arguments = Vec::new();
     if has_native_frame(program) {
         if version == 21 {
@@ -64,6 +73,14 @@ pub fn arguments(program: &Program, version: u32) -> Vec<&'static str> {
         }
         // Without this there is a warning.
         arguments.push("--enable-native-access=ALL-UNNAMED");
+    }
+    if result.cause == Some(Cause::WakeUpLost) {
+        // The race is with these two. Interpreted, as in a JVM's first moments, they take longer.
+        arguments.extend([
+            "-XX:CompileCommand=quiet",
+            "-XX:CompileCommand=exclude,java.util.concurrent.ForkJoinPool::scan",
+            "-XX:CompileCommand=exclude,java.util.concurrent.ForkJoinPool::awaitWork",
+        ]);
     }
     arguments.push(FILE_NAME);
     arguments
@@ -123,7 +140,7 @@ fn header(scenario: &Scenario, program: &Program, result: &CheckResult) -> Strin
         String::new(),
         format!("Save this as {FILE_NAME}, and run it on JDK {version}:"),
         String::new(),
-        format!("    java {}", arguments(program, version).join(" ")),
+        format!("    java {}", arguments(program, result, version).join(" ")),
         String::new(),
         "It exits with 1 if threads hang, throw or fail an assertion, and with 0 if they end."
             .into(),

@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{names::quoted, reorder};
-use crate::report::{Action, CarrierEffect, Finding, Outcome};
+use crate::Program;
+use crate::report::{Action, CarrierEffect, Cause, Finding, Outcome};
 
 /// A string constant has at most 65,535 bytes in a class file, whose encoding can be half as long
 /// again as UTF-8.
@@ -14,7 +15,33 @@ const MOST_BYTES: usize = 40_000;
 /// More would not fit.
 const MOST_STEPS: usize = 10_000;
 
-pub(super) fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
+/// How the JVM is to look for a failure.
+pub(super) struct Plan {
+    pub turns: Vec<String>,
+    /// For how many milliseconds it runs the scenario again, while its threads end.
+    pub rounds_for: u32,
+}
+
+impl Plan {
+    pub fn new(program: &Program, finding: Option<&Finding>) -> Self {
+        let has_daemon = (program.threads.declarations().iter()).any(|it| it.spec.daemon);
+        let rounds_for = match finding {
+            // A class is initialised once, and a daemon would run on into the next round.
+            _ if has_daemon || !program.classes.is_empty() => 0,
+            None => 1_000,
+            // The race is inside the JDK's scheduler, and takes many tries to hit.
+            Some(it) if it.cause == Some(Cause::WakeUpLost) => 30_000,
+            Some(_) => 3_000,
+        };
+        let turns = finding.map(|it| turns(it, program.pool().parallelism()));
+        Self {
+            turns: turns.unwrap_or_default(),
+            rounds_for,
+        }
+    }
+}
+
+fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
     let threads: HashSet<&str> = finding.threads.iter().map(|it| &*it.name).collect();
     let mut joining = HashMap::new();
     let mut turns = Vec::new();

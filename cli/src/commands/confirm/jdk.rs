@@ -1,33 +1,34 @@
 //! A JDK on this machine.
 
 use std::{
-    fs::{self, File},
-    io,
     path::{self, Path, PathBuf},
-    process::{Command, ExitStatus, Stdio},
-    thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use pinproof_models::{Program, java, report::Profile};
+use pinproof_models::{java, report::Profile};
 
+use super::process::{Output, Supervisor};
 use crate::failure::Failure;
 
 const TIME_FOR_VERSION: Duration = Duration::from_secs(30);
 
+const OPTIONS: [&str; 4] = [
+    java::ENDS_WITH_INPUT,
+    // Whatever the locale, names must come back as they were written.
+    "-Dstdout.encoding=UTF-8",
+    // A JVM that is killed would leave its file of counters behind.
+    "-XX:-UsePerfData",
+    // Half of a short run's processor time would go to optimising the Java compiler.
+    "-XX:TieredStopAtLevel=1",
+];
+
 pub struct Jdk {
     java: PathBuf,
+    supervisor: Supervisor,
     /// As it gives it, such as `21.0.10`.
     pub version: String,
     pub feature: u32,
     pub profile: Profile,
-}
-
-/// What a process printed. It has no status if its time ran out.
-pub struct Output {
-    pub status: Option<ExitStatus>,
-    pub out: String,
-    pub err: String,
 }
 
 impl Jdk {
@@ -42,7 +43,9 @@ impl Jdk {
             1 => java.to_owned(),
             _ => path::absolute(java).map_err(cannot_run)?,
         };
-        let said = execute(&program, &["-version"], None, TIME_FOR_VERSION).map_err(cannot_run)?;
+        let supervisor = Supervisor::new().map_err(cannot_run)?;
+        let said = supervisor.execute(&program, &["-version"], None, TIME_FOR_VERSION);
+        let said = said.map_err(cannot_run)?;
         let (version, feature) = version_in(&said.err)
             .ok_or_else(|| refuse(format!("{java:?} gave no Java version")))?;
         let profile = java::profile_of(feature).ok_or_else(|| {
@@ -52,18 +55,24 @@ impl Jdk {
         })?;
         Ok(Self {
             java: program,
+            supervisor,
             version: version.to_owned(),
             feature,
             profile,
         })
     }
 
-    pub fn run(&self, program: &Program, source: &str, limit: Duration) -> Result<Output, Failure> {
-        // Whatever the locale, names must come back as they were written.
-        let mut arguments = vec!["-Dstdout.encoding=UTF-8"];
-        arguments.extend(java::arguments(program, self.feature));
-        execute(&self.java, &arguments, Some(source), limit)
-            .map_err(|error| Failure::new(format!("cannot run {:?}: {error}", self.java)))
+    pub fn run(
+        &self,
+        arguments: &[&str],
+        source: &str,
+        limit: Duration,
+    ) -> Result<Output, Failure> {
+        let arguments = [&OPTIONS, arguments].concat();
+        (self
+            .supervisor
+            .execute(&self.java, &arguments, Some(source), limit))
+        .map_err(|error| Failure::new(format!("cannot run {:?}: {error}", self.java)))
     }
 }
 
@@ -73,41 +82,4 @@ fn version_in(banner: &str) -> Option<(&str, u32)> {
     let modern = version.strip_prefix("1.").unwrap_or(version);
     let feature = modern.split(|it: char| !it.is_ascii_digit()).next()?;
     Some((version, feature.parse().ok()?))
-}
-
-/// Runs in a directory of its own, which holds `source`, and files where pipes could fill.
-fn execute(
-    java: &Path,
-    arguments: &[&str],
-    source: Option<&str>,
-    limit: Duration,
-) -> io::Result<Output> {
-    let directory = tempfile::tempdir()?;
-    let [file, out, err] = [java::FILE_NAME, "out", "err"].map(|it| directory.path().join(it));
-    source.map_or(Ok(()), |source| fs::write(file, source))?;
-    let mut child = Command::new(java)
-        .args(arguments)
-        .current_dir(&directory)
-        .stdin(Stdio::null())
-        .stdout(File::create(&out)?)
-        .stderr(File::create(&err)?)
-        .spawn()?;
-    let began = Instant::now();
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break Some(status);
-        }
-        if began.elapsed() >= limit {
-            child.kill()?;
-            child.wait()?;
-            break None;
-        }
-        thread::sleep(Duration::from_millis(10));
-    };
-    let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ok(Output {
-        status,
-        out: read(out)?,
-        err: read(err)?,
-    })
 }

@@ -1,4 +1,5 @@
 mod jdk;
+mod process;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -6,10 +7,10 @@ use anstyle::{AnsiColor, Style};
 use clap::ValueHint;
 use pinproof_models::{
     java::{self, Ending},
-    report::{CheckResult, Engine, Limit, Report, Verdict, label, text::printable},
+    report::{CheckResult, Engine, Report, Verdict, label, text::printable},
 };
 
-use self::jdk::{Jdk, Output};
+use self::{jdk::Jdk, process::Output};
 use super::check::seconds;
 use crate::{
     engines::{Budget, Search},
@@ -48,12 +49,10 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         ..search.check(Engine::States, &program, jdk.profile, budget)
     };
     drop(search);
-    if result.coverage.limit == Some(Limit::Interrupted) {
-        return Err(Failure::new("interrupted before the JVM was run"));
-    }
 
     let source = java::export(&scenario, &program, &result);
-    let ran = jdk.run(&program, &source, args.timeout)?;
+    let arguments = java::arguments(&program, &result, jdk.feature);
+    let ran = jdk.run(&arguments, &source, args.timeout)?;
     let ending = Ending::of(&ran.out);
     if let (None, Some(status)) = (ending, ran.status) {
         let said = ran.out.lines().chain(ran.err.lines()).take(20);

@@ -83,6 +83,7 @@ final class Actor {
         if (due > now) due = now;
         if (loop == null || loop.meetsFirst(next) || !loop.repeats()) Watchdog.progress();
         awaitTurn(next);
+        if (Director.meetings && ThreadLocalRandom.current().nextInt(8) > 0) Meeting.attend();
         Director.dawdle();
     }
 

@@ -2,17 +2,20 @@
 final class Director {
     /** How long a turn may take to come, and to come to rest, in milliseconds. */
     private static final int PATIENCE = 2000, SETTLING = 400;
-    /** No round begins after this long. */
-    private static final int ROUNDS_FOR = 1000, ROUNDS_FOR_A_FAILURE = 3000;
+    /** How long daemons go on after the other threads have ended. */
+    private static final int AFTERMATH = 200;
 
     static volatile boolean steering;
     /** The longest random delay in this round, in nanoseconds. */
     private static volatile int jitter;
+    /** In this round, threads try to take their steps at the same instant. */
+    static volatile boolean meetings;
     private static int round;
     private static String course = "", firstCourse;
 
-    /** Never returns. A scenario with a class or a daemon is not `repeatable`. */
-    static void run(Runnable declare, int carriers, int maxPool, boolean repeatable, String schedule) {
+    /** Never returns. It begins new rounds for `roundsFor` milliseconds after the first. */
+    static void run(Runnable declare, int carriers, int maxPool, int roundsFor, String schedule) {
+        if (Boolean.getBoolean("scenario.endsWithInput")) Thread.ofPlatform().start(Director::endWithInput);
         System.setProperty("jdk.virtualThreadScheduler.parallelism", "" + carriers);
         System.setProperty("jdk.virtualThreadScheduler.maxPoolSize", "" + maxPool);
         try {
@@ -21,9 +24,10 @@ final class Director {
             do {
                 // Rounds 1, 2, 4, 8 and so on are steered. The others look for races too narrow to steer.
                 round++;
+                meetings = !schedule.isEmpty() && round > 1 && round % 2 == 1;
                 play(declare, Integer.bitCount(round) == 1 ? schedule : "");
-                if (round == 1) until = Watchdog.now() + (schedule.isEmpty() ? ROUNDS_FOR : ROUNDS_FOR_A_FAILURE);
-            } while (repeatable && Watchdog.now() < until && carriersAlive() <= Math.min(carriers, maxPool));
+                if (round == 1) until = Watchdog.now() + roundsFor;
+            } while (Watchdog.now() < until && carriersAlive() <= Math.min(carriers, maxPool));
             System.out.println("Every thread that must end did so, in " + round + (round == 1 ? " round." : " rounds."));
             if (!schedule.isEmpty()) System.out.println(firstCourse);
             Watchdog.exit("finished", 0);
@@ -31,6 +35,16 @@ final class Director {
             thrown.printStackTrace(System.out);
             Watchdog.exit("error", 2);
         }
+    }
+
+    /** Lets the program that started this JVM take it along, however that program ends. */
+    private static void endWithInput() {
+        try {
+            System.in.readAllBytes();
+        } catch (IOException closed) {
+            // That is an end of the input too.
+        }
+        Runtime.getRuntime().halt(2);
     }
 
     static void dawdle() {
@@ -60,7 +74,8 @@ final class Director {
         declare.run();
         List<Actor> actors = new ArrayList<>(Actor.all);
         if (round > 1) Collections.shuffle(actors);
-        jitter = round % 4 == 0 || round < 3 ? 0 : 1 << ThreadLocalRandom.current().nextInt(8, 19);
+        var random = ThreadLocalRandom.current();
+        jitter = round % 4 == 0 || round < 3 ? 0 : 1 << (meetings ? random.nextInt(10, 15) : random.nextInt(8, 19));
         course = "It was not steered.";
         if (!schedule.isEmpty()) {
             steering = true;
@@ -76,11 +91,12 @@ final class Director {
             dawdle();
         }
         Watchdog.watch();
-        for (Actor actor : actors) {
-            if (!actor.daemon) actor.thread.join();
+        // What daemons do after the others have ended still counts, and they may start more.
+        if (actors.stream().anyMatch(actor -> actor.daemon)) {
+            while (await(() -> Actor.unfinished.get() > 0, AFTERMATH)) Watchdog.watch();
         }
-        // What daemons do after the others have ended still counts.
-        if (actors.stream().anyMatch(actor -> actor.daemon)) await(() -> false, 200);
+        // No `join`, which could queue behind a thread of the scenario that has no carrier.
+        await(() -> actors.stream().noneMatch(actor -> !actor.daemon && actor.thread.isAlive()), PATIENCE);
     }
 
     private static void follow(List<String> turns) throws IOException {

@@ -1,0 +1,49 @@
+/** One run of a `while`. A lap that begins with values that it has seen before is no progress. */
+final class Loop implements AutoCloseable {
+    private static final int MOST_REMEMBERED = 100_000;
+    private static final List<IntSupplier> values = new ArrayList<>();
+
+    private final Actor actor = Actor.current();
+    private final Loop outer = actor.loop;
+    private final Set<Long> seen = new HashSet<>();
+    /** Its lines and, negated, the lengths of its waits. */
+    private final Set<Integer> met = outer == null ? new HashSet<>() : outer.met;
+    private volatile boolean repeating;
+    /** How many laps it has made since the watchdog's epoch last changed, and how many make it idle. */
+    private volatile long epoch = -1, laps, enough = 1;
+
+    Loop() { actor.loop = this; }
+    @Override public void close() { actor.loop = outer; }
+
+    static void watch(IntSupplier value) { values.add(value); }
+    static void forget() { values.clear(); }
+
+    boolean lap(int line) {
+        actor.line = line;
+        long state = 0;
+        for (IntSupplier each : values) {
+            // A daemon that counts for ever is a heartbeat too, once it has left the checker's range.
+            int value = actor.daemon ? Math.clamp(each.getAsInt(), -129, 128) : each.getAsInt();
+            state = (state + value) * 0x9E3779B97F4A7C15L;
+        }
+        repeating = seen.size() < MOST_REMEMBERED ? !seen.add(state) : seen.contains(state);
+        if (!repeats()) Watchdog.progress();
+        long current = Watchdog.epoch.get();
+        laps = current == epoch ? laps + 1 : 0;
+        epoch = current;
+        return true;
+    }
+
+    /** A lap may begin like the last and go another way, as when a `tryLock` succeeds. */
+    boolean meetsFirst(int landmark) { return met.add(landmark); }
+
+    boolean repeats() { return repeating || outer != null && outer.repeats(); }
+
+    /** It has been all the way round since anything new happened, so its sleeps are not worth waiting for. */
+    boolean isIdle() { return epoch == Watchdog.epoch.get() && laps >= enough || outer != null && outer.isIdle(); }
+
+    void dependsOnChance() {
+        enough = 30;
+        if (outer != null) outer.dependsOnChance();
+    }
+}
