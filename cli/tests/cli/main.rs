@@ -5,6 +5,7 @@ mod engines;
 mod formats;
 mod java;
 mod jdk;
+mod jvm_evidence;
 mod limits;
 mod locks;
 mod replay;
@@ -13,6 +14,8 @@ mod run;
 use std::{
     io::Write,
     process::{Child, Command, Stdio},
+    thread,
+    time::Duration,
 };
 
 use pinproof_models::{catalogue, report::Report};
@@ -75,6 +78,14 @@ fn pinproof(arguments: &str, input: impl AsRef<[u8]>) -> Ran {
     let mut child = command(arguments).spawn().unwrap();
     feed(&mut child, input);
     finish(child)
+}
+
+/// Waits for what another process is about to do.
+#[track_caller]
+fn eventually<T>(look: impl Fn() -> Option<T>) -> T {
+    let pause = |_: &_| thread::sleep(Duration::from_millis(10));
+    let seen = (0..6_000).inspect(pause).find_map(|_| look());
+    seen.expect("it did not happen within a minute")
 }
 
 fn example(name: &str) -> &'static str {
