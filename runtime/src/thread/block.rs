@@ -5,6 +5,7 @@
 //! `interrupt::an_interrupt_ends_exactly_one_wait`.
 
 use std::{
+    cell::Cell,
     error::Error,
     fmt, panic,
     sync::Arc,
@@ -93,6 +94,7 @@ pub(crate) struct Blocked<'a, P: Platform> {
     kept: Option<(Arc<P::Parker>, Instant)>,
     site: Site,
     published: bool,
+    has_returned_spare: Cell<bool>,
 }
 
 impl<P: Platform> Running<P> {
@@ -139,6 +141,7 @@ impl<P: Platform> Running<P> {
             kept: None,
             site: deed.site,
             published: false,
+            has_returned_spare: Cell::new(false),
         }
     }
 
@@ -210,6 +213,7 @@ impl<'a, P: Platform> Blocked<'a, P> {
             kept,
             site,
             published: true,
+            has_returned_spare: Cell::new(false),
         }
     }
 
@@ -264,13 +268,20 @@ impl<'a, P: Platform> Blocked<'a, P> {
         }
     }
 
+    /// Ends its count as compensated, if it has one, ahead of the rest of its end.
+    pub fn return_spare(&self) {
+        if let Effect::GetsSpare(reason) = self.effect
+            && !self.has_returned_spare.replace(true)
+        {
+            self.me.thread.scheduler().end_spare(reason);
+        }
+    }
+
     #[inline(never)]
     fn end(&mut self) {
         let wait = self.me.thread.0.wait.with(Option::take);
         let op = wait.map(|wait| wait.op);
-        if let Effect::GetsSpare(reason) = self.effect {
-            self.me.thread.scheduler().end_spare(reason);
-        }
+        self.return_spare();
         if let (Effect::Pins(reason) | Effect::GetsSpare(reason), Some((_, since))) =
             (self.effect, &self.kept)
             && let Some(op) = op

@@ -13,10 +13,12 @@ use crate::{
 };
 
 /// A blocked thread's bid for the monitor.
-pub(super) struct Bid<'a> {
+pub(super) struct Bid<'a, P: Platform> {
     pub holds: u64,
     pub chance: Chance,
     pub deed: Deed<'a>,
+    /// The `wait` that it is on its way back from.
+    pub wait: Option<&'a Blocked<'a, P>>,
 }
 
 pub(super) fn chance<P: Platform>(me: &Running<P>, pinned_and_entering: bool) -> Chance {
@@ -48,7 +50,7 @@ impl<P: Platform> Monitor<P> {
         lists: &mut Lists<P>,
         me: &Running<P>,
         handle: Option<Thread<P>>,
-        bid: &Bid<'_>,
+        bid: &Bid<'_, P>,
         op: Op,
     ) -> bool {
         let (contenders, deed) = (&mut lists.contenders, bid.deed.then(op));
@@ -56,8 +58,11 @@ impl<P: Platform> Monitor<P> {
             contenders.need_waking(),
             contenders.would_need_waking(bid.chance),
         ];
-        let won = self.try_take(me, bid.holds, Some(wake), deed);
-        if !won {
+        let won = self.try_take(me, bid.holds, Some(wake));
+        if won {
+            bid.wait.inspect(|wait| wait.return_spare());
+            deed.went(Outcome::Succeeded).report::<P>();
+        } else {
             let handle = handle.unwrap_or_else(|| me.thread.clone());
             contenders.add(handle, bid.chance, op == Op::Retry);
             deed.went(Outcome::Queued).report::<P>();
@@ -69,14 +74,15 @@ impl<P: Platform> Monitor<P> {
     #[cold]
     pub(super) fn enter_held(&self, me: &Running<P>, seen: Ownership, site: Site) {
         let deed = Deed::on(self.label(), Op::Enter, site);
-        if seen.owner() == me.monitor_id() && self.try_take(me, 1, None, deed) {
-            return;
+        if seen.owner() == me.monitor_id() && self.try_take(me, 1, None) {
+            return deed.went(Outcome::Succeeded).report::<P>();
         }
         let pinned = keeps_carrier(me.effect_of(Operation::MonitorEnter));
         let bid = Bid {
             holds: 1,
             chance: chance(me, pinned),
             deed,
+            wait: None,
         };
         if !self
             .0
@@ -96,7 +102,7 @@ impl<P: Platform> Monitor<P> {
         &self,
         me: &Running<P>,
         blocked: &Blocked<'_, P>,
-        bid: &Bid<'_>,
+        bid: &Bid<'_, P>,
         mut deadline: Option<Instant>,
     ) -> Option<GaveUp> {
         loop {

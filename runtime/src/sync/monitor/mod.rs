@@ -173,13 +173,7 @@ impl<P: Platform> Monitor<P> {
 
     /// One try. In the same write `WAKE` becomes the first of `wake` if it wins, else the second.
     #[inline]
-    fn try_take(
-        &self,
-        me: &Running<P>,
-        holds: u64,
-        wake: Option<[bool; 2]>,
-        deed: Deed<'_>,
-    ) -> bool {
+    fn try_take(&self, me: &Running<P>, holds: u64, wake: Option<[bool; 2]>) -> bool {
         let id = me.monitor_id();
         // Acquire, paired with the Release of an exit: we see what the last owner wrote.
         let old = self.0.word.update(Acquire, |word| {
@@ -189,11 +183,9 @@ impl<P: Platform> Monitor<P> {
         });
         if ownership(old) == Ownership::FREE {
             self.note_holder(me);
-        } else if ownership(old).owner() != id {
-            return false;
+            return true;
         }
-        deed.went(Outcome::Succeeded).report::<P>();
-        true
+        ownership(old).owner() == id
     }
 
     fn hand_on(&self, lists: &mut Lists<P>) -> impl Sized + use<P> {
@@ -230,7 +222,11 @@ impl<P: Platform> Monitor<P> {
         let deed = Deed::on(self.label(), Op::Exit, site);
         match seen.exited(me.monitor_id()) {
             Err(_) => return Err(deed.by_stranger::<P>()),
-            Ok(Ownership::FREE) => drop(self.0.lists.with(|lists| self.free(lists, deed))),
+            Ok(Ownership::FREE) => drop(self.0.lists.with(|lists| {
+                self.free();
+                deed.report::<P>();
+                lists.contenders.wake()
+            })),
             Ok(_) => {
                 self.0.word.fetch_sub(1, Relaxed);
                 deed.report::<P>();
@@ -239,13 +235,11 @@ impl<P: Platform> Monitor<P> {
         Ok(())
     }
 
-    /// Gives up every hold. Returns how many there were, and the wake-ups.
-    #[cold]
-    fn free(&self, lists: &mut Lists<P>, deed: Deed<'_>) -> (u64, impl Sized + use<P>) {
+    /// Gives up every hold, and returns how many there were. The caller has the lock of the lists,
+    /// and wakes the contenders under it.
+    fn free(&self) -> u64 {
         // Release, paired with the Acquire in `try_take`: a barger sees what we wrote.
-        let old = self.0.word.swap(0, Release);
-        deed.report::<P>();
-        (ownership(old).holds(), lists.contenders.wake())
+        ownership(self.0.word.swap(0, Release)).holds()
     }
 
     fn check_owner(&self, me: &Running<P>, deed: Deed<'_>) -> Result<(), Misuse> {

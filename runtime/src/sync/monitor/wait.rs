@@ -3,6 +3,9 @@
 //! Whoever takes a waiter off the wait list, under the lock, settles whether it was notified or
 //! gave up. So no notify goes to a thread that has left. Proved by
 //! `monitor::a_timeout_never_swallows_a_notify`.
+//!
+//! As in the JDK, a waiter takes its spare carrier before it frees the monitor, and returns it after
+//! it has the monitor again. Each pair is under the lock, so to contenders it is one step.
 
 use std::{
     iter,
@@ -94,18 +97,21 @@ impl<P: Platform> Monitor<P> {
         deed: Deed<'_>,
     ) -> Option<GaveUp> {
         let once_notified = chance(me, false);
-        let (holds, wake_ups) = self.0.lists.with(|lists| {
+        let (blocked, holds, wake_ups) = self.0.lists.with(|lists| {
             lists.waiting.push_back(me.thread.clone(), once_notified);
-            self.free(lists, deed.went(Outcome::Queued))
+            deed.went(Outcome::Queued).report::<P>();
+            let wake_ups = lists.contenders.wake();
+            let blocked = me.block(Operation::MonitorWait, deed, Some(Arc::clone(&self.0) as _));
+            (blocked, self.free(), wake_ups)
         });
         drop(wake_ups);
 
-        let blocked = me.block(Operation::MonitorWait, deed, Some(Arc::clone(&self.0) as _));
         let woken = blocked.sleep(Signals::TURN, patience);
         let mut bid = Bid {
             holds,
             chance: once_notified,
             deed,
+            wait: Some(&blocked),
         };
         let (notified, mut won) = self.0.lists.with(|lists| {
             if !woken.signalled && Self::withdraw(lists, me, deed) {
