@@ -110,10 +110,11 @@ impl<S: Stage> Interpreter<'_, S> {
 
     pub fn assert(&self, test: &Expr) {
         let tell = |reads, value| verdict(Action::Assert { reads }, value != 0);
-        if self.read(test, tell) == 0 {
-            if !test.reads_ints() {
-                self.world.stage.tell(|| tell(Vec::new(), 0));
-            }
+        let value = self.read(test, tell);
+        if !test.reads_ints() {
+            self.world.stage.tell(|| tell(Vec::new(), value));
+        }
+        if value == 0 {
             self.fail(Fault::AssertionFailed);
         }
     }
