@@ -1,7 +1,11 @@
 //! The one place that calls the engines, with the limits of this run.
 
 use std::{
-    sync::{Arc, atomic::AtomicBool},
+    hint,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -22,6 +26,12 @@ const LESSON_SHARE: u64 = 4;
 /// The states for one check of a remedy, times the threads, which each state costs. A count, and
 /// not a time, keeps the output the same.
 const REMEDY_WORK: u64 = 2_000_000;
+/// The work of driving traces on the runtime, for one command: for each, its steps and some for the
+/// setting up, times its threads and objects. Past that, traces are left as the model's alone.
+const DRIVING_WORK: usize = 1_000_000;
+const STEPS_TO_SET_UP: usize = 100;
+/// Counting carriers. Each gets a stack before the first step.
+const MOST_DRIVEN_THREADS: usize = 256;
 /// What a shell reports for a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
@@ -34,6 +44,7 @@ pub struct Search {
     max_bytes: Option<u64>,
     stop: Arc<AtomicBool>,
     progress: Progress,
+    driving_left: AtomicUsize,
 }
 
 /// How much one check may take.
@@ -64,6 +75,7 @@ impl Search {
             max_bytes: mebibytes.map(|it| u64::from(it) << 20),
             stop,
             progress: Progress::new(),
+            driving_left: DRIVING_WORK.into(),
         })
     }
 
@@ -109,6 +121,26 @@ impl Search {
         }
     }
 
+    /// Drives the explorer's traces on the runtime, in order, and notes in each what came of it.
+    pub fn confirm(&self, program: &Program, result: &mut CheckResult) {
+        let threads = program.threads.len() + program.pool().parallelism();
+        let has_traces = result.engine == Engine::States && !result.findings.is_empty();
+        if !has_traces || threads > MOST_DRIVEN_THREADS || !has_room_for_stacks(threads) {
+            return;
+        }
+        let size = threads + program.objects();
+        for index in 0..result.findings.len() {
+            let finding = &result.findings[index];
+            let work = (finding.trace.len() + STEPS_TO_SET_UP).saturating_mul(size);
+            let is_late = self.deadline.is_some_and(|(end, _)| Instant::now() >= end);
+            let left = self.driving_left.load(Relaxed).checked_sub(work);
+            if let Some(left) = left.filter(|_| !is_late && !self.stop.load(Relaxed)) {
+                self.driving_left.store(left, Relaxed);
+                result.findings[index].runtime = scenario::confirm(program, result, finding);
+            }
+        }
+    }
+
     pub fn check_remedy(&self, program: &Program, profile: Profile) -> CheckResult {
         let options = explorer::Options {
             max_states: Some(REMEDY_WORK / program.threads.len().max(10) as u64),
@@ -147,6 +179,15 @@ impl Search {
             },
         )
     }
+}
+
+/// Under `ulimit -v` there may be none, and the checker cannot go on once a stack is refused.
+fn has_room_for_stacks(threads: usize) -> bool {
+    let mebibytes = 256 + 4 * threads;
+    let mut room = Vec::<u8>::new();
+    let reserved = room.try_reserve_exact(mebibytes << 20);
+    hint::black_box(room);
+    reserved.is_ok()
 }
 
 /// Takes the steps of `finding` again, and gives what happened; or else why they do not fit.

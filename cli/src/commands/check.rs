@@ -102,11 +102,13 @@ impl Args {
                 },
                 false => Budget::Lesson,
             };
-            CheckResult {
+            let mut result = CheckResult {
                 expected,
                 set: input::constants(size),
                 ..search.check(self.engine, program, profile, budget)
-            }
+            };
+            search.confirm(program, &mut result);
+            result
         };
         profiles.iter().enumerate().map(check).collect()
     }

@@ -8,6 +8,7 @@ mod jdk;
 mod jvm_evidence;
 mod limits;
 mod locks;
+mod on_runtime;
 mod replay;
 mod run;
 

@@ -64,6 +64,13 @@ impl Program {
         platform.map(|it| it.numbers.len()).sum()
     }
 
+    /// How many objects it has besides threads, counting each element of an array.
+    pub fn objects(&self) -> usize {
+        let locks = self.monitors.len() + self.locks.len() + self.rwlocks.len();
+        let counted = self.ints.len() + self.semaphores.len() + self.latches.len();
+        locks + counted + self.conditions.len() + self.queues.len() + self.classes.len()
+    }
+
     /// The verdict that the scenario says it expects under `profile`.
     pub fn expected(&self, profile: Profile) -> Option<Verdict> {
         let line = self.expectations.iter().find(|line| line.0 == profile);

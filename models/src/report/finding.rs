@@ -27,6 +27,21 @@ pub struct Finding {
     /// For any other violation: what is wrong with the last step.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fault: Option<Fault>,
+    /// What came of driving the runtime through the explorer's trace, if that was done.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub runtime: Option<OnRuntime>,
+}
+
+/// What the real runtime makes of a trace of the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnRuntime {
+    /// It takes every step, and fails with the same verdict and cause.
+    Confirmed,
+    /// It takes every step, toward a hang that only the model can show to last.
+    Followed,
+    /// It does something else, so it or the model has a fault.
+    Differs,
 }
 
 impl Finding {
@@ -47,6 +62,7 @@ impl Finding {
             lap: None,
             stuck,
             fault: None,
+            runtime: None,
         }
     }
 
@@ -68,6 +84,7 @@ impl Finding {
             lap: None,
             stuck: Vec::new(),
             fault: Some(fault),
+            runtime: None,
         }
     }
 }

@@ -20,7 +20,7 @@ mod summary;
 pub mod text;
 mod vocabulary;
 
-pub use finding::{Fault, Finding, Object, Thread, ThreadKind};
+pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
 pub use remedy::{Change, Load, Remedy};
 pub use result::{CheckResult, Coverage, FORMAT_VERSION, Limit, Report, Source, Unchecked};
 pub use saved::ReadError;

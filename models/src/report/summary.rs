@@ -3,10 +3,12 @@
 use itertools::Itertools;
 
 use super::{
-    Assumption, Cause, Change, CheckResult, Engine, Fault, Finding, Limit, PinReason, Profile,
-    Remedy, Unchecked, Verdict,
+    Assumption, Cause, Change, CheckResult, Engine, Fault, Finding, Limit, OnRuntime, PinReason,
+    Profile, Remedy, Unchecked, Verdict,
     story::phrase::{carriers, count, list},
 };
+
+const ONLY_FOLLOWED: &str = "the runtime takes the steps; only the model shows that the hang lasts";
 
 /// "deadlock (lock-cycle)"
 pub fn label(verdict: Verdict, cause: Option<Cause>) -> String {
@@ -71,19 +73,36 @@ impl CheckResult {
     fn replay_in_words(&self) -> String {
         match self.engine {
             Engine::States => "replayed on the model",
-            _ if !self.findings.iter().all(Finding::shows_on_runtime) => {
-                "the runtime takes the steps; only the model shows that the hang lasts"
-            }
+            _ if !self.findings.iter().all(Finding::shows_on_runtime) => ONLY_FOLLOWED,
             _ => "replayed on the runtime",
         }
         .into()
     }
 
-    /// What the verdict covers, and then its caveats.
-    pub(super) fn notes(&self) -> Vec<String> {
+    /// `words`, and which of the findings they are about, if the runtime made `outcome` of any.
+    fn on_runtime(&self, outcome: OnRuntime, words: &str) -> Option<String> {
+        let numbered = self.findings.iter().zip(1..);
+        let those = numbered.filter(|(it, _)| it.runtime == Some(outcome));
+        let numbers = those.map(|(_, number)| number.to_string()).collect_vec();
+        Some(match numbers.len() {
+            0 => return None,
+            all if all == self.findings.len() => words.to_owned(),
+            1 => format!("{words} (trace {})", numbers[0]),
+            _ => format!("{words} (traces {})", list(&numbers)),
+        })
+    }
+
+    /// What the verdict covers, its caveats and, if its traces are shown, what the runtime made
+    /// of them.
+    pub(super) fn notes(&self, shows_traces: bool) -> Vec<String> {
+        let witnessed = [
+            self.on_runtime(OnRuntime::Confirmed, "confirmed on the runtime"),
+            self.on_runtime(OnRuntime::Followed, ONLY_FOLLOWED),
+        ];
         [self.coverage_in_words()]
             .into_iter()
             .chain(self.caveats())
+            .chain(witnessed.into_iter().flatten().filter(|_| shows_traces))
             .collect()
     }
 
@@ -102,6 +121,10 @@ impl CheckResult {
                     .unwrap_or_else(|| it.in_words().to_owned())
             })
             .chain(expected)
+            .chain(self.on_runtime(
+                OnRuntime::Differs,
+                "THE RUNTIME DOES OTHERWISE, which is a fault in pinproof: please report it",
+            ))
     }
 }
 

@@ -177,6 +177,11 @@ impl Execution {
         }
     }
 
+    /// Has the execution cut off after at most so many more scheduling points.
+    pub fn leave_steps(&mut self, left: u64) {
+        self.steps = self.steps.max(self.settings.max_steps.saturating_sub(left));
+    }
+
     pub fn begin_teardown(&mut self) {
         self.halt(Ending::Still);
         (self.phase, self.steps) = (Phase::Teardown, 0);

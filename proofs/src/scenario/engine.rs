@@ -95,9 +95,18 @@ pub fn check(
     result
 }
 
-/// The traces of so many schedules that shuttle draws, whether or not they fail, each cut off at
-/// about 500 steps. Each should be a path of the model: see [`follow_on_model`](super::follow_on_model).
-pub fn sample(program: &Program, profile: Profile, schedules: usize) -> Vec<Vec<Step>> {
+/// Some schedules of the runtime.
+#[derive(Clone, Debug, Default)]
+pub struct Sample {
+    /// The steps of each, whether or not it fails. They should be a path of the model: see
+    /// [`follow_on_model`](super::follow_on_model).
+    pub traces: Vec<Vec<Step>>,
+    /// One for each verdict and cause among them.
+    pub findings: Vec<Finding>,
+}
+
+/// So many schedules that shuttle draws, each cut off at about 500 steps.
+pub fn sample(program: &Program, profile: Profile, schedules: usize) -> Sample {
     let options = Options::default();
     let Searcher { check, subject, .. } = Searcher::new(program, profile, &options);
     let check = check.all().max_steps(2_000);
@@ -105,11 +114,15 @@ pub fn sample(program: &Program, profile: Profile, schedules: usize) -> Vec<Vec<
         keep_traces: true,
         ..Patience::default()
     };
-    let traces = |pass| search::run(&check, pass, &subject, patience.clone()).traces;
-    Search::shuttle(schedules)
-        .into_iter()
-        .flat_map(traces)
-        .collect()
+    let mut sample = Sample::default();
+    for pass in Search::shuttle(schedules) {
+        let seen = search::run(&check, pass, &subject, patience.clone());
+        sample.traces.extend(seen.traces);
+        for finding in seen.findings {
+            search::keep(&mut sample.findings, finding);
+        }
+    }
+    sample
 }
 
 pub(super) fn too_many_threads(program: &Program, engine: Engine) -> Option<Limit> {

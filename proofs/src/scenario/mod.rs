@@ -17,7 +17,7 @@ mod watchdog;
 mod world;
 
 pub use conform::follow_on_model;
-pub use engine::{Options, check, sample};
+pub use engine::{Options, Sample, check, sample};
 pub use live::{MAX_PLATFORM_THREADS, MAX_THREADS, run};
 pub use outcome::{Ending, Lifetime, Pin, Run, Waiting};
-pub use replay::replay;
+pub use replay::{confirm, replay};

@@ -6,8 +6,8 @@ use pinproof_models::{
     Program,
     explorer::Mismatch,
     report::{
-        Action, CarrierEffect, Cause, CheckResult, Engine, Finding, Limit, Outcome, Step, Verdict,
-        label,
+        Action, CarrierEffect, Cause, CheckResult, Engine, Finding, Limit, OnRuntime, Outcome,
+        Step, Verdict, label,
     },
 };
 use pinproof_runtime::platform::Mutex;
@@ -26,6 +26,21 @@ use crate::{
 /// The most silent steps of one thread in a row: a sleep's end, and a platform thread's.
 const SILENT_STEPS: usize = 8;
 
+/// The scheduling points that a replay may take for each step of its trace, and for each thread once
+/// the trace has ended. Only a daemon then has more to do than to fall asleep.
+const POINTS_EACH: u64 = 100;
+/// Room besides, for what is no step, such as a lap of `repeat`.
+const SPARE_POINTS: u64 = 20_000;
+
+/// How a replay ended.
+enum Driven {
+    Failed(Finding),
+    /// Every step fits, and the hang is one that the runtime cannot show.
+    Followed,
+    Differs(Mismatch),
+    CutShort(Limit),
+}
+
 /// Makes the runtime take the steps of `finding`, then lets it go on by itself, and gives the
 /// failure that it comes to. That has the same verdict and cause, or it is an error.
 ///
@@ -36,8 +51,27 @@ pub fn replay(
     result: &CheckResult,
     finding: &Finding,
 ) -> Result<Finding, Mismatch> {
+    match drive(program, result, finding) {
+        Driven::Failed(reached) => Ok(checked::with_objects(program, reached)),
+        Driven::Followed => Ok(finding.clone()),
+        Driven::Differs(mismatch) => Err(mismatch),
+        Driven::CutShort(limit) => Err(Mismatch::whole(limit.in_words())),
+    }
+}
+
+/// What the runtime makes of `finding` in a [`replay`]. None if that meets one of its limits.
+pub fn confirm(program: &Program, result: &CheckResult, finding: &Finding) -> Option<OnRuntime> {
+    match drive(program, result, finding) {
+        Driven::Failed(_) => Some(OnRuntime::Confirmed),
+        Driven::Followed => Some(OnRuntime::Followed),
+        Driven::Differs(_) => Some(OnRuntime::Differs),
+        Driven::CutShort(_) => None,
+    }
+}
+
+fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     if let Some(limit) = engine::too_many_threads(program, Engine::Shuttle) {
-        return Err(Mismatch::whole(limit.in_words()));
+        return Driven::CutShort(limit);
     }
     let only_steps =
         finding.verdict == Verdict::Livelock || finding.cause == Some(Cause::WakeUpLost);
@@ -50,6 +84,7 @@ pub fn replay(
         followed.clone(),
     );
     let (policy, no_timeouts) = (result.profile.policy(), result.no_timeouts);
+    let aftermath = POINTS_EACH * (program.threads.len() + program.pool().parallelism()) as u64;
     let subject = Arc::new(Subject {
         setup: Box::new(move |runtime| {
             with(|it| it.steering = Some(Steering::default()));
@@ -60,29 +95,32 @@ pub fn replay(
             if only_steps || fits.is_err() {
                 execution::halt(Ending::Limit(Limit::Interrupted));
             }
+            with(|it| it.leave_steps(aftermath));
             verdict.with(|verdict| *verdict = fits);
         })),
     });
     let check = engine::configure(program, result.profile)
-        .max_steps(20_000 + 100 * finding.trace.len() as u64);
+        .max_steps(SPARE_POINTS + aftermath + POINTS_EACH * finding.trace.len() as u64);
     let once = Search::Shuttle {
         scheduler: Scheduler::Random,
         schedules: 1,
         seed: 0,
     };
-    let reached = search::run(&check, once, &subject, Patience::default())
-        .findings
-        .pop();
-    followed.with(|fits| fits.clone())?;
-    match reached {
+    let mut seen = search::run(&check, once, &subject, Patience::default());
+    let limit = (seen.stopped_by.or(seen.limit))
+        .filter(|it| matches!(it, Limit::Steps { .. } | Limit::Threads { .. }));
+    if let Err(mismatch) = followed.with(|fits| fits.clone()) {
+        return limit.map_or(Driven::Differs(mismatch), Driven::CutShort);
+    }
+    match seen.findings.pop() {
         Some(it) if (it.verdict, it.cause) == (finding.verdict, finding.cause) => {
-            Ok(checked::with_objects(program, it))
+            Driven::Failed(it)
         }
-        _ if !finding.shows_on_runtime() => Ok(finding.clone()),
+        _ if !finding.shows_on_runtime() => Driven::Followed,
         other => {
             let got = other.map_or("no failure".into(), |it| label(it.verdict, it.cause));
             let saved = label(finding.verdict, finding.cause);
-            Err(Mismatch::whole(format!(
+            Driven::Differs(Mismatch::whole(format!(
                 "every step fits, but they lead to {got}, not to {saved}"
             )))
         }
@@ -153,10 +191,7 @@ fn take(step: &Step) -> Result<(), String> {
 
 fn agrees(wanted: &Step, taken: &Step) -> bool {
     let outcomes = wanted.outcome.zip(taken.outcome);
-    // A thread that was mounted by its alarm, and then had its turn, has both reasons to try.
-    let both = (&wanted.action, &taken.action) == (&Action::Retry, &Action::Timeout);
-    (both || wanted.action == taken.action)
-        && outcomes.is_none_or(|(wanted, taken)| wanted == taken)
+    wanted.action == taken.action && outcomes.is_none_or(|(wanted, taken)| wanted == taken)
 }
 
 fn told(step: &Step) -> String {

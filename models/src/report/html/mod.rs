@@ -44,7 +44,7 @@ fn result(report: &Report, result: &CheckResult) -> Value {
         "verdict": result.verdict,
         "label": label(result.verdict, result.cause),
         "meaning": result.verdict.meaning(),
-        "notes": result.notes(),
+        "notes": result.notes(true),
         "remedies": remedies.collect::<Vec<_>>(),
         "findings": result.findings.iter().map(|it| finding(report, result, it)).collect::<Vec<_>>(),
     })

@@ -160,7 +160,7 @@ impl Sheet {
         let rows = report.results.iter().map(|result| {
             let is_shown =
                 result.findings.is_empty() || featured.iter().any(|it| std::ptr::eq(*it, result));
-            let mut notes = result.notes();
+            let mut notes = result.notes(is_shown);
             notes.extend((!is_shown).then(|| format!("see --profile {}", result.profile)));
             vec![
                 self.paint(BOLD, result.profile.name()),
