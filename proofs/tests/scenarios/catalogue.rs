@@ -84,7 +84,7 @@ fn every_finding_of_the_explorer_replays_on_the_runtime() {
 #[test]
 fn every_schedule_of_the_runtime_is_a_path_of_the_model() {
     each_row(|program, model| {
-        for trace in scenario::sample(program, model.profile, 12) {
+        for trace in scenario::sample(program, model.profile, 12).traces {
             scenario::follow_on_model(program, model.profile, false, &trace)
                 .map_err(|it| it.to_string())?;
         }

@@ -154,31 +154,6 @@ fn a_hang_behind_a_daemon_that_keeps_choosing_replays() {
 }
 
 #[test]
-fn rare_schedules_are_paths_of_the_model() {
-    let spare_for_blocks_that_do_not_overlap = "virtual t[3] { fileIo() }";
-    let alarm_before_a_signal =
-        "carriers 1  queue q = 1  platform p { q.put() }  virtual t { if (q.poll(5)) { } }";
-    for program in [spare_for_blocks_that_do_not_overlap, alarm_before_a_signal].map(program) {
-        for trace in scenario::sample(&program, Profile::Jdk21, 800) {
-            scenario::follow_on_model(&program, Profile::Jdk21, false, &trace).unwrap();
-        }
-    }
-}
-
-#[test]
-fn a_thread_that_mounts_for_its_timeout_and_is_then_woken_replays() {
-    let program = program(
-        "monitor m  latch go = 1  virtual a { synchronized (m) { if (!go.await(5)) { go.await() } } }
-        virtual b { native { go.countDown() } }",
-    );
-    let model = explore(&program, Profile::Naive);
-    assert!(!model.findings.is_empty());
-    for finding in &model.findings {
-        scenario::replay(&program, &model, finding).unwrap();
-    }
-}
-
-#[test]
 fn an_int_that_leaves_its_range_is_inconclusive() {
     let result = check("int x = 127  virtual t { x += 1 }", Engine::Shuttle);
     let object = "x".to_owned();

@@ -2,14 +2,17 @@
 
 mod catalogue;
 mod engines;
+mod in_step;
 mod live;
+mod properties;
 mod random;
+mod tally;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, num::NonZeroUsize};
 
 use pinproof_models::{
     Overrides, Program, Scenario, explorer,
-    report::{Cause, CheckResult, Profile, Verdict},
+    report::{Cause, CheckResult, Finding, Profile, Verdict},
 };
 
 type Kinds = BTreeSet<(Verdict, Option<Cause>)>;
@@ -20,11 +23,11 @@ fn program(text: &str) -> Program {
 }
 
 fn kinds(result: &CheckResult) -> Kinds {
-    result
-        .findings
-        .iter()
-        .map(|it| (it.verdict, it.cause))
-        .collect()
+    kinds_of(&result.findings)
+}
+
+fn kinds_of(findings: &[Finding]) -> Kinds {
+    findings.iter().map(|it| (it.verdict, it.cause)).collect()
 }
 
 /// Every failure that the model can reach.
@@ -32,6 +35,7 @@ fn explore(program: &Program, profile: Profile) -> CheckResult {
     let options = explorer::Options {
         all: true,
         max_states: Some(200_000),
+        workers: Some(NonZeroUsize::MIN),
         ..Default::default()
     };
     explorer::check(program, profile, &options)
