@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod diagnose;
 mod engines;
 mod failure;
 mod input;
@@ -39,6 +40,7 @@ enum Command {
     Export(export::Args),
     Confirm(confirm::Args),
     Locks(locks::Args),
+    Diagnose(commands::diagnose::Args),
     Examples(examples::Args),
     Completions(completions::Args),
 }
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
         Command::Export(args) => export::run(&args),
         Command::Confirm(args) => confirm::run(&args),
         Command::Locks(args) => locks::run(&args),
+        Command::Diagnose(args) => commands::diagnose::run(&args),
         Command::Examples(args) => examples::run(&args),
         Command::Completions(args) => completions::run(&args),
     };

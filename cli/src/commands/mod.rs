@@ -3,6 +3,7 @@
 pub mod check;
 pub mod completions;
 pub mod confirm;
+pub mod diagnose;
 pub mod examples;
 pub mod export;
 pub mod locks;

@@ -1,6 +1,7 @@
 //! The `pinproof` binary, used as a user would.
 
 mod check;
+mod diagnose;
 mod engines;
 mod formats;
 mod java;

@@ -1,0 +1,289 @@
+//! Several dumps of one process: which to judge, and what the others add to it.
+
+use std::fmt;
+
+use super::{
+    dump::{Dump, Form, Ride, Thread},
+    scene::{
+        Crowd, Seat,
+        activity::{Activity, Need, classify},
+    },
+};
+
+/// Dumps that are closer than this many seconds show one instant.
+const INSTANT: f64 = 1.0;
+/// Time zones differ by multiples of this many seconds.
+const QUARTER_HOUR: f64 = 900.0;
+/// A carrier that used less than the first share of a processor was blocked, and one that used
+/// more than the second was running.
+const CPU_SHARES: (f64, f64) = (0.02, 0.08);
+
+/// How many groups are looked for, by their stacks, in an earlier dump.
+const COMPARED: usize = 16;
+
+/// Two dumps of different processes.
+#[derive(Debug)]
+pub struct Mismatch(String);
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: give dumps of one process", self.0)
+    }
+}
+
+/// What the other dumps say of some threads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Motion {
+    Unknown,
+    /// They stayed where they are for at least this many seconds.
+    Still(f64),
+    Moving,
+}
+
+pub struct History<'a> {
+    /// The last of the dumps that show the most.
+    pub latest: &'a Dump,
+    /// With how many seconds after `latest` each was taken, the nearest first.
+    pub others: Vec<(&'a Dump, f64)>,
+}
+
+impl<'a> History<'a> {
+    /// `dumps` is not empty.
+    pub fn of(dumps: &'a [Dump]) -> Result<Self, Mismatch> {
+        check_same("process", dumps, |it| it.pid)?;
+        check_same("JDK", dumps, |it| it.jdk.map(u64::from))?;
+        let rank = |it: &Dump| {
+            (
+                it.form != Form::Print,
+                it.truncated.is_none(),
+                it.time.map(|it| (it * 1e3) as u64),
+            )
+        };
+        let latest = dumps
+            .iter()
+            .max_by_key(|it| rank(it))
+            .expect("there is a dump");
+        Ok(Self::around(latest, dumps))
+    }
+
+    pub fn around(latest: &'a Dump, dumps: &'a [Dump]) -> Self {
+        let others = dumps.iter().filter(|it| !std::ptr::eq(*it, latest));
+        let mut others: Vec<_> = others.map(|it| (it, seconds_after(latest, it))).collect();
+        others.sort_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+        Self { latest, others }
+    }
+
+    /// Settles [`Activity::Unclear`], and tells a class waiter from a thread that runs, by what
+    /// `Thread.print` says of the same threads or of their carriers.
+    pub fn clarify(&self, seen: Activity, threads: &[Thread]) -> Activity {
+        if !matches!(seen, Activity::Unclear | Activity::Running) {
+            return seen;
+        }
+        let mut answers = threads
+            .iter()
+            .map(|&it| self.printed(it).or_else(|| self.by_cpu(it, seen)));
+        match answers.next().flatten() {
+            Some(first) if answers.all(|it| it == Some(first)) => first,
+            _ => seen,
+        }
+    }
+
+    fn prints(&self) -> impl Iterator<Item = &'a Dump> {
+        let all = [self.latest]
+            .into_iter()
+            .chain(self.others.iter().map(|it| it.0));
+        all.filter(|it| it.form == Form::Print)
+    }
+
+    /// Whether `Thread.print` lists a thread of `crowds`.
+    pub fn prints_any(&self, crowds: &[&Crowd<'_>]) -> bool {
+        let threads = || crowds.iter().flat_map(|it| it.sample);
+        self.prints()
+            .any(|print| threads().any(|it| print.thread(it.id).is_some()))
+    }
+
+    fn printed(&self, thread: Thread) -> Option<Activity> {
+        let print = self.prints().next()?;
+        let there = print.thread(thread.id)?;
+        let is_same_place = top(print, there) == top(self.latest, thread);
+        match activity(print, there) {
+            blocked @ Activity::Waiting(Need::Monitor | Need::Class) if is_same_place => {
+                Some(blocked)
+            }
+            Activity::Waiting(Need::Monitor | Need::Class) => None,
+            // It would have said if the thread were blocked; and if it is elsewhere now, it ran.
+            _ => Some(Activity::Running),
+        }
+    }
+
+    fn by_cpu(&self, thread: Thread, seen: Activity) -> Option<Activity> {
+        let mut rides = self.prints().filter_map(|it| ride(it, thread));
+        let first = rides.next()?;
+        let second = rides.find(|it| {
+            it.carrier == first.carrier && (it.age_seconds - first.age_seconds).abs() >= INSTANT
+        });
+        let share = match second {
+            Some(second) => {
+                (second.cpu_seconds - first.cpu_seconds) / (second.age_seconds - first.age_seconds)
+            }
+            // Over a long life, a small share may still hide a loop that began a moment ago.
+            None if first.cpu_seconds > INSTANT
+                && first.cpu_seconds < CPU_SHARES.1 * first.age_seconds =>
+            {
+                return None;
+            }
+            None => first.cpu_seconds / first.age_seconds,
+        };
+        match seen {
+            Activity::Unclear if share < CPU_SHARES.0 => Some(Activity::Waiting(Need::Monitor)),
+            Activity::Unclear if share > CPU_SHARES.1 => Some(Activity::Running),
+            _ => None,
+        }
+    }
+
+    /// Whether the threads of `crowds` are in the same places in the other dumps.
+    pub fn motion(&self, crowds: &[&Crowd<'_>]) -> Motion {
+        let (mut before, mut after) = (0.0_f64, 0.0_f64);
+        // A thread that yields in a loop may be off its carrier, and so missing from `Thread.print`.
+        let yields = crowds.iter().any(|it| it.activity == Activity::Spinning);
+        for &(other, offset) in self
+            .others
+            .iter()
+            .filter(|it| !yields || it.0.form != Form::Print)
+        {
+            let threads = crowds
+                .iter()
+                .flat_map(|crowd| crowd.sample.iter().map(move |&it| (*crowd, it)));
+            let stayed: Vec<_> = threads
+                .filter_map(|(crowd, it)| self.stayed(crowd, it, other))
+                .collect();
+            if stayed.contains(&false) {
+                if after - before >= INSTANT && offset < 0.0 {
+                    break;
+                }
+                // A hang may have begun since an earlier dump, unless that one looked the same.
+                let is_moving = offset >= 0.0
+                    || crowds
+                        .iter()
+                        .take(COMPARED)
+                        .any(|it| self.had_others_there(it, other));
+                return if is_moving {
+                    Motion::Moving
+                } else {
+                    Motion::Unknown
+                };
+            } else if !stayed.is_empty() {
+                (before, after) = (before.min(offset), after.max(offset));
+            }
+        }
+        match after - before {
+            span if span >= INSTANT => Motion::Still(span),
+            _ => Motion::Unknown,
+        }
+    }
+
+    /// Whether a later dump shows the thread somewhere else, or would show it and does not.
+    pub fn has_gone_on(&self, thread: Thread) -> bool {
+        let mut later = self.others.iter().filter(|it| it.1 > 0.0);
+        later.any(|&(other, _)| match other.thread(thread.id) {
+            Some(there) => !places(self.latest, thread).eq(places(other, there)),
+            None => other.form == Form::Json && other.truncated.is_none() && other.unlisted == 0,
+        })
+    }
+
+    /// Nothing if `other` would not show it.
+    fn stayed(&self, crowd: &Crowd<'_>, thread: Thread, other: &Dump) -> Option<bool> {
+        let shows_all = other.truncated.is_none() && other.unlisted == 0;
+        let Some(there) = other.thread(thread.id) else {
+            return match other.form {
+                Form::Print if crowd.seat == Seat::Mounted && ride(other, thread).is_some() => {
+                    Some(true)
+                }
+                Form::Print if crowd.seat == Seat::Unmounted => ride(other, thread).map(|_| false),
+                _ => shows_all.then_some(false),
+            };
+        };
+        // A loop is at another line each time.
+        let loops = match (crowd.activity, activity(other, there)) {
+            (Activity::Ready, then) => then == Activity::Spinning,
+            (now, then) => now.is_busy() && then.is_busy(),
+        };
+        Some(loops || places(self.latest, thread).eq(places(other, there)))
+    }
+
+    /// Whether, in `other`, threads that have since gone on stood where those of `crowd` do now.
+    fn had_others_there(&self, crowd: &Crowd<'_>, other: &Dump) -> bool {
+        let here = crowd.sample[0];
+        if other.form == Form::Print && crowd.stack.is_virtual {
+            return !other.rides.is_empty()
+                && other
+                    .rides
+                    .iter()
+                    .all(|it| crowd.sample.iter().all(|own| own.id != it.passenger));
+        }
+        let groups = other
+            .groups
+            .values()
+            .filter(|it| places(other, it.sample[0]).eq(places(self.latest, here)));
+        let mut threads = groups.flat_map(|it| &it.sample);
+        threads.any(|it| {
+            self.latest
+                .thread(it.id)
+                .is_none_or(|now| now.group() != crowd.id)
+        })
+    }
+}
+
+fn check_same(what: &str, dumps: &[Dump], key: fn(&Dump) -> Option<u64>) -> Result<(), Mismatch> {
+    let mut known = dumps.iter().filter_map(|it| Some((&it.source, key(it)?)));
+    let Some((first, ours)) = known.next() else {
+        return Ok(());
+    };
+    known
+        .find(|it| it.1 != ours)
+        .map_or(Ok(()), |(second, theirs)| {
+            Err(Mismatch(format!(
+                "{first:?} is of {what} {ours}, and {second:?} of {what} {theirs}"
+            )))
+        })
+}
+
+/// Between the two kinds of clock it is the least that any time zone would make it.
+fn seconds_after(first: &Dump, second: &Dump) -> f64 {
+    let Some((from, to)) = first.time.zip(second.time) else {
+        return 0.0;
+    };
+    match (first.form == Form::Print, second.form == Form::Print) {
+        (true, true) | (false, false) => to - from,
+        // `Thread.print` drops the fraction of its second.
+        (is_first, _) => {
+            let apart = to - from + if is_first { -0.5 } else { 0.5 };
+            apart - (apart / QUARTER_HOUR).round() * QUARTER_HOUR
+        }
+    }
+}
+
+fn ride(print: &Dump, thread: Thread) -> Option<Ride> {
+    let index = print
+        .rides
+        .binary_search_by_key(&thread.id, |it| it.passenger)
+        .ok()?;
+    Some(print.rides[index])
+}
+
+pub fn activity(dump: &Dump, thread: Thread) -> Activity {
+    let stack = dump.stack(thread.group());
+    classify(&dump.frames(stack).collect::<Vec<_>>(), stack)
+}
+
+fn top(dump: &Dump, thread: Thread) -> Option<&str> {
+    dump.frames(dump.stack(thread.group()))
+        .next()
+        .map(|it| it.text())
+}
+
+/// The frames that every form shows alike.
+fn places(dump: &Dump, thread: Thread) -> impl Iterator<Item = &str> {
+    let frames = dump.frames(dump.stack(thread.group()));
+    frames.filter(|it| !it.is_jdk()).map(|it| it.text())
+}

@@ -1,0 +1,153 @@
+//! Waits for locks whose holders the dump does not name. Somebody holds each: can it be a thread
+//! that will let go?
+
+use itertools::Itertools;
+
+use super::{Confidence, Finding, Kind};
+use crate::diagnose::{
+    history::{History, Motion},
+    scene::{
+        Crowd, Holders, Scene, Seat,
+        activity::{Activity, Need},
+        total,
+    },
+};
+
+pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let findings = [
+        initialisers(scene, history),
+        locked_out(scene, history),
+        unclear(scene, history),
+    ];
+    findings.into_iter().flatten().min_by_key(Finding::rank)
+}
+
+/// Threads that seem to run inside the initialisers of different classes may wait for each other's.
+fn initialisers<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let class = |it: &Crowd<'a>| {
+        it.frames
+            .iter()
+            .find(|it| it.is_initialiser() && !it.is_jdk())
+            .map(|it| it.class())
+    };
+    let may_wait =
+        |it: &&Crowd<'a>| it.activity.is_busy() && it.may_wait_for_class() && class(it).is_some();
+    let inside = scene.crowds.iter().filter(may_wait).collect_vec();
+    let motion = history.motion(&inside);
+    // `Thread.print` would have named the class that they wait for.
+    let is_ring = !inside.iter().map(|it| class(it)).all_equal()
+        && motion != Motion::Moving
+        && !history.prints_any(&inside);
+    is_ring.then(|| {
+        Finding::new(
+            Kind::SuspectedRing,
+            Confidence::likely_if(motion != Motion::Unknown),
+            &inside,
+            motion,
+        )
+    })
+}
+
+fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let is_stranded = |crowd: &&Crowd<'a>| {
+        // Where owners are listed, a monitor that has none is just changing hands.
+        let is_free = crowd.stack.state.is_some()
+            && crowd.activity.need() == Some(Need::Monitor)
+            && crowd.holders == Holders::Unknown;
+        // A holder that looks busy may be blocked on a monitor that this thread has.
+        let may_have_monitor = crowd.seat != Seat::Unmounted || !scene.monitors_pin;
+        let is_stuck = |it: &&Crowd<'a>| {
+            matches!(it.activity, Activity::Waiting(_))
+                || (it.activity == Activity::Unclear && may_have_monitor && !crowd.is_guessed)
+        };
+        crowd.activity.is_locked_out()
+            && crowd.site().is_some()
+            && !is_free
+            && scene.roots(crowd).iter().all(is_stuck)
+    };
+    let stranded = scene.crowds.iter().filter(is_stranded).collect_vec();
+    let motion = history.motion(&stranded);
+    if stranded.is_empty() || motion == Motion::Moving {
+        return None;
+    }
+    let finding = |kind, confidence| Some(Finding::new(kind, confidence, &stranded, motion));
+
+    let is_still = motion != Motion::Unknown;
+    let active = scene
+        .crowds
+        .iter()
+        .filter(|it| it.is_active())
+        .collect_vec();
+    // A main thread that only sleeps is keeping the process alive.
+    let is_quiet = active
+        .iter()
+        .all(|it| it.is_main() && !it.activity.is_busy());
+    let roots = stranded.iter().flat_map(|it| scene.roots(it)).collect_vec();
+    let is_closed = roots.iter().all(|it| it.activity.is_locked_out());
+    let is_nested = stranded.iter().all(|it| it.holders != Holders::Unknown);
+    let pinned = total(
+        scene
+            .seated(Seat::Mounted)
+            .filter(|it| !it.activity.is_busy()),
+    );
+    // A busy carrier with nobody on it: the threads were sampled as a lock changed hands.
+    let is_in_flux = scene.busy_carriers > pinned && !is_still;
+
+    if is_closed
+        && wanted_things(scene, &stranded) > 1
+        && !is_in_flux
+        && (is_quiet || is_nested || is_still)
+    {
+        let is_told_apart = scene.dump.has_owners()
+            || stranded
+                .iter()
+                .all(|it| it.activity.need() == Some(Need::Monitor));
+        let is_supported = match is_still {
+            true => is_quiet || is_nested,
+            false => is_quiet && (is_told_apart || is_nested),
+        };
+        finding(Kind::SuspectedRing, Confidence::likely_if(is_supported))
+    } else if is_still && is_quiet {
+        finding(Kind::Abandoned, Confidence::Possible)
+    } else {
+        finding(Kind::UnclearHolder, Confidence::Possible)
+    }
+}
+
+/// How many different locks they may be waiting for: a ring needs two.
+fn wanted_things(scene: &Scene<'_>, crowds: &[&Crowd<'_>]) -> usize {
+    let things = crowds.iter().flat_map(|crowd| {
+        crowd
+            .sample
+            .iter()
+            .map(|thread| match scene.dump.wanted_by(thread.id) {
+                Some(object) => (Some(object), 0, 0),
+                // Unlike a lock, a monitor cannot be left locked, so its waiters alone make a ring.
+                None if crowd.activity.need() == Some(Need::Monitor) => (None, crowd.id, thread.id),
+                None => (None, crowd.id, 0),
+            })
+    });
+    things.unique().take(2).count()
+}
+
+/// Before JDK 25, two threads in a ring of monitors look like two that compute.
+fn unclear<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let passable = scene.passable_methods();
+    let is_unclear = |it: &&Crowd<'a>| {
+        it.activity == Activity::Unclear
+            && it.site().is_some()
+            && !(it.stack.is_virtual && passable.admits(it))
+    };
+    let unclear = scene.crowds.iter().filter(is_unclear).collect_vec();
+    let motion = history.motion(&unclear);
+    // One alone may be blocked behind a thread that waits with a monitor in its hand.
+    let mut rest = scene
+        .crowds
+        .iter()
+        .filter(|it| it.site().is_some() && !it.is_main() && it.activity != Activity::Unclear);
+    let is_lone_suspect = unclear.iter().any(|it| !it.is_main())
+        && !rest.clone().any(Crowd::is_active)
+        && rest.any(|it| it.seat != Seat::Unmounted || !scene.monitors_pin);
+    ((total(unclear.iter().copied()) > 1 || is_lone_suspect) && motion != Motion::Moving)
+        .then(|| Finding::new(Kind::UnclearRunners, Confidence::Possible, &unclear, motion))
+}

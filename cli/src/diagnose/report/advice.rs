@@ -1,0 +1,83 @@
+//! What to do about a finding.
+
+use itertools::Itertools;
+
+use super::{summary, words};
+use crate::diagnose::{
+    Diagnosis,
+    frame::unqualified,
+    judge::Kind,
+    scene::{
+        Crowd, Pin, Seat,
+        activity::{Activity, Need},
+    },
+};
+
+impl<'a> Diagnosis<'a> {
+    pub(super) fn advice(&self) -> Vec<String> {
+        let culprits = self.culprits();
+        let mut advice = Vec::new();
+        match self.finding.kind {
+            Kind::Ring { .. } | Kind::SuspectedRing => advice.push(
+                "Take these locks in one order everywhere, and keep class initialisers from using each other's classes. \
+                 More carriers or a newer JDK will not break a cycle."
+                    .to_owned(),
+            ),
+            Kind::Abandoned => advice.push("Release the lock in a `finally` block, and hold no lock while waiting for another thread.".into()),
+            Kind::Silent => advice.push("Find the signal that was missed, or the thread that ended without giving it. Wait in a loop on a condition, and release in a `finally` block.".into()),
+            Kind::Spinning => advice.push(
+                "Replace the loop with a blocking wait, such as a latch: a virtual thread is never preempted, and `Thread.yield` \
+                 may hand its carrier to nobody. Give long computations to platform threads."
+                    .into(),
+            ),
+            Kind::Exhausted | Kind::WakeUpLost | Kind::Stalled | Kind::Pinned => {
+                // Those that queue behind a pinned thread are freed with it.
+                let is_follower = |it: &Crowd<'_>| it.holders.groups().iter().any(|&it| self.scene.crowds[it].seat == Seat::Mounted);
+                let leaders = culprits.iter().filter(|it| !is_follower(it));
+                advice.extend(leaders.take(8).filter_map(|it| self.unpin(it)).unique().take(3));
+                advice.push("Raising -Djdk.virtualThreadScheduler.parallelism buys time, but only moves the threshold.".into());
+            }
+            Kind::Partial(_) | Kind::UnclearRunners | Kind::UnclearHolder | Kind::Healthy => {}
+        }
+        let settle = summary::settle(&self.scene, &self.finding);
+        advice.extend(settle.map(|it| format!("To settle it: {it}")));
+        advice
+    }
+
+    fn unpin(&self, crowd: &Crowd<'a>) -> Option<String> {
+        let place = crowd.site()?.short();
+        Some(match (crowd.activity, self.scene.pin(crowd)) {
+            (Activity::Waiting(Need::Class), _) => return None,
+            _ if crowd.seat != Seat::Mounted || crowd.activity.is_busy() => return None,
+            (Activity::Native, _) => {
+                format!("Give the blocking call in {place} to a platform thread.")
+            }
+            (_, Pin::Initialiser(frame)) => format!(
+                "Do not block in the initialiser of {}, or initialise that class at start-up on a platform thread. It pins on every JDK.",
+                unqualified(frame.class())
+            ),
+            (_, Pin::Native) => format!(
+                "Make the native call that leads to {place} on a platform thread. It pins on every JDK."
+            ),
+            (_, Pin::Monitor) => {
+                let callers = crowd.frames.iter().filter(|it| !it.is_jdk()).collect_vec();
+                format!(
+                    "Move to JDK 24 or later, where `synchronized` does not pin, or use a ReentrantLock in its place. Look for it in {}.",
+                    words::some(callers.iter().map(|it| it.short().to_owned()), "caller")
+                )
+            }
+        })
+    }
+
+    /// The files that are cut short.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let cut = self
+            .dumps
+            .iter()
+            .filter_map(|it| Some((&it.source, it.truncated?)));
+        cut.map(|(source, line)| {
+            format!("{source} is truncated at line {line}: threads may be missing.")
+        })
+        .collect()
+    }
+}

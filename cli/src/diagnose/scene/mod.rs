@@ -1,0 +1,247 @@
+//! One dump, understood: what each group of threads does, where it sits, and whom it waits for.
+
+pub mod activity;
+mod holders;
+mod seats;
+
+use super::{
+    dump::{Dump, Form, GroupId, Stack, Thread},
+    frame::{Frame, Origin},
+    history::History,
+};
+use activity::Activity;
+pub use holders::{Holders, Outlook};
+
+/// Where a thread is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seat {
+    Platform,
+    BusyCarrier,
+    IdleCarrier,
+    Mounted,
+    Unmounted,
+}
+
+impl Seat {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Platform | Self::BusyCarrier | Self::IdleCarrier => "platform",
+            Self::Mounted => "mounted",
+            Self::Unmounted => "unmounted",
+        }
+    }
+}
+
+/// Why a virtual thread that blocks cannot unmount.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pin<'a> {
+    Monitor,
+    Initialiser(&'a Frame),
+    Native,
+}
+
+/// The threads of one group.
+pub struct Crowd<'a> {
+    pub id: GroupId,
+    pub count: usize,
+    pub sample: &'a [Thread],
+    pub stack: &'a Stack,
+    /// The innermost first.
+    pub frames: Vec<&'a Frame>,
+    pub activity: Activity,
+    /// Whether `activity` is inferred from other threads, and not read from a dump.
+    pub is_guessed: bool,
+    pub seat: Seat,
+    pub holders: Holders,
+}
+
+impl<'a> Crowd<'a> {
+    pub fn site(&self) -> Option<&'a Frame> {
+        site(self.frames.iter().copied())
+    }
+
+    /// The frame that asked to block.
+    pub fn caller(&self) -> Option<&'a Frame> {
+        self.frames
+            .iter()
+            .copied()
+            .find(|it| !activity::is_machinery(it))
+    }
+
+    /// The innermost frame that pins on every JDK.
+    pub fn visible_pin(&self) -> Option<Pin<'a>> {
+        let mut frames = self.frames.iter().enumerate();
+        frames.find_map(|(depth, frame)| match depth {
+            _ if frame.is_initialiser() => Some(Pin::Initialiser(frame)),
+            1.. if frame.is_native() && !activity::is_machinery(frame) => Some(Pin::Native),
+            _ => None,
+        })
+    }
+
+    /// Whether one of the JDK's methods of that name is on its stack.
+    pub fn calls(&self, name: &str) -> bool {
+        self.frames
+            .iter()
+            .any(|it| it.is_jdk() && it.name() == name)
+    }
+
+    pub fn may_wait_for_class(&self) -> bool {
+        self.frames
+            .first()
+            .is_some_and(|it| activity::may_initialise(it))
+    }
+
+    /// Whether both wait for the same kind of thing at the same place.
+    pub fn queues_with(&self, other: &Self) -> bool {
+        self.activity.need().is_some()
+            && (self.activity.need(), self.caller()) == (other.activity.need(), other.caller())
+    }
+
+    pub fn is_main(&self) -> bool {
+        self.seat == Seat::Platform && self.frames.last().is_some_and(|it| it.name() == "main")
+    }
+
+    /// Whether it is in the program's code, and will go on without another thread's help.
+    pub fn is_active(&self) -> bool {
+        !matches!(self.activity, Activity::Waiting(_)) && self.site().is_some()
+    }
+}
+
+/// What a dump leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// `Thread.print` has no unmounted threads.
+    Print,
+    Untracked,
+    /// The scheduler has run, and a plain dump does not count the threads that it omits.
+    PerhapsUntracked,
+    /// Every carrier is busy, and fewer threads are seen on them.
+    Unseen,
+    Truncated,
+}
+
+pub struct Scene<'a> {
+    pub dump: &'a Dump,
+    /// One for each group of the dump, in its order.
+    pub crowds: Vec<Crowd<'a>>,
+    pub busy_carriers: usize,
+    pub idle_carriers: usize,
+    pub gap: Option<Gap>,
+    /// Whether sockets are polled by virtual threads, as on Linux from JDK 22.
+    pollers_need_carriers: bool,
+    /// Whether `synchronized` pins, as it does before JDK 24.
+    pub monitors_pin: bool,
+}
+
+impl<'a> Scene<'a> {
+    pub fn of(history: &History<'a>) -> Self {
+        let dump = history.latest;
+        let crowds = dump.groups.iter().enumerate().map(|(id, (stack, group))| {
+            let frames: Vec<_> = dump.frames(stack).collect();
+            let seen = activity::classify(&frames, stack);
+            Crowd {
+                id,
+                count: group.count,
+                sample: &group.sample,
+                stack,
+                activity: history.clarify(seen, &group.sample),
+                frames,
+                is_guessed: false,
+                seat: Seat::Platform,
+                holders: Holders::Unknown,
+            }
+        });
+        let has_states = dump.form != Form::Print && dump.has_owners();
+        let mut scene = Self {
+            dump,
+            crowds: crowds.collect(),
+            busy_carriers: 0,
+            idle_carriers: 0,
+            gap: None,
+            pollers_need_carriers: false,
+            monitors_pin: dump.jdk.map_or(!has_states, |it| it < 24),
+        };
+        scene.find_carriers();
+        // That is the JDK's name for the platform thread that polls the virtual pollers.
+        scene.pollers_need_carriers = scene.has_platform_thread("MasterPoller");
+        scene.seat_virtual_threads();
+        scene.find_holders();
+        scene.gap = scene.find_gap();
+        scene
+    }
+
+    pub fn pin(&self, crowd: &Crowd<'a>) -> Pin<'a> {
+        let unseen = if self.monitors_pin {
+            Pin::Monitor
+        } else {
+            Pin::Native
+        };
+        crowd.visible_pin().unwrap_or(unseen)
+    }
+
+    pub fn seated(&self, seat: Seat) -> impl Iterator<Item = &Crowd<'a>> + Clone {
+        self.crowds.iter().filter(move |it| it.seat == seat)
+    }
+
+    /// The program's virtual threads that are unmounted.
+    pub fn without_carrier(&self) -> impl Iterator<Item = &Crowd<'a>> + Clone {
+        self.seated(Seat::Unmounted)
+            .filter(|it| it.site().is_some() || it.frames.is_empty())
+    }
+
+    pub fn is_saturated(&self) -> bool {
+        self.busy_carriers > 0 && self.idle_carriers == 0
+    }
+
+    fn has_platform_thread(&self, prefix: &str) -> bool {
+        let mut platform = self.seated(Seat::Platform).flat_map(|it| it.sample);
+        platform.any(|&it| self.dump.name(it).starts_with(prefix))
+    }
+
+    pub fn stem(&self, thread: Thread) -> &'a str {
+        stem(self.dump.name(thread))
+    }
+
+    /// What the names of its threads start with, if they differ only in their numbers.
+    pub fn family(&self, crowd: &Crowd<'_>) -> Option<&'a str> {
+        let mut stems = crowd.sample.iter().map(|&it| self.stem(it));
+        let first = stems.next()?;
+        stems.all(|it| it == first).then_some(first)
+    }
+
+    fn find_gap(&self) -> Option<Gap> {
+        let has_virtual = self
+            .crowds
+            .iter()
+            .any(|it| it.stack.is_virtual && it.site().is_some());
+        let has_scheduler = self.busy_carriers > 0
+            || self.has_platform_thread("VirtualThread-")
+            || (self.monitors_pin && self.crowds.iter().any(|it| it.stack.pool.is_some()));
+        let is_pinned = |it: &Crowd<'_>| it.calls("parkOnCarrierThread");
+        // The carriers come after most virtual threads, so a cut between two threads loses them.
+        let lost_carriers =
+            self.busy_carriers + self.idle_carriers == 0 && self.crowds.iter().any(is_pinned);
+        match self.dump.form {
+            _ if self.dump.truncated.is_some() || lost_carriers => Some(Gap::Truncated),
+            Form::Print if self.dump.jdk.is_none_or(|it| it >= 19) => Some(Gap::Print),
+            Form::Json if self.dump.unlisted > 0 => Some(Gap::Untracked),
+            Form::Plain if has_scheduler && !has_virtual => Some(Gap::PerhapsUntracked),
+            _ => None,
+        }
+    }
+}
+
+/// The first frame of the user's own code or, failing that, of a library.
+pub fn site<'a>(frames: impl Iterator<Item = &'a Frame> + Clone) -> Option<&'a Frame> {
+    let first = |origin| frames.clone().find(|it| it.origin == origin);
+    first(Origin::Own).or_else(|| first(Origin::Library))
+}
+
+/// `request` for `request-12`.
+pub fn stem(name: &str) -> &str {
+    name.trim_end_matches(|it: char| it.is_numeric() || "-_#. ".contains(it))
+}
+
+pub fn total<'a, 'b: 'a>(crowds: impl IntoIterator<Item = &'a Crowd<'b>>) -> usize {
+    crowds.into_iter().map(|it| it.count).sum()
+}
