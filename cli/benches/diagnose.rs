@@ -18,8 +18,8 @@ const RUNS: usize = 3;
 
 /// A dump, the id and the name of the thread to repeat, and what that thread is.
 const CASES: [(&str, &str, &str, &str); 6] = [
-    ("tracer-21.json", "18", "background", "parked"),
-    ("tracer-21.plain.txt", "18", "background", "parked"),
+    ("healthy-21.json", "18", "worker-0", "parked"),
+    ("healthy-21.plain.txt", "18", "worker-0", "parked"),
     ("tracer-21.json", "27", "request-4", "yet to run"),
     (
         "monitor-cycle-25.json",
@@ -107,7 +107,7 @@ fn measure(path: &Path) -> io::Result<(f64, f64, f64)> {
         .stdout(Stdio::null())
         .spawn()?
         .wait4()?;
-    assert_eq!(ended.status.code(), Some(1), "each of these dumps is hung");
+    assert!(matches!(ended.status.code(), Some(0 | 1)), "no verdict");
     let cpu = ended.rusage.utime + ended.rusage.stime;
     Ok((
         start.elapsed().as_secs_f64(),
