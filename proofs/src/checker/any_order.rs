@@ -33,8 +33,10 @@ enum Turn {
 
 impl Shared {
     /// Each thread that is queued or taken calls one more carrier, so all get one who can.
+    /// The JDK adds a spare even if no thread is queued, and a replay may mount on that later.
     fn call(&mut self) -> Option<Call<Checker>> {
-        self.runnable.first().and_then(|_| self.pool.call())
+        let is_wanted = !self.runnable.is_empty() || with(|it| it.steered().is_some());
+        is_wanted.then(|| self.pool.call()).flatten()
     }
 
     fn turn(&mut self, carrier: &Carrier<Checker>) -> Turn {

@@ -32,6 +32,8 @@ const POINTS_EACH: u64 = 100;
 /// Room besides, for what is no step, such as a lap of `repeat`.
 const SPARE_POINTS: u64 = 20_000;
 
+const NO_CARRIER: &str = "has no free carrier on the runtime";
+
 /// How a replay ended.
 enum Driven {
     Failed(Finding),
@@ -110,6 +112,7 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     let limit = (seen.stopped_by.or(seen.limit))
         .filter(|it| matches!(it, Limit::Steps { .. } | Limit::Threads { .. }));
     if let Err(mismatch) = followed.with(|fits| fits.clone()) {
+        let limit = limit.or_else(|| lack_of_spares(program, finding, &mismatch));
         return limit.map_or(Driven::Differs(mismatch), Driven::CutShort);
     }
     match seen.findings.pop() {
@@ -125,6 +128,20 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
             )))
         }
     }
+}
+
+/// Beside its blocked carriers the runtime keeps one, and the JDK half of its parallelism. From four
+/// carriers up that is more, so a trace can mount on a left-over spare that the runtime never had.
+fn lack_of_spares(program: &Program, finding: &Finding, mismatch: &Mismatch) -> Option<Limit> {
+    let step = &finding.trace[mismatch.step?];
+    let Action::Mount { carrier } = step.action else {
+        return None;
+    };
+    let keeps_fewer = program.pool().parallelism() / 2 > 1;
+    (keeps_fewer && step.optional && mismatch.reason.ends_with(NO_CARRIER)).then(|| {
+        let (needs, max) = (carrier.saturating_add(1), carrier);
+        Limit::Threads { needs, max }
+    })
 }
 
 fn follow(trace: &[Step]) -> Result<(), Mismatch> {
@@ -252,7 +269,7 @@ fn mount(thread: u64, carrier: usize) -> Result<(), String> {
             .remove_entry(&carrier)
             .or_else(|| it.idle.pop_first())
     })?;
-    let (carrier, task) = idle.ok_or("has no free carrier on the runtime")?;
+    let (carrier, task) = idle.ok_or(NO_CARRIER)?;
     steer(|it| it.mount = Some((carrier, thread)))?;
     tasks::wake(task);
     tasks::await_stillness();

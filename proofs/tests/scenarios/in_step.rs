@@ -68,6 +68,28 @@ fn a_wait_names_its_successor_even_if_another_thread_fails_just_then() {
 }
 
 #[test]
+fn a_spare_that_was_added_while_nobody_was_queued_can_be_mounted_on() {
+    replay_all(
+        Profile::Jdk21,
+        "carriers 1  int x = 0
+        virtual t { fileIo() late.start() assert (x == 0) }  unstarted virtual late { x = 1 }",
+    );
+}
+
+#[test]
+fn a_spare_that_only_the_jdk_would_keep_is_a_limit_and_no_difference() {
+    let program = program(
+        "carriers 4  int inside = 0  virtual reader[3] { fileIo() }
+        virtual t[5] { inside += 1  assert (inside < 5)  inside -= 1 }",
+    );
+    let model = explore(&program, Profile::Jdk21);
+    assert_eq!(
+        scenario::confirm(&program, &model, &model.findings[0]),
+        None
+    );
+}
+
+#[test]
 fn an_alarm_may_ring_just_before_a_signal() {
     follow_all(
         Profile::Jdk21,
