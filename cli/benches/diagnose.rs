@@ -1,7 +1,7 @@
 //! Times `pinproof diagnose` on large dumps, and takes its peak memory.
 //!
 //! `cargo bench -p pinproof --bench diagnose [-- THREADS...]` prints a Markdown table. Each dump is
-//! a real one with one thread repeated under new ids and names. The largest takes 2.2 GB of disk.
+//! a real one with one thread repeated under new ids and names. The largest takes 2.7 GB of disk.
 
 use std::{
     fs::{self, File},

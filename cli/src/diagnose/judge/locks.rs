@@ -16,6 +16,7 @@ use crate::diagnose::{
 pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
     let findings = [
         initialisers(scene, history),
+        joiners(scene, history),
         locked_out(scene, history),
         unclear(scene, history),
     ];
@@ -46,6 +47,24 @@ fn initialisers<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<
             motion,
         )
     })
+}
+
+/// If every virtual thread waits for a virtual thread to end, some of them form a ring.
+fn joiners<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let all = scene
+        .seated(Seat::Mounted)
+        .chain(scene.without_carrier())
+        .collect_vec();
+    let joins =
+        |it: &&Crowd<'a>| it.activity == Activity::Waiting(Need::Join) && it.calls("joinNanos");
+    let is_ring = !all.is_empty()
+        && all.iter().all(joins)
+        && scene
+            .seated(Seat::Unmounted)
+            .all(|it| it.site().is_some() || it.calls("subPollerLoop"));
+    let motion = is_ring.then(|| history.motion(&all))?;
+    (motion != Motion::Moving)
+        .then(|| Finding::new(Kind::SuspectedRing, Confidence::Likely, &all, motion))
 }
 
 fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {

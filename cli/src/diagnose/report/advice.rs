@@ -19,7 +19,7 @@ impl<'a> Diagnosis<'a> {
         let mut advice = Vec::new();
         match self.finding.kind {
             Kind::Ring { .. } | Kind::SuspectedRing => advice.push(
-                "Take these locks in one order everywhere, and keep class initialisers from using each other's classes. \
+                "Take these locks in one order everywhere, and let no two threads join, or two class initialisers use, each other. \
                  More carriers or a newer JDK will not break a cycle."
                     .to_owned(),
             ),

@@ -72,6 +72,19 @@ pub fn suspected<'a>(script: &mut Script, scene: &Scene<'a>, crowds: &[&Crowd<'a
     // Those in the ring are few, and have got further than those that queue behind it.
     crowds.sort_by_key(|it| (it.count, std::cmp::Reverse(it.site().and_then(Frame::line))));
     let pair = [crowds[0], crowds[1 % crowds.len()]];
+    if pair[0].activity.need() == Some(Need::Join) {
+        script.setting("carriers 2");
+        let names = pair.map(|it| thread_name(script, scene, it));
+        for (crowd, (name, other)) in pair.iter().zip(names.iter().zip(names.iter().rev())) {
+            let join = remark(&format!("{other}.join()"), "GUESS: whom it joins");
+            script.define(
+                &words::whole(scene, crowd),
+                &format!("virtual {name}"),
+                vec![join],
+            );
+        }
+        return;
+    }
     let links = [(pair[0], pair[1]), (pair[1], pair[0])].map(|(crowd, holder)| {
         let (need, wish) = match (crowd.activity.need(), holder.visible_pin()) {
             (None | Some(Need::Class | Need::Monitor), Some(Pin::Initialiser(frame)))

@@ -71,6 +71,16 @@ fn rings_are_found_with_and_without_their_owners() {
 }
 
 #[test]
+fn virtual_threads_that_all_join_one_another_are_a_ring() {
+    let text = dump("sleepers-25.plain.txt");
+    let joining = text
+        .replace("VirtualThread.parkNanos", "VirtualThread.park")
+        .replace("VirtualThread.sleepNanos", "VirtualThread.joinNanos")
+        .replace("Thread.sleep", "Thread.join");
+    assert_answer("-", &joining, "deadlock lock-cycle likely");
+}
+
+#[test]
 fn a_monitor_that_two_threads_claim_makes_no_certain_ring() {
     // The auditor holds another account with the same identity hash as one in the ring.
     let frame = "Bank.lambda$main$2(Bank.java:32)\n";
