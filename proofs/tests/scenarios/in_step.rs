@@ -90,6 +90,17 @@ fn a_spare_that_only_the_jdk_would_keep_is_a_limit_and_no_difference() {
 }
 
 #[test]
+fn a_notified_waiter_is_in_a_ring_though_its_timeout_is_still_to_fire() {
+    replay_all(
+        Profile::Jdk25,
+        "carriers 1  monitor m  monitor n  latch never = 1
+        virtual waiter { synchronized (n) { synchronized (m) { m.wait(5) } } }
+        virtual notifier { synchronized (m) { m.notify() synchronized (n) { } } }
+        virtual hog { native { never.await() } }",
+    );
+}
+
+#[test]
 fn an_alarm_may_ring_just_before_a_signal() {
     follow_all(
         Profile::Jdk21,

@@ -40,8 +40,11 @@ pub fn left_waiting(started: &[Thread], trace: &[Step]) -> Vec<Stuck> {
             }
             Some(it) if !moves && !it.want.ends_by_itself() => waits(&world, name, it),
             _ if has_os_thread => (Wait::Nothing, Vec::new()),
-            // Being woken does not take it out of a ring: it would only lose again.
-            Some(it) if !timed.contains(name) => (Wait::Carrier, waits(&world, name, it).1),
+            // Being woken does not take it out of a ring: it would only lose again. So would a
+            // notified waiter whose timeout fires.
+            Some(it) if !timed.contains(name) || it.want == Want::Monitor => {
+                (Wait::Carrier, waits(&world, name, it).1)
+            }
             _ => (Wait::Carrier, Vec::new()),
         };
         Stuck {
