@@ -78,8 +78,10 @@ impl Circling {
                 .any(|it| it.name == stuck.thread && it.kind == report::ThreadKind::Platform);
             let lap = laps.get(&id).copied().filter(|&start| start >= quiet_from);
             let needs_poller = self.policy.socket_poller == SocketPoller::Virtual;
+            let task = it.log.known(id).task;
+            let is_awake = task.is_some_and(|task| it.tasks[task.0].state != State::Asleep);
             match (&stuck.wait, lap) {
-                (Wait::Nothing | Wait::Carrier, Some(start)) => {
+                (Wait::Nothing | Wait::Carrier | Wait::Poller, Some(start)) => {
                     let unmounts = trace[start..]
                         .iter()
                         .filter(own)
@@ -95,26 +97,16 @@ impl Circling {
                     );
                     circling.push(id);
                 }
-                (Wait::Poller, Some(_)) => {
-                    held += 1;
-                    circling.push(id);
-                }
                 (Wait::Carrier, None) => in_line.push(id),
-                (Wait::Poller, None) if needs_poller => {
+                // One that is awake has yet to unmount, or has had its news.
+                (Wait::Poller, None) if needs_poller && !is_awake => {
                     held += 1;
                     in_line.push(id);
                 }
                 (Wait::Nothing | Wait::Poller, None) => return false,
                 _ if effect == Some(CarrierEffect::Unmounted) => {}
                 // A monitor wakes some contenders without saying so.
-                _ if it
-                    .log
-                    .known(id)
-                    .task
-                    .is_some_and(|task| it.tasks[task.0].state != State::Asleep) =>
-                {
-                    return false;
-                }
+                _ if is_awake => return false,
                 _ => {
                     held += usize::from(!is_platform);
                     compensated += usize::from(effect == Some(CarrierEffect::Spare));

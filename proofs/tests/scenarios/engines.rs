@@ -140,6 +140,19 @@ fn a_daemon_that_goes_round_hides_no_hang_and_makes_none() {
 }
 
 #[test]
+fn a_read_that_has_yet_to_unmount_is_no_hang_behind_a_daemon() {
+    for readers in [
+        "virtual t { repeat (2) { socketIo() } }",
+        "virtual t { }  daemon virtual d { while (true) { socketIo() } }",
+    ] {
+        let beat = "daemon platform beat { while (true) { sleep() } }";
+        let program = program(&format!("carriers 1  {beat}  {readers}"));
+        let findings = scenario::sample(&program, Profile::Jdk25, 200).findings;
+        assert!(findings.is_empty(), "{readers}");
+    }
+}
+
+#[test]
 fn a_hang_behind_a_daemon_that_keeps_choosing_replays() {
     let program = program(
         "platform p { d.join() }  daemon virtual d { while (true) { if (maybe()) { sleep() } } }",
