@@ -26,6 +26,13 @@ pub struct Circling {
     laps: sync::Mutex<BTreeMap<u64, usize>>,
 }
 
+/// A daemon that gives up its carrier in each lap.
+struct Sharer {
+    id: u64,
+    only_yields: bool,
+    is_mounted: bool,
+}
+
 /// Whether a daemon's step could set another thread going, or go another way next time.
 fn could_matter(step: &Step) -> bool {
     let contends = matches!(step.action, Action::Enter { .. } | Action::Retry)
@@ -68,7 +75,8 @@ impl Circling {
             .rposition(|step| !is_daemon(&step.thread) || could_matter(step));
         let quiet_from = last_news.map_or(0, |at| at + 1).max(changed_at);
 
-        let (mut held, mut compensated, mut circling, mut in_line) = (0, 0, Vec::new(), Vec::new());
+        let (mut held, mut compensated) = (0, 0);
+        let (mut circling, mut sharers, mut in_line) = (Vec::new(), Vec::new(), Vec::new());
         for stuck in report::left_waiting(&started, &trace) {
             let id = names.id(&stuck.thread).expect("the log named it");
             let own = |step: &&Step| step.thread == stuck.thread;
@@ -82,19 +90,20 @@ impl Circling {
             let is_awake = task.is_some_and(|task| it.tasks[task.0].state != State::Asleep);
             match (&stuck.wait, lap) {
                 (Wait::Nothing | Wait::Carrier | Wait::Poller, Some(start)) => {
-                    let unmounts = trace[start..]
-                        .iter()
-                        .filter(own)
-                        .any(|step| step.effect == Some(CarrierEffect::Unmounted));
-                    held += usize::from(!is_platform && !unmounts);
+                    let lap = || trace[start..].iter().filter(own);
+                    let leaves = |step: &&Step| step.effect == Some(CarrierEffect::Unmounted);
+                    if lap().any(|step| leaves(&step)) {
+                        sharers.push(Sharer {
+                            id,
+                            only_yields: lap().filter(leaves).all(|it| it.action == Action::Yield),
+                            is_mounted: stuck.wait != Wait::Carrier,
+                        });
+                        continue;
+                    }
+                    held += usize::from(!is_platform);
                     // With a spare it lets others run now and then, and so they must have had their turn.
-                    compensated += usize::from(
-                        !unmounts
-                            && trace[start..]
-                                .iter()
-                                .filter(own)
-                                .any(|step| step.effect == Some(CarrierEffect::Spare)),
-                    );
+                    compensated +=
+                        usize::from(lap().any(|step| step.effect == Some(CarrierEffect::Spare)));
                     circling.push(id);
                 }
                 (Wait::Carrier, None) => in_line.push(id),
@@ -113,9 +122,18 @@ impl Circling {
                 }
             }
         }
-        let still = in_line.is_empty() || !self.pool.has_room(held, compensated);
+        let has_room = |more: usize| self.pool.has_room(held + more, compensated);
+        let yielders = || sharers.iter().filter(|it| it.only_yields);
+        // A yield promises nothing. If those that only yield can starve the rest, that is how the
+        // hang is told, so it is judged at a moment when they have the carriers.
+        let starves = !has_room(yielders().count());
+        let is_settled = !starves || !has_room(yielders().filter(|it| it.is_mounted).count());
+        let still = is_settled && (in_line.is_empty() || !has_room(0));
         for id in circling {
             it.log.known(id).circles = still;
+        }
+        for sharer in &sharers {
+            it.log.known(sharer.id).circles = still && (sharer.is_mounted || !starves);
         }
         still
     }

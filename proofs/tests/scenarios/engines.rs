@@ -6,7 +6,7 @@ use pinproof_models::{
 };
 use pinproof_proofs::scenario::{self, Options};
 
-use crate::{explore, program};
+use crate::{explore, kinds, kinds_of, program};
 
 fn check(text: &str, engine: Engine) -> CheckResult {
     let options = Options {
@@ -149,6 +149,18 @@ fn a_read_that_has_yet_to_unmount_is_no_hang_behind_a_daemon() {
         let program = program(&format!("carriers 1  {beat}  {readers}"));
         let findings = scenario::sample(&program, Profile::Jdk25, 200).findings;
         assert!(findings.is_empty(), "{readers}");
+    }
+}
+
+#[test]
+fn a_daemon_that_another_can_starve_gives_the_hang_the_cause_that_the_model_does() {
+    for hog in ["while (true) { yield() }", "sleep() while (true) { }"] {
+        let program = program(&format!(
+            "carriers 1  latch never = 1  platform p {{ never.await() }}
+            daemon virtual hog {{ {hog} }}  daemon virtual beat {{ while (true) {{ sleep() }} }}"
+        ));
+        let found = kinds_of(&scenario::sample(&program, Profile::Jdk25, 40).findings);
+        assert_eq!(found, kinds(&explore(&program, Profile::Jdk25)), "{hog}");
     }
 }
 
