@@ -146,7 +146,7 @@ impl Check {
     /// # Safety
     ///
     /// The fault must be one that the check catches before any `unsafe` code relies on what it
-    /// broke. Only a thread's stack is watched for that.
+    /// broke. Only a thread's stack and the words of the run queue are watched for that.
     pub unsafe fn sabotage(mut self, sabotage: Sabotage) -> Self {
         self.sabotage = Some(sabotage);
         self

@@ -30,7 +30,7 @@ mod trace;
 pub mod zoo;
 
 pub use check::{Check, Queue, check};
-pub use checker::{Checker, Sabotage, timer_thread};
+pub use checker::{Checker, Sabotage, Weakening, timer_thread};
 pub use outcome::Outcome;
 pub use pinproof_models::report::{Cause, Fault, Finding, Verdict};
 pub use pinproof_runtime::Policy;

@@ -96,6 +96,15 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
         false
     }
 
+    /// A run queue is about to keep a thread as this bare `word`.
+    #[inline]
+    fn deposit(_word: u64) {}
+
+    /// A run queue is about to turn `word` back into a thread. A checker unwinds if that is not on
+    /// deposit, so a broken queue is caught before it follows a bad pointer.
+    #[inline]
+    fn withdraw(_word: u64) {}
+
     /// Hears of each thing that happens, at the instant that it takes effect.
     #[inline]
     fn observe(_event: Event<'_>) {}

@@ -12,7 +12,8 @@ use pinproof_runtime::platform;
 
 use super::{
     execution::{self, Backend, Phase, with},
-    is_users, sabotage,
+    is_users,
+    sabotage::{self, Request},
     spin::{self, Move, Pace},
     steering,
     tasks::{self, may_switch},
@@ -206,9 +207,10 @@ impl platform::Atomic for Atomic {
         success: Ordering,
         failure: Ordering,
     ) -> Result<u64, u64> {
-        let new = sabotage::operand(Location::caller(), "compare_exchange", new);
+        let site = Location::caller();
+        let new = sabotage::operand(site, "compare_exchange", new);
+        let failure = sabotage::ordering(Request::on_failure(site, failure));
         let in_loom = |atomic: &InLoom, order, _| {
-            let failure = if order == success { failure } else { Relaxed };
             let (Ok(read) | Err(read)) = atomic.compare_exchange(current, new, order, failure);
             read
         };

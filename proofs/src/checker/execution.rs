@@ -19,6 +19,7 @@ use pinproof_runtime::{event::Site, thread::Stopped};
 use super::{
     Sabotage,
     clock::Clock,
+    sabotage::Request,
     schedule::{self, Recorder, Schedule},
     spin::{Loops, Spins},
     steering::{self, Steering},
@@ -77,9 +78,7 @@ pub struct Settings {
 impl Settings {
     /// The ordering that an access at `site` really gets.
     pub fn ordering(&self, site: Site, asked: Ordering) -> Ordering {
-        self.sabotage
-            .as_ref()
-            .map_or(asked, |it| it.ordering(site, asked))
+        Request::new(site, asked).under(self.sabotage.as_ref())
     }
 }
 
@@ -100,6 +99,8 @@ pub struct Execution {
     pub waking: bool,
     pub clock: Clock,
     pub recorder: Recorder,
+    /// The threads that the run queue keeps as bare words.
+    pub deposits: Vec<u64>,
 }
 
 thread_local! {
@@ -128,6 +129,7 @@ pub fn begin(settings: Rc<Settings>, chooser: Chooser) {
         waking: false,
         clock: Clock::default(),
         recorder: Recorder::new(settings.backend),
+        deposits: Vec::new(),
         settings,
         serial: SERIAL.fetch_add(1, Ordering::Relaxed),
         phase: Phase::Setup,

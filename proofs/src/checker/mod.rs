@@ -29,7 +29,7 @@ use pinproof_runtime::{
     event::{Event, Pick, Site},
     thread::{Alarm, ThreadId},
 };
-pub use sabotage::Sabotage;
+pub use sabotage::{Sabotage, Weakening};
 use spin::{Move, Pace};
 pub use timer::timer_thread;
 
@@ -136,6 +136,18 @@ unsafe impl Platform for Checker {
     fn pick(what: Pick, candidates: impl Iterator<Item = ThreadId>) -> usize {
         let candidates: Vec<_> = candidates.collect();
         steering::pick(what, &candidates).unwrap_or_else(|| execution::choose(candidates.len()))
+    }
+
+    fn deposit(word: u64) {
+        with(|it| it.deposits.push(word));
+    }
+
+    fn withdraw(word: u64) {
+        let taken = with(|it| it.deposits.extract_if(.., |kept| *kept == word).next());
+        if taken.is_none() {
+            let object = "a slot of the run queue".to_owned();
+            execution::abort(Ending::Fault(Fault::DataRace { object }));
+        }
     }
 
     fn observe(event: Event<'_>) {

@@ -1,9 +1,13 @@
 //! Breaks the code under test from underneath, so that a proof can show that it would notice.
 //! The shipped code needs no second copy and no switch for this.
 
-use std::sync::atomic::Ordering;
+use std::{
+    cell::RefCell,
+    collections::HashSet,
+    sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst},
+};
 
-use pinproof_runtime::event::Site;
+use pinproof_runtime::{SOURCE_FOLDER, event::Site};
 
 use super::execution::with;
 
@@ -12,6 +16,11 @@ use super::execution::with;
 pub enum Sabotage {
     /// Every access and fence in the file that asks for this ordering is `Relaxed`.
     Relax(&'static str, Ordering),
+    /// One ordering of one access or fence is weaker.
+    Weaken(Weakening),
+    /// Nothing is broken. Each ordering that the runtime asks for, but for `Relaxed`, is named once
+    /// on stderr, after `reached: `.
+    ListOrderings,
     /// A mutex that is taken in the file excludes, but orders no memory.
     RelaxMutex(&'static str),
     /// Every read-modify-write in the file is a read and then a write.
@@ -24,53 +33,131 @@ pub enum Sabotage {
     NeverCancel,
 }
 
+/// An ordering at one place in the source, and the one that it gets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Weakening {
+    name: String,
+    line: u32,
+    to: Ordering,
+}
+
+impl Weakening {
+    /// Reads a name as [`Sabotage::ListOrderings`] gives it, and the new ordering:
+    /// `runtime/src/thread/park_word.rs:103:26 AcqRel to Acquire`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (name, to) = text.split_once(" to ")?;
+        let mut orderings = [Relaxed, Acquire, Release, AcqRel, SeqCst].into_iter();
+        Some(Self {
+            name: name.to_owned(),
+            line: name.split(':').nth(1)?.parse().ok()?,
+            to: orderings.find(|it| format!("{it:?}") == to)?,
+        })
+    }
+}
+
+/// An ordering that the code under test asks for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Request {
+    site: Site,
+    order: Ordering,
+    /// It is the second of a `compare_exchange`.
+    on_failure: bool,
+}
+
+impl Request {
+    pub fn new(site: Site, order: Ordering) -> Self {
+        Self {
+            site,
+            order,
+            on_failure: false,
+        }
+    }
+
+    pub fn on_failure(site: Site, order: Ordering) -> Self {
+        Self {
+            on_failure: true,
+            ..Self::new(site, order)
+        }
+    }
+
+    fn name(self) -> String {
+        let role = if self.on_failure { " on failure" } else { "" };
+        format!("{} {:?}{role}", self.site, self.order)
+    }
+
+    fn list(self) {
+        thread_local!(static LISTED: RefCell<HashSet<Request>> = RefCell::default());
+        let is_new = || LISTED.with_borrow_mut(|listed| listed.insert(self));
+        if self.order != Relaxed && self.site.file().starts_with(SOURCE_FOLDER) && is_new() {
+            eprintln!("reached: {}", self.name());
+        }
+    }
+
+    /// The ordering that it really gets.
+    pub fn under(self, sabotage: Option<&Sabotage>) -> Ordering {
+        match sabotage {
+            Some(&Sabotage::Relax(file, order))
+                if order == self.order && is_in(self.site, file) =>
+            {
+                return Relaxed;
+            }
+            Some(Sabotage::Weaken(it)) if it.line == self.site.line() && it.name == self.name() => {
+                return it.to;
+            }
+            Some(Sabotage::ListOrderings) => self.list(),
+            _ => {}
+        }
+        self.order
+    }
+}
+
 fn is_in(site: Site, file: &str) -> bool {
     site.file().ends_with(file)
 }
 
-fn current() -> Option<Sabotage> {
-    with(|it| it.settings.sabotage.clone())
+fn current<R>(read: impl FnOnce(Option<&Sabotage>) -> R) -> R {
+    with(|it| read(it.settings.sabotage.as_ref()))
 }
 
 impl Sabotage {
     /// Whether it only weakens orderings. shuttle cannot see that.
     pub fn only_reorders(&self) -> bool {
-        matches!(self, Self::Relax(..) | Self::RelaxMutex(_))
+        matches!(
+            self,
+            Self::Relax(..) | Self::Weaken(_) | Self::RelaxMutex(_)
+        )
     }
+}
 
-    pub(crate) fn ordering(&self, site: Site, asked: Ordering) -> Ordering {
-        match *self {
-            Self::Relax(file, order) if order == asked && is_in(site, file) => Ordering::Relaxed,
-            _ => asked,
-        }
-    }
+pub fn ordering(request: Request) -> Ordering {
+    current(|fault| request.under(fault))
 }
 
 /// The operand that `method` at `site` really gets.
 pub fn operand(site: Site, method: &str, asked: u64) -> u64 {
-    match current() {
-        Some(Sabotage::LoseBits(file, bits)) if is_in(site, file) => match method {
+    current(|fault| match fault {
+        Some(&Sabotage::LoseBits(file, bits)) if is_in(site, file) => match method {
             "store" | "swap" | "fetch_or" | "compare_exchange" => asked & !bits,
             _ => asked,
         },
-        Some(Sabotage::KeepBits(file, bits))
+        Some(&Sabotage::KeepBits(file, bits))
             if is_in(site, file) && (method, asked) == ("fetch_and", !bits) =>
         {
             u64::MAX
         }
         _ => asked,
-    }
+    })
 }
 
 pub fn splits(site: Site, method: &str) -> bool {
-    matches!(current(), Some(Sabotage::Split(file)) if is_in(site, file))
+    current(|fault| matches!(fault, Some(Sabotage::Split(file)) if is_in(site, file)))
         && !matches!(method, "load" | "store")
 }
 
 pub fn relaxes_mutex(site: Site) -> bool {
-    matches!(current(), Some(Sabotage::RelaxMutex(file)) if is_in(site, file))
+    current(|fault| matches!(fault, Some(Sabotage::RelaxMutex(file)) if is_in(site, file)))
 }
 
 pub fn never_cancels() -> bool {
-    current() == Some(Sabotage::NeverCancel)
+    current(|fault| fault == Some(&Sabotage::NeverCancel))
 }

@@ -13,5 +13,6 @@ pub const MONITOR: &str = "monitor/mod.rs";
 pub const MONITOR_WAIT: &str = "monitor/wait.rs";
 pub const WAKE: u64 = 1 << 63;
 
+pub const RING: &str = "scheduler/ring.rs";
 pub const STEALING: &str = "scheduler/stealing.rs";
 pub const COMPENSATED: u64 = 0xFFFF << 16;

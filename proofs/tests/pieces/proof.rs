@@ -2,11 +2,21 @@
 
 use std::{env, sync::Arc};
 
-use pinproof_proofs::{Cause, Check, Outcome, Policy, Queue, Runtime, Sabotage, Search, Verdict};
+use pinproof_proofs::{
+    Cause, Check, Outcome, Policy, Queue, Runtime, Sabotage, Search, Verdict, Weakening,
+};
 
 /// shuttle's schedules for a program that should pass, and the most for one that should not.
 const SCHEDULES: usize = 400;
 const SCHEDULES_FOR_A_FAULT: usize = 8_000;
+
+/// What `PINPROOF_WEAKEN` asks for: `list`, or a [`Weakening`]. `.ci/seeded-bugs orderings` sets it.
+fn fault_of_the_sweep() -> Option<Sabotage> {
+    Some(match env::var("PINPROOF_WEAKEN").ok()?.as_str() {
+        "list" => Sabotage::ListOrderings,
+        text => Sabotage::Weaken(Weakening::parse(text).expect("FILE:LINE:COLUMN OLD to NEW")),
+    })
+}
 
 #[must_use]
 pub struct Proof {
@@ -90,6 +100,9 @@ impl Proof {
     /// Nothing fails, and each of `cases` is reached: in each pass of loom, and by shuttle.
     #[track_caller]
     pub fn holds(self, cases: &[&str]) {
+        if let Some(fault) = fault_of_the_sweep() {
+            return self.withstands(fault);
+        }
         let check = self.check.clone().max_executions(u64::MAX);
         let passed = |pass: &Search| {
             let outcome = self.run(&check, &[*pass]);
@@ -103,6 +116,19 @@ impl Proof {
             assert!(loom.iter().all(reached), "loom never reached: {case}");
             assert!(shuttle.iter().any(reached), "shuttle never reached: {case}");
         }
+    }
+
+    /// loom finds nothing with `fault` underneath.
+    fn withstands(self, fault: Sabotage) {
+        if self.bounds.is_none() {
+            return;
+        }
+        let proof = self.broken_by(fault);
+        let outcome = proof.run(&proof.check.clone().max_executions(u64::MAX), &proof.loom());
+        if outcome.verdict().is_violation() {
+            println!("\nweakened: {}", outcome.verdict());
+        }
+        outcome.assert_passed();
     }
 
     /// Both checkers find a deadlock with this cause, as the JDK has one.
@@ -121,28 +147,21 @@ impl Proof {
     }
 
     /// With `fault` underneath, loom finds `verdict`; and so does shuttle, if it can see the fault.
-    ///
-    /// # Safety
-    ///
-    /// That of [`Check::sabotage`].
     #[track_caller]
-    pub unsafe fn breaks_unchecked(self, fault: Sabotage, verdict: Verdict) {
+    pub fn breaks(self, fault: Sabotage, verdict: Verdict) {
         let only_loom = fault.only_reorders();
-        // SAFETY: the caller's promise.
-        let twin = self.with(|check| unsafe { check.sabotage(fault) });
+        let twin = self.broken_by(fault);
         match only_loom {
             true => twin.finds(&twin.loom(), verdict),
             false => twin.fails(verdict),
         }
     }
 
-    /// The same for a fault outside the ring.
-    #[track_caller]
-    pub fn breaks(self, fault: Sabotage, verdict: Verdict) {
-        assert!(!format!("{fault:?}").contains("ring.rs"));
-        // SAFETY: outside the ring, `unsafe` code relies on these words only for the right to a
-        // thread's stack, and the checker refuses a second borrower of that.
-        unsafe { self.breaks_unchecked(fault, verdict) }
+    fn broken_by(self, fault: Sabotage) -> Self {
+        // SAFETY: `unsafe` code relies on the runtime's words only for the right to a cell, such as
+        // a thread's stack, and for what a ring's slot holds. The checker refuses a second borrower
+        // of the one, and a word that was not put in the other.
+        self.with(|check| unsafe { check.sabotage(fault) })
     }
 
     /// One fault can show in several ways, so the search goes on if another comes first.

@@ -1,10 +1,14 @@
 //! The run queue that ships: its rings, theft, and the way that carriers go to sleep.
 
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
-use pinproof_proofs::{Outcome, Plain, Queue, Sabotage::*, Thread, Verdict::*};
+use pinproof_proofs::{Outcome, Plain, Policy, Queue, Sabotage::*, Thread, Verdict::*};
 
-use crate::{bits::STEALING, cast::*, proof::Proof};
+use crate::{
+    bits::{RING, STEALING},
+    cast::*,
+    proof::Proof,
+};
 
 const RAN: &str = "ran";
 const STOLEN: &str = "stolen";
@@ -51,9 +55,16 @@ fn twin_a_split_take_runs_a_thread_twice() {
         runtime.builder().name("contested").spawn(Thread::yield_now);
     });
     let proof = proof.queue(Queue::Stealing).bound(1);
-    // SAFETY: two takers of a slot share a record that lives until the carriers have exited, as no
-    // other thread takes it over. One thread fills no ring, so every slot that is read has been set.
-    unsafe { proof.breaks_unchecked(Split("scheduler/ring.rs"), DataRace) };
+    proof.breaks(Split(RING), DataRace);
+}
+
+#[test]
+fn twin_a_relaxed_ring_gives_a_thief_a_stale_slot() {
+    for order in [Acquire, Release] {
+        a_parent_of(1)
+            .bounds(1, 3)
+            .breaks(Relax(RING, order), DataRace);
+    }
 }
 
 #[test]
@@ -92,8 +103,7 @@ fn nor_through_work_from_outside() {
 const WAITED: &str = "pinned before the other had run";
 
 /// A thief takes two. The second is in no ring for a moment, and the first then pins until it runs.
-#[test]
-fn nor_through_work_that_is_between_two_rings() {
+fn a_theft_of_two() -> Proof {
     let proof = Proof::of(|runtime| {
         Cast::sharing(()).add(runtime, "parent", |(), cast| {
             let first = cast.spawn_as(Kind::Pinned, "first", |(), cast| {
@@ -107,7 +117,19 @@ fn nor_through_work_that_is_between_two_rings() {
             cast.spawn("third", |(), _| ());
         });
     });
-    proof.queue(Queue::Stealing).bounds(0, 2).holds(&[WAITED]);
+    proof.queue(Queue::Stealing)
+}
+
+#[test]
+fn nor_through_work_that_is_between_two_rings() {
+    a_theft_of_two().bounds(0, 2).holds(&[WAITED]);
+}
+
+/// Only this needs the fence that follows a theft.
+#[test]
+#[ignore = "366,000 executions; `.ci/seeded-bugs orderings` runs it"]
+fn nor_through_a_stale_view_of_the_thiefs_ring() {
+    a_theft_of_two().bounds(1, 0).holds(&[WAITED]);
 }
 
 /// A yield puts one thread in its ring and takes another out, and tells nobody.
@@ -131,4 +153,25 @@ fn nor_through_a_yield_to_a_thread_that_pins() {
 fn twin_without_its_fences_a_carrier_sleeps_through_work() {
     wakes_another_and_blocks(Kind::Pinned, 2).breaks(Relax(STEALING, SeqCst), Deadlock);
     wakes_another_and_blocks(Kind::Platform, 1).breaks(Relax(STEALING, SeqCst), Deadlock);
+}
+
+const BLOCKED: &str = "blocked";
+const ON_A_SPARE: &str = "ran on a spare";
+
+/// A thread from outside calls a spare just as the blocked carrier looks through the rings.
+#[test]
+fn a_carrier_that_counts_a_spare_sees_its_ring() {
+    let proof = Proof::on(Policy::JDK21, |runtime| {
+        let cast = Cast::sharing(());
+        cast.add(runtime, "reader", |(), cast| {
+            Thread::file_io(|| cast.mark(BLOCKED));
+            cast.mark(RAN);
+        });
+        cast.add_as(Kind::Platform, runtime, "outsider", |(), cast| {
+            cast.spawn("late", |(), cast| {
+                cast.mark_if(cast.saw(BLOCKED) && !cast.saw(RAN), ON_A_SPARE);
+            });
+        });
+    });
+    (proof.queue(Queue::Stealing).carriers(1).bound(2)).holds(&[ON_A_SPARE]);
 }

@@ -72,7 +72,9 @@ impl<P: Platform> Runnable<P> {
     #[inline]
     pub(crate) fn into_words(self) -> (u64, usize) {
         let frame = self.record().frame.load(Relaxed);
-        (self.0.into_word(), frame)
+        let word = self.0.into_word();
+        P::deposit(word);
+        (word, frame)
     }
 
     /// # Safety
@@ -80,6 +82,7 @@ impl<P: Platform> Runnable<P> {
     /// `record` came from `into_words`, and is turned back only this once.
     #[inline]
     pub(crate) unsafe fn from_word(record: u64) -> Self {
+        P::withdraw(record);
         // SAFETY: the caller's promise, and rule 4.
         Self(unsafe { Lent::from_word(record) })
     }
