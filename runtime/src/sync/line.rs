@@ -2,7 +2,7 @@
 //!
 //! A million waiters may time out, or be interrupted, in any order, so none may search for itself.
 //! Each keeps a [`Ticket`] that gives its slot. One that leaves from the middle leaves a gap, and
-//! the line closes up once half of it is gaps.
+//! the line closes up once more than half of it is gaps.
 
 use std::{
     collections::VecDeque,
@@ -121,6 +121,21 @@ mod tests {
     use super::*;
     use crate::{Config, Os, Runtime};
 
+    /// To close up at each gap would make a line's leavers take quadratic time.
+    #[test]
+    fn it_closes_up_only_when_most_of_it_is_gaps() {
+        // SAFETY: nothing runs on it.
+        let runtime = unsafe { Runtime::new(Config::default().carriers(1)) }.unwrap();
+        let threads = [(); 8].map(|()| runtime.builder().unstarted());
+        let mut line = Line::<Os, ()>::new();
+        threads.iter().for_each(|it| line.push_back(it.clone(), ()));
+        let lengths = [1, 2, 3, 4, 5].map(|leaver| {
+            line.remove(&threads[leaver]);
+            line.slots.len()
+        });
+        assert_eq!(lengths, [8, 8, 8, 8, 3]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             cases: 64,
@@ -158,6 +173,7 @@ mod tests {
                     }
                 }
                 prop_assert_eq!(&line.ids().collect::<VecDeque<_>>(), &list);
+                prop_assert_eq!(line.gaps as usize, line.slots.len() - list.len());
                 prop_assert!(line.slots.len() <= 2 * list.len() + 1);
             }
         }

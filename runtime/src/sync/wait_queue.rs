@@ -20,7 +20,7 @@
 
 use std::sync::{
     Arc,
-    atomic::Ordering::{AcqRel, Acquire, Relaxed, Release as Publish},
+    atomic::Ordering::{Acquire, Relaxed, Release as Publish},
 };
 
 use super::{Claim, Courtesy, Line, Release, claim::Never};
@@ -73,6 +73,11 @@ fn state(word: u64) -> u64 {
 }
 
 #[inline]
+fn pack(state: u64, flags: u64) -> u64 {
+    state << STATE_SHIFT | flags
+}
+
+#[inline]
 fn taken<C: Claim>(claim: &C, word: u64, polite: bool) -> Option<u64> {
     claim.take(state(word), polite && word & DEFER != 0)
 }
@@ -81,7 +86,7 @@ impl<P: Platform> WaitQueue<P> {
     #[inline]
     pub fn new(label: Label, courtesy: Courtesy, state: u64) -> Self {
         Self {
-            word: Atomic::new(state << STATE_SHIFT),
+            word: Atomic::new(pack(state, 0)),
             waiters: Mutex::new(None),
             courtesy,
             label,
@@ -112,9 +117,8 @@ impl<P: Platform> WaitQueue<P> {
     /// Changes the state in a way that frees nobody, and returns the old one.
     pub fn change(&self, change: impl Fn(u64) -> u64) -> u64 {
         P::observe(Event::Approaches);
-        state((self.word).update(AcqRel, |word| {
-            change(state(word)) << STATE_SHIFT | word & FLAGS
-        }))
+        // Acquire, paired with `release`: who finds a thread ended, or a latch open, sees the work.
+        state((self.word).update(Acquire, |word| pack(change(state(word)), word & FLAGS)))
     }
 
     /// The flags for a head with a claim that is `shared` or not.
@@ -139,8 +143,8 @@ impl<P: Platform> WaitQueue<P> {
         let old = self
             .word
             .update(Acquire, |word| match taken(claim, word, polite) {
-                Some(state) => state << STATE_SHIFT | won.unwrap_or(word & FLAGS),
-                None => word & !FLAGS | lost.unwrap_or(word & FLAGS),
+                Some(state) => pack(state, won.unwrap_or(word & FLAGS)),
+                None => pack(state(word), lost.unwrap_or(word & FLAGS)),
             });
         taken(claim, old, polite)
     }
@@ -153,7 +157,7 @@ impl<P: Platform> WaitQueue<P> {
         // Acquire, paired with a release: we see what the last holder wrote.
         self.word.guess() == 0
             && (self.word)
-                .compare_exchange(0, held << STATE_SHIFT, Acquire, Relaxed)
+                .compare_exchange(0, pack(held, 0), Acquire, Relaxed)
                 .is_ok()
     }
 
@@ -161,7 +165,7 @@ impl<P: Platform> WaitQueue<P> {
     #[inline(always)]
     pub fn give_back_alone(&self, held: u64) -> bool {
         P::observe(Event::Approaches);
-        let word = held << STATE_SHIFT;
+        let word = pack(held, 0);
         // Release, paired with a take: the next holder sees what we wrote.
         self.word.guess() == word
             && (self.word)
@@ -347,9 +351,7 @@ impl<P: Platform> WaitQueue<P> {
         let must_wake = |word: u64, release: &Release| release.wakes && word & HEAD_ASLEEP != 0;
         // Release, paired with `try_once`: the next holder sees what we wrote.
         let old = self.word.update(Publish, |word| match change(state(word)) {
-            Ok(release) if !must_wake(word, &release) => {
-                release.state << STATE_SHIFT | word & FLAGS
-            }
+            Ok(release) if !must_wake(word, &release) => pack(release.state, word & FLAGS),
             _ => word,
         });
         let release = change(state(old))?;
@@ -369,8 +371,9 @@ impl<P: Platform> WaitQueue<P> {
         let wake_up = self.with_waiters(|waiters| {
             // Release, paired with `try_once`: a barger sees what we wrote.
             let old = self.word.update(Publish, |word| match change(state(word)) {
-                Ok(Release { state, wakes: true }) => state << STATE_SHIFT | word & DEFER,
-                Ok(Release { state, .. }) => state << STATE_SHIFT | word & FLAGS,
+                Ok(Release { state, wakes }) => {
+                    pack(state, word & if wakes { DEFER } else { FLAGS })
+                }
                 Err(_) => word,
             });
             let release = change(state(old))?;
@@ -397,3 +400,6 @@ impl<P: Platform> Resource for WaitQueue<P> {
         &self.label
     }
 }
+
+#[cfg(test)]
+mod tests;

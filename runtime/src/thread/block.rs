@@ -149,10 +149,11 @@ impl<P: Platform> Running<P> {
     #[inline]
     pub fn check_interrupt(&self) -> Result<(), Interrupted> {
         let word = &self.thread.0.word;
-        match word.is_raised(Signals::INTERRUPT) && word.take(Signals::INTERRUPT) {
-            true => Err(Interrupted),
-            false => Ok(()),
+        if word.is_raised(Signals::INTERRUPT) {
+            word.take(Signals::INTERRUPT);
+            return Err(Interrupted);
         }
+        Ok(())
     }
 
     /// Acts on how a wait ended, once the thread has left its queue: true unless it timed out.

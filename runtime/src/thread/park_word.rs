@@ -131,11 +131,11 @@ impl<P: Platform> ParkWord<P> {
         Signals(old & awaited.0)
     }
 
-    /// Lowers `signals`, and returns whether one was raised. Only the thread itself may.
+    /// Lowers `signals`. Only the thread itself may.
     #[inline]
-    pub fn take(&self, signals: Signals) -> bool {
+    pub fn take(&self, signals: Signals) {
         // Acquire, paired with `raise`.
-        self.0.fetch_and(!signals.0, Acquire) & signals.0 != 0
+        self.0.fetch_and(!signals.0, Acquire);
     }
 
     /// Whether one of `signals` is raised.
@@ -168,5 +168,26 @@ impl<P: Platform> ParkWord<P> {
             false => word,
         });
         claimable(old).then_some(Signals(awaited(old)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Os;
+
+    #[test]
+    fn a_claimed_thread_has_no_waker_and_seems_asleep_until_its_signal() {
+        let word = ParkWord::<Os>::new();
+        let _ = word.sleep(Signals::TURN, Bed::Unmounted);
+        assert_eq!(word.claim(), Some(Signals::TURN));
+        assert_eq!(
+            (word.raise(Signals::PERMIT), word.seems_asleep()),
+            (None, true)
+        );
+        assert_eq!(
+            (word.raise(Signals::TURN), word.seems_asleep()),
+            (None, false)
+        );
     }
 }
