@@ -7,5 +7,6 @@ mod forms;
 mod limits;
 mod reductions;
 mod schedules;
+mod stuck;
 mod support;
 mod traces;

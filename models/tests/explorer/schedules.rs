@@ -36,6 +36,11 @@ mod waking {
             virtual a { r.readLock() b.start() b.join() r.readUnlock() }  ‹|unstarted› virtual w { r.writeLock() r.writeUnlock() }", CYCLE => SAFE;
         unless_it_reads_already: Jdk25, "rwlock r  virtual a { r.readLock() r.‹readLock|writeLock›() r.readUnlock() r.readUnlock() }
             virtual w { r.writeLock() r.writeUnlock() }", SAFE => CYCLE;
+        a_reader_wakes_the_next_reader: Jdk25, "rwlock r  latch both = 2  virtual w { r.writeLock() t.start() sleep() r.writeUnlock() }
+            unstarted virtual t[2] { r.‹readLock|writeLock›() both.countDown() both.await() }", SAFE => NEVER;
+        a_waiter_that_mounted_for_a_cancelled_timeout_parks_again: Jdk25, "carriers 1  lock l  condition c on l  latch go = 1
+            virtual a { l.lock() p.start() ‹if (1)|native› { c.await(5) } l.unlock() }  unstarted virtual b { go.countDown() }
+            unstarted platform p { l.lock() c.signal() b.start() go.await() l.unlock() }", SAFE => EXHAUSTED;
         even_poll_waits_for_the_queues_lock: Jdk25, "carriers 1  queue q = 1  virtual a { q.take() }  platform b { q.put() q.put() }
             virtual c { ‹native|if (1)› { if (q.poll()) { } } }", EXHAUSTED => SAFE;
         a_pinned_entrant_looks_again_by_itself: Jdk25, "carriers 1  monitor m  latch done = 1  platform holder { synchronized (m) { } }
@@ -58,12 +63,19 @@ mod carriers {
             virtual a { synchronized (m) { b.join() } }  virtual c { go.countDown() }", SAFE => EXHAUSTED;
         a_spare_is_left_over: Jdk21, "carriers 1  int x = 0  unstarted virtual t[2] { x += 1 assert (x == 1) x -= 1 }
             virtual first { ‹fileIo()|sleep()› t.start() }", FAILS => SAFE;
+        spares_leave_half_the_parallelism_over: Jdk21, "carriers 4  int x = 0  unstarted virtual t[5] { x += 1 assert (x < 5) x -= 1 }
+            virtual f[‹3|2›] { fileIo() }  platform p { f.join() t.start() }", FAILS => SAFE;
         a_spare_left_over_is_not_sure: Jdk21, "carriers 1  latch go = 1  unstarted virtual b { go.countDown() }
             virtual a { fileIo() b.start() ‹native|if (1)› { go.await() } }", EXHAUSTED => SAFE;
         the_block_that_reaches_max_pool_is_a_pin: Jdk21, "carriers 1  max_pool ‹2|3›  monitor m  monitor n
             virtual first { synchronized (m) { second.start() m.wait(5) } }
             unstarted virtual second { synchronized (n) { third.start() n.wait() } }
             unstarted virtual third { synchronized (n) { n.notify() } }", EXHAUSTED => SAFE;
+        but_only_with_one_carrier: Jdk21, "carriers ‹2|1›  max_pool 3  monitor m  monitor n
+            virtual first { synchronized (m) { second.start() m.wait(5) } }
+            unstarted virtual second { synchronized (n) { third.start() n.wait() } }
+            unstarted virtual third { synchronized (n) { fourth.start() n.wait() } }
+            unstarted virtual fourth { synchronized (n) { n.notifyAll() } }", SAFE => EXHAUSTED;
         a_pinned_socket_read_needs_the_poller: Jdk25, "carriers ‹1|2›  virtual t { native { socketIo() } }", EXHAUSTED => SAFE;
         the_last_wake_up_is_lost: Jdk21, "carriers ‹2|3›  latch go = 1  virtual a { native { go.await() } }  virtual b { go.countDown() }", LOST => SAFE;
         threads_that_wake_each_other_starve_the_rest: Jdk25, "carriers ‹1|2›  semaphore ping = 1  semaphore pong = 0
@@ -85,6 +97,9 @@ mod verdicts {
     each_changes! {
         a_thread_that_joins_itself_is_a_ring: Jdk25, "latch go = 1  virtual t { ‹t.join()|go.await()› }", CYCLE => NEVER;
         so_is_a_platform_thread: Jdk25, "latch go = 1  platform t { ‹t.join()|go.await()› }", CYCLE => NEVER;
+        a_timed_wait_closes_no_ring: Jdk25, "carriers 1  lock l[2]  unstarted virtual hog { l[1].lock() sleep() native { l[0].lock() } l[0].unlock() l[1].unlock() }
+            virtual hasty { l[0].lock() hog.start() sleep() ‹if (l[1].tryLock(5))|l[1].lock()› ‹{|› l[1].unlock() ‹}|› l[0].unlock() }",
+            EXHAUSTED => "deadlock/carriers-exhausted,deadlock/lock-cycle";
         nobody_holds_a_permit: Jdk25, "semaphore s[2] = 1  lock l[2]  latch both = 2
             virtual t[2] { ‹s[id].acquire()|l[id].lock()› both.countDown() both.await() ‹s[1 - id].acquire()|l[1 - id].lock()› }", NEVER => CYCLE;
         a_ring_beside_a_spinner_is_a_livelock: Jdk25, "virtual a { a.join() }  ‹|daemon› platform b { while (true) { } }", "livelock/lock-cycle" => CYCLE;

@@ -38,6 +38,26 @@ fn twin_a_flag_that_is_not_cleared_is_seen_twice() {
     an_endless_sleep(Kind::Virtual).breaks(KeepBits(PARK_WORD, INTERRUPT), AssertionFailed);
 }
 
+const NOTICED: &str = "noticed the flag";
+
+#[test]
+fn a_look_at_the_flag_sees_what_came_before_the_interrupt() {
+    let proof = Proof::of(|runtime| {
+        let cast = Cast::sharing(Plain::new("reason", 0));
+        let worker = cast.add(runtime, "worker", |reason, cast| {
+            if Thread::current().is_interrupted() {
+                cast.mark(NOTICED);
+                assert_eq!(reason.get(), 1);
+            }
+        });
+        cast.add(runtime, "interrupter", move |reason, _| {
+            reason.set(1);
+            worker.interrupt();
+        });
+    });
+    proof.holds(&[NOTICED]);
+}
+
 const BY_PERMIT: &str = "woken by the permit";
 const BY_INTERRUPT: &str = "woken by the interrupt";
 

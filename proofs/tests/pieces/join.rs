@@ -61,6 +61,36 @@ fn an_end_releases_every_joiner() {
     proof.holds(&[Outcome::CONTENDED]);
 }
 
+#[test]
+fn a_thread_that_finds_another_ended_sees_its_work() {
+    let proof = Proof::of(|runtime| {
+        let cast = Cast::sharing(Plain::new("work", 0));
+        let worker = cast.add(runtime, "worker", |work, _| work.set(1));
+        cast.add(runtime, "watcher", move |work, cast| {
+            if !worker.is_alive() {
+                cast.mark(AFTER);
+                assert_eq!(work.get(), 1);
+            }
+        });
+    });
+    proof.holds(&[AFTER]);
+}
+
+/// A handle has a short cut for a thread that has ended.
+#[test]
+fn a_handle_gives_the_result_and_sees_the_work() {
+    let proof = Proof::of(|runtime| {
+        let (cast, work) = (Cast::sharing(()), Plain::new("work", 0));
+        let its_work = work.clone();
+        let worker = runtime.spawn(move || its_work.set(1));
+        cast.add(runtime, "joiner", move |(), _| {
+            assert!(worker.join().is_ok());
+            assert_eq!(work.get(), 1);
+        });
+    });
+    proof.holds(&[Outcome::CONTENDED]);
+}
+
 const STARTED: &str = "started it";
 const REFUSED: &str = "was refused";
 

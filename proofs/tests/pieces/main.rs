@@ -27,3 +27,4 @@ mod shutdown;
 mod socket;
 mod spares;
 mod stealing;
+mod steps;

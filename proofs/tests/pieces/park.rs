@@ -45,6 +45,30 @@ fn twin_a_relaxed_word_publishes_nothing() {
     one_unpark(Kind::Virtual).breaks(Relax(PARK_WORD, AcqRel), DataRace);
 }
 
+const MERGED: &str = "one park took both permits";
+
+/// Permits do not add up, so a park that uses up two must see what came before the second.
+#[test]
+fn a_park_sees_the_work_of_every_unpark_that_it_uses_up() {
+    let proof = Proof::of(|runtime| {
+        let cast = Cast::sharing(Plain::new("message", 0));
+        let sleeper = cast.add(runtime, "sleeper", |message, cast| {
+            Thread::park();
+            if cast.saw(LATE) {
+                cast.mark(MERGED);
+                assert_eq!(message.get(), 1);
+            }
+        });
+        cast.add(runtime, "waker", move |message, cast| {
+            sleeper.unpark();
+            message.set(1);
+            sleeper.unpark();
+            cast.mark(LATE);
+        });
+    });
+    proof.holds(&[MERGED]);
+}
+
 const TIMED_OUT: &str = "timed out";
 const IN_TIME: &str = "unparked in time";
 

@@ -75,3 +75,17 @@ fn a_taker_that_gives_up_leaves_the_permit() {
         (proof.carriers(impatience.carriers())).holds(&[TOOK, GAVE_UP]);
     }
 }
+
+/// Both releases may find the head asleep, and only the first may wake it.
+#[test]
+fn two_releases_give_a_waiter_one_turn() {
+    let proof = Proof::of(|runtime| {
+        let cast = Cast::sharing(Semaphore::new(0));
+        cast.add(runtime, "taker", |permits, _| {
+            permits.acquire().unwrap();
+            assert_no_turn_is_left();
+        });
+        cast.add_crowd(2, runtime, "giver", |permits, _| permits.release());
+    });
+    proof.holds(&[Outcome::CONTENDED]);
+}

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use pinproof_runtime::{
-    Config, Monitor, Policy, ReentrantLock, Thread,
+    ClassInit, Config, Misuse, Monitor, Policy, ReadWriteLock, ReentrantLock, Thread,
     continuation::Pages,
     event::{Op, PinReason},
-    sync::Fairness,
+    sync::{Fairness, Rejected},
 };
 
 use crate::{AGES, Log, asleep, blocked, fail, one_carrier, runtime, state_of, with};
@@ -47,6 +47,35 @@ fn a_dump_names_each_owner_and_each_pinned_carrier() {
         ]
     );
     assert!(dump.contains(&format!("held by request at {}:{line}:", file!())));
+}
+
+#[test]
+fn a_dump_names_who_reads_now_and_who_runs_an_initialiser() {
+    let runtime = runtime(Config::default().carriers(3));
+    let (lock, class, monitor) = (ReadWriteLock::new(), ClassInit::new(), Monitor::new());
+    lock.read_lock();
+    lock.read_unlock().unwrap();
+    assert_eq!(monitor.holder(), None);
+    let holder = blocked(
+        &runtime,
+        with!(lock, class, monitor => {
+            lock.read_lock();
+            monitor.synchronized(|| class.init(Thread::park))
+        }),
+    );
+    let holder = holder.thread().id();
+    assert_eq!(monitor.holder(), Some(holder));
+    let writer = blocked(&runtime, move || lock.write_lock());
+    let user = blocked(&runtime, move || class.init(|| ()));
+    for waiter in [writer.thread(), user.thread()] {
+        assert_eq!(state_of(&runtime, waiter).holders, [holder]);
+    }
+}
+
+#[test]
+fn a_refusal_says_why() {
+    assert_eq!(Misuse::NotOwner.to_string(), "the caller is not the owner");
+    assert_eq!(Rejected::Full(()).to_string(), "the queue is full");
 }
 
 #[test]

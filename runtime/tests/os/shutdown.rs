@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use pinproof_runtime::{
-    Config, JoinError, JoinHandle, Latch, Monitor, Policy, ReentrantLock, Thread,
+    ClassInit, Config, JoinError, JoinHandle, Latch, Monitor, Policy, ReentrantLock, Thread,
 };
 
 use crate::{AGES, Log, OnDrop, asleep, blocked, io::connection, one_carrier, runtime, with};
@@ -138,4 +138,31 @@ fn a_park_that_an_interrupt_keeps_short_unwinds_too() {
     running.wait().unwrap();
     drop(runtime);
     assert!(was_stopped(restless));
+}
+
+#[test]
+fn a_thread_that_is_stopped_in_a_condition_does_not_take_the_lock_back() {
+    let (runtime, lock) = (one_carrier(), ReentrantLock::new());
+    blocked(
+        &runtime,
+        with!(lock => {
+            lock.lock();
+            lock.condition(None).wait()
+        }),
+    );
+    drop(runtime);
+    assert!(lock.try_lock());
+}
+
+#[test]
+fn a_waiter_for_a_class_that_is_stopped_leaves_the_others_waiting() {
+    let (staying, leaving) = (runtime(Config::default().carriers(2)), one_carrier());
+    let class = ClassInit::new();
+    let use_class = move || class.init(Thread::park);
+    let [first, patient] = [(); 2].map(|()| blocked(&staying, use_class.clone()));
+    let stopped = blocked(&leaving, use_class);
+    drop(leaving);
+    assert!(was_stopped(stopped));
+    first.thread().unpark();
+    assert_eq!(patient.join().unwrap(), Ok(()));
 }

@@ -69,6 +69,8 @@ fn in_each_room(test: impl Fn(&pinproof_runtime::Runtime, Arc<Room>)) {
 #[test]
 fn only_the_owner_waits_or_notifies() {
     in_each_room(|_, room| {
+        // To have been the last owner is not enough.
+        room.ring(false);
         assert_eq!(room.wait(BRIEFLY), Err(Misuse::NotOwner));
         assert_eq!(
             [room.notify(false), room.notify(true)],
@@ -148,4 +150,6 @@ fn a_queue_keeps_its_order_and_its_bound() {
     assert_eq!(unlucky.join().unwrap(), Err(Rejected::Interrupted(3)));
     assert_eq!([(); 3].map(|()| queue.take().unwrap()), [1, 2, 4]);
     assert_eq!(putter.join().unwrap(), Ok(()));
+    queue.put(5).unwrap();
+    assert_eq!([queue.poll(), queue.poll()], [Some(5), None]);
 }
