@@ -98,6 +98,18 @@ impl Policy {
         loses_last_wake_up: true,
     };
 
+    /// JDK 22 pins as 21 does, and polls sockets from virtual threads.
+    pub const JDK22: Self = Self {
+        socket_poller: SocketPoller::Virtual,
+        ..Self::JDK21
+    };
+
+    /// JDK 23 is as 22, and adds no spare for file I/O.
+    pub const JDK23: Self = Self {
+        file_io_gets_spare: false,
+        ..Self::JDK22
+    };
+
     /// JDK 24 and 25: the virtual thread owns a monitor, and unmounts with it.
     pub const JDK25: Self = Self {
         monitor_owner: MonitorOwner::Thread,

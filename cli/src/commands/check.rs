@@ -22,7 +22,7 @@ use crate::{
 pub struct Args {
     #[command(flatten)]
     scenario: ScenarioArgs,
-    /// Check one profile, and not all three
+    /// Check one profile, in place of jdk21, jdk25 and naive
     #[arg(long, value_parser = one_of::<Profile>(Profile::NAMES))]
     profile: Option<Profile>,
     /// Search every state of the model, or run the real runtime under loom or shuttle
@@ -93,7 +93,11 @@ impl Args {
         size: &Overrides,
         program: &Program,
     ) -> Vec<CheckResult> {
-        let profiles = self.profile.map_or(Profile::ALL.to_vec(), |it| vec![it]);
+        let is_wanted = |&profile: &Profile| match self.profile {
+            Some(named) => profile == named,
+            None => Profile::USUAL.contains(&profile) || program.expected(profile).is_some(),
+        };
+        let profiles = Vec::from_iter(Profile::ALL.iter().copied().filter(is_wanted));
         let check = |(index, &profile): (usize, &Profile)| {
             let expected = program.expected(profile).filter(|_| size.is_empty());
             let budget = match profile.is_real() || self.profile.is_some() || expected.is_some() {

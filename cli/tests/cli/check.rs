@@ -156,3 +156,23 @@ fn bad_input_names_its_place() {
     pinproof("check -", "lock l\nvirtual t { l.lokc() }").assert_refused("<stdin>:2:15");
     pinproof("check no-such.pin", "").assert_refused("no-such.pin");
 }
+
+/// It hangs on real JVMs of those two versions.
+#[test]
+fn jdk_22_and_23_pin_as_21_does_but_poll_sockets_as_25_does() {
+    let verdicts = |scenario| {
+        ["jdk21", "jdk22", "jdk23", "jdk25"].map(|profile| {
+            let arguments = format!("check - --format json --profile {profile}");
+            pinproof(&arguments, scenario).verdicts().concat()
+        })
+    };
+    let reads = example("driver-io-in-monitor");
+    assert_eq!(verdicts(reads), ["safe", "deadlock", "deadlock", "safe"]);
+}
+
+#[test]
+fn a_profile_that_is_expected_is_checked_with_the_usual_ones() {
+    let scenario = format!("expect jdk22 safe\n{}", example("driver-io-in-monitor"));
+    let ran = pinproof("check - --format json", &scenario);
+    assert_eq!((ran.status, ran.verdicts()[1]), (1, "deadlock"));
+}

@@ -36,9 +36,9 @@ fn assert_says(ran: &Ran, status: i32, words: &str) {
 #[test]
 fn the_version_decides_the_profile() {
     let finish = "echo 'result: finished'";
-    for version in ["21.0.10", "23"] {
+    for version in ["21.0.10", "22", "23.0.2"] {
         let ran = confirm(version, finish, "", example("netflix"));
-        assert_says(&ran, 1, "jdk21: deadlock");
+        assert_says(&ran, 1, &format!("jdk{}: deadlock", &version[..2]));
         assert_says(&ran, 1, "Not shown");
     }
     for version in ["24-ea", "25.0.2"] {

@@ -59,7 +59,9 @@ pub fn export(scenario: &Scenario, program: &Program, result: &CheckResult) -> S
 pub fn profile_of(version: u32) -> Option<Profile> {
     match version {
         ..21 => None,
-        21..24 => Some(Profile::Jdk21),
+        21 => Some(Profile::Jdk21),
+        22 => Some(Profile::Jdk22),
+        23 => Some(Profile::Jdk23),
         24.. => Some(Profile::Jdk25),
     }
 }
@@ -124,10 +126,11 @@ impl Ending {
 }
 
 fn header(scenario: &Scenario, program: &Program, result: &CheckResult) -> String {
-    let version = if result.profile == Profile::Jdk21 {
-        21
-    } else {
-        25
+    let version = match result.profile {
+        Profile::Jdk21 => 21,
+        Profile::Jdk22 => 22,
+        Profile::Jdk23 => 23,
+        Profile::Jdk25 | Profile::Naive => 25,
     };
     let verdict = label(result.verdict, result.cause);
     let mut lines = vec![

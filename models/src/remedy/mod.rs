@@ -45,7 +45,7 @@ pub fn remedies(
     };
 
     let mut remedies = trial.locks(&culprits.monitors);
-    if result.profile == Profile::Jdk21 {
+    if result.profile.policy().monitors_pin {
         let found = (trial.check)(&trial.program, Profile::Jdk25);
         remedies.push(remedy(
             Change::Profile {

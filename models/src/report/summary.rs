@@ -144,6 +144,8 @@ impl Profile {
     pub const fn in_words(self) -> &'static str {
         match self {
             Self::Jdk21 => "JDK 21",
+            Self::Jdk22 => "JDK 22",
+            Self::Jdk23 => "JDK 23",
             Self::Jdk25 => "JDK 24 or 25",
             Self::Naive => "no real JDK",
         }

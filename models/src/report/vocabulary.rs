@@ -70,8 +70,12 @@ macro_rules! words {
 words! {
     /// A [`Policy`] that has a name.
     Profile {
-        /// JDK 21 to 23: the carrier owns a monitor, and is pinned by it.
+        /// JDK 21: the carrier owns a monitor, and is pinned by it.
         Jdk21 = "jdk21",
+        /// JDK 22: the same, and a pinned socket read needs another carrier to end.
+        Jdk22 = "jdk22",
+        /// JDK 23: as 22, and file I/O gets no spare carrier.
+        Jdk23 = "jdk23",
         /// JDK 24 and 25: the virtual thread owns a monitor, and unmounts with it.
         Jdk25 = "jdk25" | "jdk24",
         /// The carrier owns a monitor and its thread unmounts all the same.
@@ -80,10 +84,16 @@ words! {
 }
 
 impl Profile {
+    /// Those that are checked side by side unless one is named: the JDKs with long-term support,
+    /// and the lesson.
+    pub const USUAL: &[Self] = &[Self::Jdk21, Self::Jdk25, Self::Naive];
+
     /// Its rules.
     pub const fn policy(self) -> Policy {
         match self {
             Self::Jdk21 => Policy::JDK21,
+            Self::Jdk22 => Policy::JDK22,
+            Self::Jdk23 => Policy::JDK23,
             Self::Jdk25 => Policy::JDK25,
             Self::Naive => Policy::NAIVE,
         }

@@ -52,7 +52,7 @@ fn both_can_be_assumed_at_once() {
 #[test]
 fn in_the_catalogue_timeouts_are_assumed_exactly_where_no_timeouts_hangs() {
     for example in EXAMPLES {
-        for &profile in Profile::ALL {
+        for &profile in Profile::USUAL {
             let with = |no_timeouts| {
                 check(
                     &program(example.text),

@@ -46,7 +46,7 @@ fn every_example_says_what_it_shows_and_has_a_row_for_each_profile() {
         .collect();
     for example in EXAMPLES {
         assert_ne!(example.description(), "", "{}", example.name);
-        for &profile in Profile::ALL {
+        for &profile in Profile::USUAL {
             let row = (format!("{}.pin", example.name), profile);
             assert!(labelled.contains(&row), "expected.tsv lacks {row:?}");
         }

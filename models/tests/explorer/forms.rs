@@ -44,7 +44,7 @@ mod declarations {
     #[test]
     fn expect_is_kept_for_its_profile() {
         let program = program("expect jdk24 assertion-failed  expect naive safe  virtual t { }");
-        let expected: Vec<_> = Profile::ALL
+        let expected: Vec<_> = Profile::USUAL
             .iter()
             .map(|&it| program.expected(it))
             .collect();

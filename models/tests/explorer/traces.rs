@@ -146,7 +146,7 @@ fn a_random_schedule_fails_only_as_the_search_says_and_minimises_to_the_shortest
     let mut minimised = 0;
     for example in catalogue::EXAMPLES {
         let program = program(example.text);
-        for &profile in Profile::ALL {
+        for &profile in Profile::USUAL {
             let result = check(&program, profile, &all());
             let Some(found) = (0..8).find_map(|_| wander(&program, profile, &mut rng)) else {
                 continue;

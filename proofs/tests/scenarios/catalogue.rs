@@ -14,7 +14,7 @@ fn each_row(test: impl Fn(&Program, &CheckResult) -> Result<(), String>) {
     let mut complaints = Vec::new();
     for example in catalogue::EXAMPLES {
         let program = program(example.text);
-        for &profile in Profile::ALL {
+        for &profile in Profile::USUAL {
             let complaint = test(&program, &explore(&program, profile)).err();
             complaints.extend(complaint.map(|it| format!("{} on {profile}: {it}", example.name)));
         }

@@ -78,6 +78,15 @@ fn every_property_holds_and_every_verdict_is_reached() {
     assert!(missing.is_empty(), "no program gave {missing:?}");
 }
 
+#[test]
+fn they_hold_on_the_jdks_between_21_and_24() {
+    for (number, profile) in SEEDED.zip([Profile::Jdk22, Profile::Jdk23].into_iter().cycle()) {
+        let property = |program: &Program| Tally::default().examine_under(program, profile);
+        let holds = property(&random::numbered(number).program()).is_ok();
+        assert!(holds, "on {profile}: {:?}", shrunk(number, property));
+    }
+}
+
 /// `PROGRAMS=A..B` takes others.
 #[test]
 #[ignore = "a long run, for `.ci/evidence`"]

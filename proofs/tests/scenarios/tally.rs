@@ -40,7 +40,7 @@ struct Counts {
 impl Tally {
     pub fn examine(&self, program: &Program) -> Holds {
         parses_to(&program.to_string(), program)?;
-        for &profile in Profile::ALL {
+        for &profile in Profile::USUAL {
             (self.examine_under(program, profile)).map_err(|how| format!("on {profile}, {how}"))?;
         }
         let mut counts = self.0.lock().unwrap();
@@ -49,7 +49,7 @@ impl Tally {
         Ok(())
     }
 
-    fn examine_under(&self, program: &Program, profile: Profile) -> Holds {
+    pub fn examine_under(&self, program: &Program, profile: Profile) -> Holds {
         let model = explore(program, profile);
         let sample = scenario::sample(program, profile, SCHEDULES);
         for findings in [&model.findings, &sample.findings] {
@@ -119,7 +119,7 @@ impl Tally {
                 Some(&count) => format!(" {:.2}% |", 100.0 * count as f64 / counts.programs as f64),
                 None => " none |".to_owned(),
             };
-            let shares = String::from_iter(Profile::ALL.iter().map(share));
+            let shares = String::from_iter(Profile::USUAL.iter().map(share));
             let followed = counts.followed.get(label).unwrap_or(&0);
             println!("| `{label}` |{shares} {followed} |");
         }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Phase, Story, phrase, world::Want};
-use crate::report::{Action, Outcome, Profile, Step, Stuck, Wait, ring_in};
+use crate::report::{Action, Outcome, Step, Stuck, Wait, ring_in};
 
 impl Story<'_> {
     /// To follow "A thread dump would show". Nothing, if no JVM would hang this way.
@@ -26,9 +26,9 @@ impl Story<'_> {
             ring_in(stuck).is_some_and(|ring| !ring.iter().any(|&at| is_virtual(&stuck[at])));
         if stuck.iter().any(is_virtual) && !platform_ring {
             text += " Take it with jcmd PID Thread.dump_to_file: jstack ";
-            text += match self.result.profile {
-                Profile::Jdk21 => "has no virtual stacks",
-                Profile::Jdk25 | Profile::Naive => "omits unmounted threads",
+            text += match self.result.profile.policy().monitors_pin {
+                true => "has no virtual stacks",
+                false => "omits unmounted threads",
             };
             text += " and sees no deadlock.";
         }
@@ -37,7 +37,7 @@ impl Story<'_> {
 
     fn looks(&self, stuck: &Stuck) -> &'static str {
         let thread = self.end.thread(&stuck.thread);
-        let says_blocked = thread.platform || self.result.profile != Profile::Jdk21;
+        let says_blocked = thread.platform || !self.result.profile.policy().monitors_pin;
         let pauses = |it: &Step| it.action == Action::Sleep || it.outcome == Some(Outcome::Queued);
         // A woken thread that lacks a carrier keeps the stack that it was parked with.
         match (thread.pending.map(|it| it.want), thread.phase()) {

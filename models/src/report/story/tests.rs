@@ -24,7 +24,7 @@ fn agrees(text: &str) -> usize {
         max_states: Some(2000),
         ..Options::default()
     };
-    let results = Profile::ALL
+    let results = Profile::USUAL
         .iter()
         .map(|&it| explorer::check(&program, it, &options));
     let report = Report::new(None, results.collect());
