@@ -41,6 +41,21 @@ fn could_matter(step: &Step) -> bool {
     contends || tries || !step.woke.is_empty() || !step.notified.is_empty()
 }
 
+/// Whether two threads take the same monitor or lock in these steps. They may then meet in a later
+/// lap, and one of them block.
+fn could_contend(steps: &[Step]) -> bool {
+    let mut takers = BTreeMap::new();
+    steps.iter().any(|step| match &step.action {
+        Action::Enter { object }
+        | Action::Lock { object }
+        | Action::ReadLock { object }
+        | Action::WriteLock { object } => {
+            *takers.entry(object).or_insert(&step.thread) != &step.thread
+        }
+        _ => false,
+    })
+}
+
 impl Circling {
     pub fn new(pool: PoolSize, policy: Policy) -> Self {
         Self {
@@ -74,6 +89,9 @@ impl Circling {
             .iter()
             .rposition(|step| !is_daemon(&step.thread) || could_matter(step));
         let quiet_from = last_news.map_or(0, |at| at + 1).max(changed_at);
+        if !it.log.all_ended() && could_contend(&trace[quiet_from..]) {
+            return false;
+        }
 
         let (mut held, mut compensated) = (0, 0);
         let (mut circling, mut sharers, mut in_line) = (Vec::new(), Vec::new(), Vec::new());

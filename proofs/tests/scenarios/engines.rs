@@ -165,6 +165,17 @@ fn a_daemon_that_another_can_starve_gives_the_hang_the_cause_that_the_model_does
 }
 
 #[test]
+fn daemons_that_have_not_met_at_their_monitor_yet_starve_nobody() {
+    let program = program(
+        "monitor m  virtual t { sleep() }
+        daemon virtual d[2] { while (true) { synchronized (m) { } } }",
+    );
+    assert_eq!(explore(&program, Profile::Jdk25).verdict, Verdict::Safe);
+    let sample = scenario::sample(&program, Profile::Jdk25, 60);
+    assert!(sample.findings.is_empty());
+}
+
+#[test]
 fn a_hang_behind_a_daemon_that_keeps_choosing_replays() {
     let program = program(
         "platform p { d.join() }  daemon virtual d { while (true) { if (maybe()) { sleep() } } }",

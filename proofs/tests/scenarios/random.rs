@@ -87,14 +87,15 @@ fn they_hold_on_the_jdks_between_21_and_24() {
     }
 }
 
-/// `PROGRAMS=A..B` takes others.
+/// `PROGRAMS=A..B` takes others, and `WORKERS` sets how many are examined at once.
 #[test]
 #[ignore = "a long run, for `.ci/evidence`"]
 fn long_run() {
     let numbers = env::var("PROGRAMS").unwrap_or("0..100000".into());
     let (first, end) = numbers.split_once("..").expect("write PROGRAMS as A..B");
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    examine_all(first.parse().unwrap()..end.parse().unwrap(), cores).print();
+    let workers = env::var("WORKERS").map_or(cores, |it| it.parse().unwrap());
+    examine_all(first.parse().unwrap()..end.parse().unwrap(), workers).print();
 }
 
 #[test]
