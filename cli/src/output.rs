@@ -19,6 +19,15 @@ pub enum Format {
     Perfetto,
 }
 
+/// The formats of a result that has no trace.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum TextOrJson {
+    /// For reading
+    Text,
+    /// For programs
+    Json,
+}
+
 impl Format {
     pub fn render(self, report: &Report) -> String {
         match self {

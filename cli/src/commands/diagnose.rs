@@ -9,7 +9,8 @@ use clap::ValueHint;
 use crate::{
     diagnose::{self, Diagnosis, Dump, Verdict},
     failure::Failure,
-    input, output,
+    input,
+    output::{self, TextOrJson},
     status::Status,
 };
 
@@ -30,16 +31,8 @@ pub struct Args {
     #[arg(long)]
     scenario: bool,
     /// How to print the result
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// For reading
-    Text,
-    /// For programs
-    Json,
+    #[arg(long, value_enum, default_value_t = TextOrJson::Text)]
+    format: TextOrJson,
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
@@ -49,9 +42,9 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     }
     let diagnosis = Diagnosis::of(&dumps).map_err(Failure::new)?;
     match args.format {
-        Format::Json => output::print_verbatim(&diagnosis.json(args.scenario))?,
-        Format::Text if args.scenario => output::print_verbatim(&diagnosis.scenario())?,
-        Format::Text => output::print_styled(
+        TextOrJson::Json => output::print_verbatim(&diagnosis.json(args.scenario))?,
+        TextOrJson::Text if args.scenario => output::print_verbatim(&diagnosis.scenario())?,
+        TextOrJson::Text => output::print_styled(
             &diagnosis.text(output::text_options(), &scenario_command(&args.dumps)),
         )?,
     }

@@ -20,7 +20,11 @@ use pinproof_proofs::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::{failure::Failure, output, status::Status};
+use crate::{
+    failure::Failure,
+    output::{self, TextOrJson},
+    status::Status,
+};
 
 /// Check the lock designs that come with pinproof, or show one's traces
 #[derive(clap::Args)]
@@ -29,14 +33,8 @@ pub struct Args {
     #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(DESIGNS.iter().map(Design::name)))]
     names: Vec<String>,
     /// How to print the result
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    #[arg(long, value_enum, default_value_t = TextOrJson::Text)]
+    format: TextOrJson,
 }
 
 type Checked = (&'static Design, Report);
@@ -58,7 +56,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let rows = match Vec::from_iter(DESIGNS.iter().filter(is_wanted))[..] {
         [design] => {
             let checked = (design, design.check());
-            if let Format::Text = args.format {
+            if let TextOrJson::Text = args.format {
                 output::Format::Text.print(&details(&checked))?;
                 return Ok(status(&checked));
             }
@@ -68,8 +66,8 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     };
     let (locks, statuses): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
     match args.format {
-        Format::Text => output::Format::Text.print(&table(&locks))?,
-        Format::Json => {
+        TextOrJson::Text => output::Format::Text.print(&table(&locks))?,
+        TextOrJson::Json => {
             let all = json!({"version": FORMAT_VERSION, "locks": locks});
             output::print_verbatim(&format!("{all:#}\n"))?;
         }
