@@ -4,6 +4,7 @@ mod input;
 mod json;
 mod lines;
 mod text;
+mod tidy;
 mod tokens;
 
 use std::{
@@ -70,7 +71,7 @@ pub fn read(source: &str, reader: impl Read) -> Result<Vec<Dump>, Error> {
         .utf8_passthru(true)
         .strip_bom(true)
         .build(reader);
-    let mut input = Input::new(decoded);
+    let mut input = Input::new(tidy::Tidy::new(decoded));
     let nothing = match input.peek(1024)? {
         start if start.trim_ascii().is_empty() && start.len() < 1024 => Error::Empty,
         start if start.contains(&0) => Error::Binary,

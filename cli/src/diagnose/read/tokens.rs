@@ -52,7 +52,7 @@ impl<R: Read> Input<R> {
             let (mut length, mut lines) = (0, 0);
             for &byte in self.window() {
                 match byte {
-                    b' ' | b',' | b':' | b'\r' | b'\t' => {}
+                    b' ' | b',' | b':' | b'\t' => {}
                     b'\n' => lines += 1,
                     _ => break,
                 }

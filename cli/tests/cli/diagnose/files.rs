@@ -29,6 +29,13 @@ fn however_it_was_saved_the_result_is_the_same() {
         let crlf = text.replace('\n', "\r\n");
         let variants = [
             ("CRLF", crlf.clone().into_bytes()),
+            ("CR", text.replace('\n', "\r").into()),
+            (
+                "colours",
+                text.replace('\n', "\x1b[0m\x1b[K\n\x1b[1;32m")
+                    .replace("main", "\x1b[31mmain\x1b(B\x1b[m")
+                    .into(),
+            ),
             ("BOM", format!("\u{feff}{text}").into()),
             ("PowerShell", utf16(&crlf, u16::to_le_bytes)),
             ("UTF-16BE", utf16(&text, u16::to_be_bytes)),
