@@ -88,11 +88,13 @@ impl<'a> History<'a> {
         }
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &'a Dump> {
+        let others = self.others.iter().map(|it| it.0);
+        [self.latest].into_iter().chain(others)
+    }
+
     fn prints(&self) -> impl Iterator<Item = &'a Dump> {
-        let all = [self.latest]
-            .into_iter()
-            .chain(self.others.iter().map(|it| it.0));
-        all.filter(|it| it.form == Form::Print)
+        self.all().filter(|it| it.form == Form::Print)
     }
 
     /// Whether `Thread.print` lists a thread of `crowds`.
@@ -180,6 +182,15 @@ impl<'a> History<'a> {
             span if span >= INSTANT => Motion::Still(span),
             _ => Motion::Unknown,
         }
+    }
+
+    /// Whether its threads stayed for a while, and none that stood with them has gone on.
+    pub fn is_stagnant(&self, crowd: &Crowd<'_>) -> bool {
+        let mut others = self.others.iter().filter(|it| it.0.form != Form::Print);
+        // Of a larger group, those that left may be among the threads that are not compared.
+        crowd.count == crowd.sample.len()
+            && matches!(self.motion(&[crowd]), Motion::Still(_))
+            && !others.any(|it| self.had_others_there(crowd, it.0))
     }
 
     /// Whether a later dump shows the thread somewhere else, or would show it and does not.

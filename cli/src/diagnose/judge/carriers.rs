@@ -134,7 +134,9 @@ impl<'a> Carriers<'_, 'a> {
 
     /// More carriers are busy than threads are seen on them: some were too quick, or are not listed.
     fn unseen(&self) -> Option<Finding<'a>> {
+        // From JDK 25 the JSON form would have shown a thread that stayed on its carrier.
         let is_quick = self.motion == Motion::Moving
+            || self.scene.are_seats_told()
             || self.scene.gap.is_some()
             || self.history.motion(&self.waiting) == Motion::Moving;
         match is_quick {
@@ -188,12 +190,13 @@ impl<'a> Carriers<'_, 'a> {
             .iter()
             .all(|it| matches!(it.holders, Holders::Named(_)));
         // Only a thread that is kept waiting shows that the pool has stopped growing.
-        let is_full = self.has_backlog() || self.is_still();
+        let is_full = (self.has_backlog() && scene.spare_carriers == 0) || self.is_still();
         let is_sure =
             wants_holder && is_full && (is_named || (self.is_still() && helpers.is_empty()));
         let confidence = match scene.gap {
             Some(_) => Confidence::likely_if(self.is_still() && scene.gap == Some(Gap::Print)),
             None if is_sure && self.riders.iter().all(|it| !it.is_guessed) => Confidence::Certain,
+            None if scene.spare_carriers > 0 && !self.has_backlog() => Confidence::Possible,
             None => Confidence::likely_if(
                 sees_victim
                     || self.is_still()

@@ -13,11 +13,15 @@ use crate::diagnose::{
     },
 };
 
+/// How many groups that wait for locks are compared with each other.
+const QUEUED: usize = 32;
+
 pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
     let findings = [
         initialisers(scene, history),
         joiners(scene, history),
         locked_out(scene, history),
+        passed_by(scene, history),
         unclear(scene, history),
     ];
     findings.into_iter().flatten().min_by_key(Finding::rank)
@@ -133,9 +137,56 @@ fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a
     }
 }
 
+/// A thread that works further on in the same method may hold another lock of the same kind. It
+/// does not explain a queue that it outlasts, or more locks than such threads could hold.
+fn passed_by<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let is_queued = |it: &&Crowd<'a>| {
+        it.activity.is_locked_out()
+            && it.activity.need().is_some_and(Need::is_lock)
+            && matches!(it.holders, Holders::Suspected(_))
+    };
+    let queued = scene
+        .crowds
+        .iter()
+        .filter(is_queued)
+        .take(QUEUED)
+        .collect_vec();
+    queued.iter().find_map(|first| {
+        let queue = queued
+            .iter()
+            .copied()
+            .filter(|it| it.queues_with(first))
+            .collect_vec();
+        let suspects = first
+            .holders
+            .groups()
+            .into_iter()
+            .map(|it| &scene.crowds[it])
+            .collect_vec();
+        let threads = queue.iter().flat_map(|it| it.sample);
+        let locks = threads
+            .filter_map(|it| scene.dump.wanted_by(it.id))
+            .unique()
+            .count();
+        let motion = history.motion(&queue);
+        let is_outnumbered = locks > total(suspects.iter().copied()) && motion != Motion::Moving;
+        let is_outlasted = history.motion(&suspects) == Motion::Moving
+            && queue.iter().all(|it| history.is_stagnant(it));
+        (is_outnumbered || is_outlasted)
+            .then(|| Finding::new(Kind::UnclearHolder, Confidence::Possible, &queue, motion))
+    })
+}
+
 /// How many different locks they may be waiting for: a ring needs two.
 fn wanted_things(scene: &Scene<'_>, crowds: &[&Crowd<'_>]) -> usize {
-    let things = crowds.iter().flat_map(|crowd| {
+    // Readers queue behind a writer that waits, so they are no sign of a second lock.
+    let has_writer = crowds
+        .iter()
+        .any(|it| it.activity.need() == Some(Need::WriteLock));
+    let is_behind = |it: &Crowd<'_>| {
+        has_writer && it.activity.need() == Some(Need::ReadLock) && !scene.dump.has_owners()
+    };
+    let things = crowds.iter().filter(|it| !is_behind(it)).flat_map(|crowd| {
         crowd
             .sample
             .iter()

@@ -10,7 +10,10 @@ use pinproof_models::report::Cause;
 use super::{
     dump::{Dump, GroupId},
     history::{History, Motion},
-    scene::{Crowd, Gap, Scene, activity::Activity},
+    scene::{
+        Crowd, Gap, Scene,
+        activity::{Activity, Need},
+    },
 };
 pub use rings::Member;
 
@@ -93,6 +96,8 @@ pub enum Kind<'a> {
     UnclearRunners,
     /// Threads wait for a lock, and no holder is in sight that will let go.
     UnclearHolder,
+    /// Threads wait for a result or a permit, and no thread in sight is working towards it.
+    UnclearSignal,
     /// Some carriers are held.
     Pinned,
     Healthy,
@@ -132,7 +137,9 @@ impl<'a> Finding<'a> {
             | Kind::Abandoned
             | Kind::Silent => Verdict::Deadlock,
             Kind::Spinning => Verdict::Livelock,
-            Kind::Partial(_) | Kind::UnclearRunners | Kind::UnclearHolder => Verdict::Inconclusive,
+            Kind::Partial(_) | Kind::UnclearRunners | Kind::UnclearHolder | Kind::UnclearSignal => {
+                Verdict::Inconclusive
+            }
             Kind::Stalled | Kind::Pinned => Verdict::AtRisk,
             Kind::Healthy => Verdict::Healthy,
         }
@@ -155,7 +162,8 @@ impl<'a> Finding<'a> {
             Kind::Partial(_) => 1,
             Kind::Stalled => 2,
             Kind::UnclearRunners | Kind::UnclearHolder => 3,
-            _ => 4,
+            Kind::UnclearSignal => 4,
+            _ => 5,
         };
         (class, self.confidence)
     }
@@ -203,9 +211,15 @@ fn healthy<'a>(scene: &Scene<'a>, history: &History<'a>) -> Finding<'a> {
         || watched
             .iter()
             .any(|it| it.activity.is_locked_out() || it.activity == Activity::Unclear);
+    // These are seldom how a thread waits for work.
+    let is_owed = |it: &&Crowd<'_>| {
+        it.awaits_signal() && matches!(it.activity.need(), Some(Need::Future | Need::Latch))
+    };
+    let owed: Vec<_> = scene.crowds.iter().filter(is_owed).collect();
+    let is_answered = owed.is_empty() || history.motion(&owed) == Motion::Moving;
     Finding::new(
         Kind::Healthy,
-        Confidence::likely_if(!is_guessed || motion == Motion::Moving),
+        Confidence::likely_if(is_answered && (!is_guessed || motion == Motion::Moving)),
         &watched,
         motion,
     )

@@ -1,5 +1,5 @@
-//! A process in which nothing can ever happen again. An idle service always has something that
-//! can: a socket, a timer or a thread that sleeps.
+//! Waits for a signal that nobody is left to give. An idle service always has something that can
+//! act: a socket, a timer or a thread that sleeps.
 
 use itertools::Itertools;
 
@@ -25,16 +25,16 @@ const HOUSEKEEPING: [&str; 8] = [
 ];
 
 pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
-    // A thread that waits for an item waits for work, and `main` may only keep the process alive.
-    let is_forsaken = |it: &&Crowd<'a>| {
-        let wants_signal = matches!(it.activity, Activity::Waiting(need) if need != Need::Item && !need.has_holder());
-        wants_signal && it.site().is_some() && !it.is_main()
-    };
-    let forsaken = scene.crowds.iter().filter(is_forsaken).collect_vec();
+    let forsaken = scene
+        .crowds
+        .iter()
+        .filter(|it| it.awaits_signal())
+        .collect_vec();
+    if scene.crowds.iter().any(may_act) {
+        return unanswered(scene, history, forsaken);
+    }
     let motion = history.motion(&forsaken);
-    let is_silent =
-        !forsaken.is_empty() && motion != Motion::Moving && !scene.crowds.iter().any(may_act);
-    is_silent.then(|| {
+    (!forsaken.is_empty() && motion != Motion::Moving).then(|| {
         Finding::new(
             Kind::Silent,
             Confidence::likely_if(motion != Motion::Unknown),
@@ -42,6 +42,26 @@ pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>
             motion,
         )
     })
+}
+
+/// A result or a permit comes from work under way. With none in sight, only a timer or a peer
+/// could bring it.
+fn unanswered<'a>(
+    scene: &Scene<'a>,
+    history: &History<'a>,
+    mut waiters: Vec<&Crowd<'a>>,
+) -> Option<Finding<'a>> {
+    waiters.retain(|it| matches!(it.activity.need(), Some(Need::Future | Need::Permit)));
+    let is_at_work = |it: &Crowd<'_>| match it.activity {
+        Activity::Unstarted => true,
+        // These keep a service alive.
+        Activity::Sleeping if it.is_main() => false,
+        Activity::Socket if it.calls("accept") => false,
+        _ => it.is_active(),
+    };
+    let motion = history.motion(&waiters);
+    (!waiters.is_empty() && motion != Motion::Moving && !scene.crowds.iter().any(is_at_work))
+        .then(|| Finding::new(Kind::UnclearSignal, Confidence::Possible, &waiters, motion))
 }
 
 fn may_act(crowd: &Crowd<'_>) -> bool {

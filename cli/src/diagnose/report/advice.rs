@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{summary, words};
 use crate::diagnose::{
     Diagnosis,
+    dump::Form,
     frame::unqualified,
     judge::Kind,
     scene::{
@@ -37,11 +38,46 @@ impl<'a> Diagnosis<'a> {
                 advice.extend(leaders.take(8).filter_map(|it| self.unpin(it)).unique().take(3));
                 advice.push("Raising -Djdk.virtualThreadScheduler.parallelism buys time, but only moves the threshold.".into());
             }
-            Kind::Partial(_) | Kind::UnclearRunners | Kind::UnclearHolder | Kind::Healthy => {}
+            Kind::Partial(_) | Kind::UnclearRunners | Kind::UnclearHolder | Kind::UnclearSignal | Kind::Healthy => {}
+        }
+        if matches!(
+            self.finding.kind,
+            Kind::Abandoned | Kind::UnclearHolder | Kind::SuspectedRing
+        ) && culprits
+            .iter()
+            .any(|it| it.activity.need() == Some(Need::WriteLock))
+        {
+            advice.push("Check that no thread asks for the write lock while it holds the read lock: it would wait for itself.".into());
+        }
+        if matches!(self.finding.kind, Kind::Healthy) {
+            advice.extend(self.not_covered());
         }
         let settle = summary::settle(&self.scene, &self.finding);
         advice.extend(settle.map(|it| format!("To settle it: {it}")));
         advice
+    }
+
+    /// The hangs that would look just like this healthy dump.
+    fn not_covered(&self) -> Option<String> {
+        let scene = &self.scene;
+        let those = |test: fn(&Crowd<'a>) -> bool| {
+            let crowds = scene.crowds.iter().filter(|it| test(it));
+            let crowds = crowds
+                .sorted_by_key(|it| std::cmp::Reverse(it.count))
+                .collect_vec();
+            (!crowds.is_empty())
+                .then(|| words::some(crowds.iter().map(|it| words::whole(scene, it)), "group"))
+        };
+        let blind_spots = [
+            those(Crowd::awaits_signal).map(|it| format!("a signal that never comes to {it}")),
+            those(|it| it.activity.is_locked_out() && it.site().is_some())
+                .map(|it| format!("a cycle or a leaked lock behind {it}")),
+            (scene.dump.form == Form::Plain).then(|| {
+                "threads lost to a cut between two threads or to -Djdk.trackAllThreads=false, which only the JSON form always shows".into()
+            }),
+        ];
+        let list = blind_spots.into_iter().flatten().join("; ");
+        (!list.is_empty()).then(|| format!("`healthy` does not rule out {list}."))
     }
 
     fn unpin(&self, crowd: &Crowd<'a>) -> Option<String> {
@@ -58,6 +94,10 @@ impl<'a> Diagnosis<'a> {
             ),
             (_, Pin::Native) => format!(
                 "Make the native call that leads to {place} on a platform thread. It pins on every JDK."
+            ),
+            (_, Pin::Monitor) if crowd.is_in("java.util.concurrent.ConcurrentHashMap") => format!(
+                "ConcurrentHashMap runs the function of `computeIfAbsent`, `compute` or `merge` inside `synchronized`. \
+                 Move to JDK 24 or later, where that does not pin, or keep a future in the map and do the wait in {place} outside that function."
             ),
             (_, Pin::Monitor) => {
                 let callers = crowd.frames.iter().filter(|it| !it.is_jdk()).collect_vec();

@@ -41,7 +41,7 @@ impl<'a> Diagnosis<'a> {
             ),
             (
                 "carriers",
-                json!({"held": scene.busy_carriers, "idle": scene.idle_carriers}),
+                json!({"held": scene.busy_carriers, "idle": scene.idle_carriers, "spare": scene.spare_carriers}),
             ),
             ("threads", shown.iter().map(|it| self.group(it)).collect()),
             ("threads_omitted", json!(total(rest.iter().copied()))),

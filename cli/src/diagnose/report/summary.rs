@@ -78,6 +78,9 @@ pub fn reason(scene: &Scene<'_>, finding: &Finding<'_>) -> String {
         Kind::Stalled if finding.motion == Motion::Moving => {
             format!("{held}, but threads do get through, so it is slow and not stuck")
         }
+        Kind::Stalled if culprits().all(|it| it.activity == Activity::Socket) => format!(
+            "{held}, so no other virtual thread runs until a peer answers, and it is hung if that peer is a virtual thread of this JVM"
+        ),
         Kind::Stalled => {
             format!("{held}, so no other virtual thread runs until one of those waits ends")
         }
@@ -88,6 +91,9 @@ pub fn reason(scene: &Scene<'_>, finding: &Finding<'_>) -> String {
         }
         Kind::UnclearRunners => format!("{held}, which may be a busy loop or a long computation"),
         Kind::UnclearHolder => format!("the dump shows no thread on its way to release {these}"),
+        Kind::UnclearSignal => format!(
+            "no thread of the program is at work, so only a timer or a peer could release {these}"
+        ),
         Kind::Pinned => {
             format!("carriers are held by {these}, and enough such threads would hold them all")
         }
@@ -122,10 +128,9 @@ fn ring(members: &[Member<'_>], more_rings: usize) -> String {
 fn partial(scene: &Scene<'_>, gap: Gap) -> String {
     let left_out = match gap {
         Gap::Print => "Thread.print and jstack leave out virtual threads".into(),
-        Gap::Untracked => format!(
-            "the dump leaves out {}",
-            count(scene.dump.unlisted, "virtual thread")
-        ),
+        Gap::Untracked(unlisted) => {
+            format!("the dump leaves out {}", count(unlisted, "virtual thread"))
+        }
         Gap::PerhapsUntracked => {
             "the dump lists none of the program's virtual threads, and may leave them out".into()
         }
@@ -179,15 +184,16 @@ pub fn settle(scene: &Scene<'_>, finding: &Finding<'_>) -> Option<String> {
         _ if finding.confidence == Confidence::Certain => return None,
         (_, Some(Gap::Print)) => format!("run {TAKE_JSON}, and pass that file too."),
         (_, Some(Gap::Truncated)) => format!("run {TAKE_JSON} again, and pass the whole file. If it breaks off at a thread's name, use -format=plain."),
-        (_, Some(Gap::Untracked)) => format!("start the JVM without -Djdk.trackAllThreads=false, and run {TAKE_JSON}."),
-        (_, Some(Gap::PerhapsUntracked)) => format!("run {TAKE_JSON}; that form counts the threads that it omits."),
-        (Kind::Healthy, _) if is_alone => format!("{again}. A wait for a signal that never comes looks like a wait for work."),
+        (_, Some(Gap::Untracked(_))) => format!("start the JVM without -Djdk.trackAllThreads=false, and run {TAKE_JSON}."),
+        (_, Some(Gap::PerhapsUntracked | Gap::Unseen)) => format!("run {TAKE_JSON}; that form counts the threads that it omits."),
+        (Kind::Healthy, _) if is_alone => format!("{again}, unless they wait for work."),
         (Kind::Healthy, _) => "a wait for a signal that never comes looks like a wait for work, so check that those listed are idle.".into(),
         _ if is_unclear => format!("run {print} too, and pass both; it tells threads that are blocked from those that run."),
         _ if is_alone => format!("{again}."),
         (Kind::Spinning | Kind::UnclearRunners, _) => "read the loop at that line; it is a hang if only another virtual thread can end it.".into(),
         (Kind::SuspectedRing | Kind::Abandoned | Kind::UnclearHolder, _) => format!("{heap}."),
         (Kind::Stalled | Kind::Pinned, _) => "read the code at that line; a sleep or a timed wait is a hang if a loop repeats it until another virtual thread acts.".into(),
+        (Kind::UnclearSignal, _) => "find what should end those waits; it is a hang if that task has ended, or can never start.".into(),
         (Kind::Silent, _) => "it is idle, and not hung, only if something outside Java is to wake it.".into(),
         _ => "find what ends those waits; it is a hang only if that needs a virtual thread to run.".into(),
     })

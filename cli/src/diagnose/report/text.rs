@@ -114,6 +114,13 @@ impl<'a> Diagnosis<'a> {
             );
             sheet.paragraph("  ", "    ", &line);
         }
+        if scene.spare_carriers > 0 {
+            let line = format!(
+                "not counted: {}, taken to be beyond the parallelism, where the pool wakes none",
+                count(scene.spare_carriers, "idle carrier")
+            );
+            sheet.paragraph("  ", "    ", &line);
+        }
         let unseen = scene
             .busy_carriers
             .saturating_sub(total(scene.seated(Seat::Mounted)));

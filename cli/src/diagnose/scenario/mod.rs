@@ -50,7 +50,11 @@ impl Diagnosis<'_> {
             Kind::Exhausted | Kind::WakeUpLost | Kind::Spinning | Kind::Stalled | Kind::Pinned => {
                 crowds::model(&mut script, scene, profile, &finding.kind, &culprits);
             }
-            Kind::Partial(_) | Kind::UnclearRunners | Kind::UnclearHolder | Kind::Healthy => {
+            Kind::Partial(_)
+            | Kind::UnclearRunners
+            | Kind::UnclearHolder
+            | Kind::UnclearSignal
+            | Kind::Healthy => {
                 script
                     .head("No hang was found, so this is only an outline of what the threads do.");
                 let crowds = scene

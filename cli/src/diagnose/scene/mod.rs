@@ -1,15 +1,18 @@
 //! One dump, understood: what each group of threads does, where it sits, and whom it waits for.
 
 pub mod activity;
+mod gap;
 mod holders;
 mod seats;
+mod spares;
 
 use super::{
     dump::{Dump, Form, GroupId, Stack, Thread},
     frame::{Frame, Origin},
     history::History,
 };
-use activity::Activity;
+use activity::{Activity, Need};
+pub use gap::Gap;
 pub use holders::{Holders, Outlook};
 
 /// Where a thread is.
@@ -85,6 +88,19 @@ impl<'a> Crowd<'a> {
             .any(|it| it.is_jdk() && it.name() == name)
     }
 
+    /// Whether that class, or one inside it, is on its stack.
+    pub fn is_in(&self, class: &str) -> bool {
+        self.frames.iter().any(|it| it.class().starts_with(class))
+    }
+
+    /// Whether it waits, with no timeout, for a signal that may never come. A thread that waits
+    /// for an item waits for work, and `main` may only keep the process alive.
+    pub fn awaits_signal(&self) -> bool {
+        matches!(self.activity, Activity::Waiting(need) if need != Need::Item && !need.has_holder())
+            && self.site().is_some()
+            && !self.is_main()
+    }
+
     pub fn may_wait_for_class(&self) -> bool {
         self.frames
             .first()
@@ -107,25 +123,14 @@ impl<'a> Crowd<'a> {
     }
 }
 
-/// What a dump leaves out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gap {
-    /// `Thread.print` has no unmounted threads.
-    Print,
-    Untracked,
-    /// The scheduler has run, and a plain dump does not count the threads that it omits.
-    PerhapsUntracked,
-    /// Every carrier is busy, and fewer threads are seen on them.
-    Unseen,
-    Truncated,
-}
-
 pub struct Scene<'a> {
     pub dump: &'a Dump,
     /// One for each group of the dump, in its order.
     pub crowds: Vec<Crowd<'a>>,
     pub busy_carriers: usize,
     pub idle_carriers: usize,
+    /// Idle too, but beyond the parallelism, so that none will be woken.
+    pub spare_carriers: usize,
     pub gap: Option<Gap>,
     /// Whether sockets are polled by virtual threads, as on Linux from JDK 22.
     pollers_need_carriers: bool,
@@ -157,6 +162,7 @@ impl<'a> Scene<'a> {
             crowds: crowds.collect(),
             busy_carriers: 0,
             idle_carriers: 0,
+            spare_carriers: 0,
             gap: None,
             pollers_need_carriers: false,
             monitors_pin: dump.jdk.map_or(!has_states, |it| it < 24),
@@ -166,7 +172,8 @@ impl<'a> Scene<'a> {
         scene.pollers_need_carriers = scene.has_platform_thread("MasterPoller");
         scene.seat_virtual_threads();
         scene.find_holders();
-        scene.gap = scene.find_gap();
+        scene.find_spares(history);
+        scene.gap = scene.find_gap(history);
         scene
     }
 
@@ -207,27 +214,6 @@ impl<'a> Scene<'a> {
         let mut stems = crowd.sample.iter().map(|&it| self.stem(it));
         let first = stems.next()?;
         stems.all(|it| it == first).then_some(first)
-    }
-
-    fn find_gap(&self) -> Option<Gap> {
-        let has_virtual = self
-            .crowds
-            .iter()
-            .any(|it| it.stack.is_virtual && it.site().is_some());
-        let has_scheduler = self.busy_carriers > 0
-            || self.has_platform_thread("VirtualThread-")
-            || (self.monitors_pin && self.crowds.iter().any(|it| it.stack.pool.is_some()));
-        let is_pinned = |it: &Crowd<'_>| it.calls("parkOnCarrierThread");
-        // The carriers come after most virtual threads, so a cut between two threads loses them.
-        let lost_carriers =
-            self.busy_carriers + self.idle_carriers == 0 && self.crowds.iter().any(is_pinned);
-        match self.dump.form {
-            _ if self.dump.truncated.is_some() || lost_carriers => Some(Gap::Truncated),
-            Form::Print if self.dump.jdk.is_none_or(|it| it >= 19) => Some(Gap::Print),
-            Form::Json if self.dump.unlisted > 0 => Some(Gap::Untracked),
-            Form::Plain if has_scheduler && !has_virtual => Some(Gap::PerhapsUntracked),
-            _ => None,
-        }
     }
 }
 

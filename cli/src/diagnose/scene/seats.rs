@@ -42,9 +42,13 @@ impl Scene<'_> {
         }
     }
 
+    /// Whether the dump itself says which virtual threads are mounted.
+    pub fn are_seats_told(&self) -> bool {
+        self.dump.form == Form::Print || (self.dump.form == Form::Json && self.dump.has_owners())
+    }
+
     pub(super) fn seat_virtual_threads(&mut self) {
-        let is_told = self.dump.form == Form::Print
-            || (self.dump.form == Form::Json && self.dump.has_owners());
+        let is_told = self.are_seats_told();
         let monitors_pin = self.monitors_pin;
         for crowd in self.crowds.iter_mut().filter(|it| it.stack.is_virtual) {
             let is_mounted = if is_told {
@@ -163,7 +167,14 @@ impl<'a> Scene<'a> {
                 }
             }
         }
-        Passable(twice)
+        // Those threads have also been through what that code calls, whoever else calls it.
+        let mut passable = Passable(twice);
+        let runners = self
+            .seated(Seat::Mounted)
+            .filter(|it| it.activity.is_busy() && passable.admits(it));
+        let callees: Vec<_> = runners.filter_map(|it| own_calls(it).next()).collect();
+        passable.0.extend(callees);
+        passable
     }
 }
 

@@ -1,5 +1,6 @@
 //! `pinproof diagnose`, on the real dumps in `tests/dumps`.
 
+mod disguises;
 mod files;
 mod several;
 mod verdicts;
@@ -10,6 +11,11 @@ use crate::{Ran, pinproof};
 
 fn dump(name: &str) -> String {
     std::fs::read_to_string(format!("tests/dumps/{name}")).unwrap()
+}
+
+/// The plain dump `name`, as if taken in a later year.
+fn later(name: &str) -> String {
+    dump(name).replacen("\n20", "\n21", 1)
 }
 
 /// `files` are names in `tests/dumps`, or `-` for `input`.

@@ -1,11 +1,6 @@
 //! What several dumps of one process add to each other.
 
-use super::{assert_answer, diagnose, dump, report};
-
-/// The plain dump `name`, as if taken in a later year.
-fn later(name: &str) -> String {
-    dump(name).replacen("\n20", "\n21", 1)
-}
+use super::{assert_answer, diagnose, dump, later, report};
 
 #[test]
 fn threads_that_stay_put_are_stuck() {
@@ -61,12 +56,13 @@ fn a_hang_that_began_after_the_first_dump_is_still_a_hang() {
 
 #[test]
 fn a_thread_that_never_starts_beside_an_idle_carrier_is_a_lost_wake_up() {
-    // One of the two carriers goes idle, and the thread that it carried is gone.
+    // One of the two carriers goes idle, and the thread that it carried is gone. With more than one
+    // thread left waiting, a spare would be the likelier reading of that carrier.
     let text =
         dump("queue-21.plain.txt").replacen("VirtualThread.runContinuation", "Idle.awaitWork", 1);
     let threads: Vec<_> = text
         .split("\n\n")
-        .filter(|it| !it.contains("consumer-1"))
+        .filter(|it| !it.contains("consumer-1") && !it.contains("producer-1"))
         .collect();
     let text = threads.join("\n\n");
     assert_answer("-", &text, "at-risk likely");

@@ -126,6 +126,17 @@ fn a_future_that_the_jdks_http_client_completes_is_a_socket_wait() {
 }
 
 #[test]
+fn the_advice_names_what_the_users_own_frames_do_not_show() {
+    let map = "java.util.concurrent.ConcurrentHashMap.computeIfAbsent(ConcurrentHashMap";
+    let text = dump("tracer-21.plain.txt").replace("Tracer$Span.finish(Tracer", map);
+    let advice = report("-", text)["advice"].to_string();
+    assert!(advice.contains("keep a future in the map"), "{advice}");
+
+    let summary = report("socketReads-21.plain.txt", "")["summary"].to_string();
+    assert!(summary.contains("hung if that peer"), "{summary}");
+}
+
+#[test]
 fn idle_and_busy_services_are_healthy() {
     assert_all(
         "idleServer-25.plain.txt sleepers-25.plain.txt",

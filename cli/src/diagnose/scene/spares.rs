@@ -1,0 +1,59 @@
+//! Idle carriers that are of no use. File I/O and `Object.wait` add carriers to the pool, and it
+//! wakes none of them while as many as its parallelism are held. No dump gives that number, so the
+//! sign is a thread that could run and does not.
+
+use super::{
+    Holders, Scene, Seat,
+    activity::{Activity, Need},
+    total,
+};
+use crate::diagnose::history::{History, Motion};
+
+impl Scene<'_> {
+    pub(super) fn find_spares(&mut self, history: &History<'_>) {
+        if self.idle_carriers > 0 && self.are_idle_carriers_passed_over(history) {
+            self.spare_carriers = std::mem::take(&mut self.idle_carriers);
+        }
+    }
+
+    fn are_idle_carriers_passed_over(&self, history: &History<'_>) -> bool {
+        let riders: Vec<_> = self.seated(Seat::Mounted).collect();
+        if riders.is_empty() || total(riders.iter().copied()) < self.busy_carriers {
+            return false;
+        }
+        let unstarted: Vec<_> = self
+            .without_carrier()
+            .filter(|it| it.activity == Activity::Unstarted)
+            .collect();
+        let backlog = total(unstarted.iter().copied());
+        match (history.motion(&riders), history.motion(&unstarted)) {
+            (Motion::Moving, _) | (_, Motion::Moving) => return false,
+            // One thread beside one carrier is what a lost wake-up leaves.
+            (_, Motion::Still(_))
+                if backlog > 1 || self.idle_carriers > 1 || !self.monitors_pin =>
+            {
+                return true;
+            }
+            _ => {}
+        }
+
+        // In one instant a thread may just have been started, so the rest must be at a standstill.
+        let is_pinned = riders
+            .iter()
+            .any(|it| matches!(it.activity, Activity::Waiting(need) if need != Need::Notify));
+        let runs = riders
+            .iter()
+            .any(|it| matches!(it.activity, Activity::Running | Activity::Spinning));
+        // The lock is free, and the waiter that is next for it has been woken.
+        let is_lock_free = || {
+            let mut queued = riders.iter().filter(|it| {
+                it.activity.need().is_some_and(Need::is_lock) && it.holders == Holders::Unknown
+            });
+            !self.crowds.iter().any(|it| it.is_active())
+                && queued
+                    .next()
+                    .is_some_and(|it| self.without_carrier().any(|other| other.queues_with(it)))
+        };
+        is_pinned && !runs && (backlog > 1 || is_lock_free())
+    }
+}
