@@ -42,8 +42,7 @@ impl Scene<'_> {
     fn is_cut(&self) -> bool {
         let any = |test: &dyn Fn(&Crowd<'_>) -> bool| self.crowds.iter().any(test);
         // The thread that writes the dump comes before every virtual thread.
-        let lost_writer =
-            || !any(&|it| it.stack.is_virtual || it.is_in("jdk.internal.vm.ThreadDumper"));
+        let lost_writer = || !any(&|it| it.stack.is_virtual || it.writes_dump());
         // Idle carriers retire, but not while a thread runs or a monitor changes hands.
         let needs_carrier = |it: &Crowd<'_>| match it.seat {
             Seat::Unmounted if it.stack.state == Some(State::Blocked) => {

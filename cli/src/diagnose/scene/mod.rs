@@ -93,6 +93,10 @@ impl<'a> Crowd<'a> {
         self.frames.iter().any(|it| it.class().starts_with(class))
     }
 
+    pub fn writes_dump(&self) -> bool {
+        self.is_in("jdk.internal.vm.ThreadDumper")
+    }
+
     /// Whether it waits, with no timeout, for a signal that may never come. A thread that waits
     /// for an item waits for work, and `main` may only keep the process alive.
     pub fn awaits_signal(&self) -> bool {

@@ -25,19 +25,18 @@ impl Scene<'_> {
             .without_carrier()
             .filter(|it| it.activity == Activity::Unstarted)
             .collect();
-        let backlog = total(unstarted.iter().copied());
+        // One thread beside one carrier is what a lost wake-up leaves.
+        let is_lone =
+            self.monitors_pin && self.idle_carriers == 1 && total(unstarted.iter().copied()) == 1;
         match (history.motion(&riders), history.motion(&unstarted)) {
             (Motion::Moving, _) | (_, Motion::Moving) => return false,
-            // One thread beside one carrier is what a lost wake-up leaves.
-            (_, Motion::Still(_))
-                if backlog > 1 || self.idle_carriers > 1 || !self.monitors_pin =>
-            {
+            (_, Motion::Still(_)) if !is_lone => {
                 return true;
             }
             _ => {}
         }
 
-        // In one instant a thread may just have been started, so the rest must be at a standstill.
+        // One instant shows less, so the rest must be at a standstill.
         let is_pinned = riders
             .iter()
             .any(|it| matches!(it.activity, Activity::Waiting(need) if need != Need::Notify));
@@ -54,6 +53,20 @@ impl Scene<'_> {
                     .next()
                     .is_some_and(|it| self.without_carrier().any(|other| other.queues_with(it)))
         };
-        is_pinned && !runs && (backlog > 1 || is_lock_free())
+        is_pinned && !runs && ((!is_lone && self.has_old_backlog()) || is_lock_free())
+    }
+
+    /// Whether a thread has waited to start since before the thread that wrote the dump was made,
+    /// as `jcmd` first attached. Any other may have been started a moment ago.
+    fn has_old_backlog(&self) -> bool {
+        let writer = self.seated(Seat::Platform).find(|it| it.writes_dump());
+        writer.is_some_and(|writer| {
+            let mut older = self
+                .dump
+                .threads
+                .iter()
+                .take_while(|it| it.id < writer.sample[0].id);
+            older.any(|it| self.crowds[it.group()].activity == Activity::Unstarted)
+        })
     }
 }

@@ -34,6 +34,8 @@ fn idle_spares_do_not_hide_that_the_carriers_are_exhausted() {
 
     // With nobody kept waiting, the idle carriers may be there for the holder when it wakes.
     assert_answer("-", &without(&dump(name), "virtual\n\n"), "at-risk likely");
+    // So they may be for threads that are younger than the one that writes the dump.
+    assert_answer("-", &dump(name).replace("#32 ", "#13 "), "at-risk likely");
     let others = later(name).replace("\n#2", "\n#12");
     assert_eq!(report(&both, others)["verdict"], "at-risk");
 }
