@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use pinproof_models::report::Profile;
 
 use super::{
     outline::{thread_kind, thread_name},
@@ -32,13 +31,7 @@ struct Role<'s, 'a> {
     follower: Option<&'s Crowd<'a>>,
 }
 
-pub fn model<'a>(
-    script: &mut Script,
-    scene: &Scene<'a>,
-    profile: Profile,
-    kind: &Kind<'_>,
-    riders: &[&Crowd<'a>],
-) {
+pub fn model<'a>(script: &mut Script, scene: &Scene<'a>, kind: &Kind<'_>, riders: &[&Crowd<'a>]) {
     let is_spin = matches!(kind, Kind::Spinning);
     let roles = roles(scene, riders, is_spin);
     let idle = usize::from(matches!(kind, Kind::WakeUpLost));
@@ -52,15 +45,11 @@ pub fn model<'a>(
         ),
     });
 
-    let model = Model {
-        scene,
-        profile,
-        kind,
-    };
+    let model = Model { scene, kind };
     let only_waits = roles
         .iter()
         .all(|it| model.activity(it.root).need() == Some(Need::Notify));
-    if only_waits && profile == Profile::Jdk21 && matches!(kind, Kind::Exhausted) {
+    if only_waits && scene.monitors_pin && matches!(kind, Kind::Exhausted) {
         script.setting(&remark(
             "max_pool carriers",
             "GUESS: the pool is at its limit, or its spare carrier has retired",
@@ -133,7 +122,6 @@ fn may_enter_monitor(crowd: &Crowd<'_>) -> bool {
 
 struct Model<'s, 'a> {
     scene: &'s Scene<'a>,
-    profile: Profile,
     kind: &'s Kind<'s>,
 }
 
@@ -159,9 +147,7 @@ impl<'a> Model<'_, 'a> {
         let name = thread_name(script, scene, role.rider);
         let (activity, queuer) = match activity {
             // On JDK 21 this lasts only if the monitor's holder is itself blocked. A latch stands for that.
-            Activity::Waiting(Need::Monitor)
-                if self.is_hung() && self.profile == Profile::Jdk21 =>
-            {
+            Activity::Waiting(Need::Monitor) if self.is_hung() && self.scene.monitors_pin => {
                 (Activity::Waiting(Need::Latch), Some(role.root))
             }
             _ => (activity, role.follower.filter(|it| may_enter_monitor(it))),
@@ -192,7 +178,7 @@ impl<'a> Model<'_, 'a> {
         }
         let holds_anyway = match activity {
             _ if queuer.is_none() && (activity.is_busy() || activity == Activity::Native) => true,
-            _ if pin != Pin::Monitor || self.profile != Profile::Jdk21 => false,
+            _ if pin != Pin::Monitor || !self.scene.monitors_pin => false,
             _ => queuer.is_some() || matches!(activity.need(), Some(Need::Monitor | Need::Notify)),
         };
         if !holds_anyway || matches!(pin, Pin::Initialiser(_)) {
@@ -222,7 +208,7 @@ impl<'a> Model<'_, 'a> {
                 script.define(frame.short(), &format!("class {class}"), body);
                 return vec![format!("init({class})")];
             }
-            Pin::Monitor if self.profile == Profile::Jdk21 => {
+            Pin::Monitor => {
                 // The next class out is the best guess at who is `synchronized`.
                 let mut outer = crowd
                     .frames
@@ -239,10 +225,6 @@ impl<'a> Model<'_, 'a> {
                     "GUESS: a monitor of its own pins it; this JDK's dump names none",
                 )
             }
-            Pin::Monitor => (
-                "native".into(),
-                "stands for synchronized: this JDK pins as 21 does, and polls sockets as 25 does",
-            ),
             Pin::Native if crowd.visible_pin().is_some() => {
                 ("native".into(), "a native frame is on its stack")
             }

@@ -19,12 +19,12 @@ impl Diagnosis<'_> {
             .iter()
             .map(|&it| &scene.crowds[it])
             .collect();
-        // JDK 22 and 23 pin as 21 does, but poll sockets as 25 does.
         let needs_poller = culprits.iter().any(|it| scene.needs_poller(it));
-        let profile = if scene.monitors_pin && !needs_poller {
-            Profile::Jdk21
-        } else {
-            Profile::Jdk25
+        let profile = match scene.dump.jdk {
+            _ if !scene.monitors_pin => Profile::Jdk25,
+            Some(23) => Profile::Jdk23,
+            jdk if jdk == Some(22) || needs_poller => Profile::Jdk22,
+            _ => Profile::Jdk21,
         };
 
         let mut script = Script::default();
@@ -48,7 +48,7 @@ impl Diagnosis<'_> {
             Kind::Abandoned => rings::abandoned(&mut script, scene, culprits[0]),
             Kind::Silent => outline::forsaken(&mut script, scene, culprits[0]),
             Kind::Exhausted | Kind::WakeUpLost | Kind::Spinning | Kind::Stalled | Kind::Pinned => {
-                crowds::model(&mut script, scene, profile, &finding.kind, &culprits);
+                crowds::model(&mut script, scene, &finding.kind, &culprits);
             }
             Kind::Partial(_)
             | Kind::UnclearRunners

@@ -195,3 +195,14 @@ fn the_scenario_shows_that_a_lock_in_place_of_the_monitor_is_a_fix() {
         .find(|it| it.contains("make spanMonitor a ReentrantLock"));
     assert!(remedy.unwrap().contains(" safe "), "{}", checked.out);
 }
+
+#[test]
+fn the_scenario_is_for_the_jdk_of_the_dump() {
+    for (file, profile) in [("socketReads-22", "jdk22"), ("ownerSleeps-23", "jdk23")] {
+        let scenario = diagnose("--scenario", &format!("{file}.plain.txt"), "").out;
+        assert!(
+            scenario.contains(profile) && scenario.contains("synchronized ("),
+            "{scenario}"
+        );
+    }
+}
