@@ -144,3 +144,16 @@ fn only_a_thread_that_was_woken_before_it_mounted_can_wait_again() {
     );
     assert_eq!(next_after(["t", "t", "t", "p"]), [Action::Timeout]);
 }
+
+#[test]
+fn a_pinned_contender_can_be_the_successor_on_jdk_25_alone() {
+    let names_one = |profile| {
+        let text = "monitor m  virtual t[2] { native { synchronized (m) { sleep() } } }";
+        let traces = scenario::sample(&program(text), profile, 40).traces;
+        traces.iter().flatten().any(|step| !step.woke.is_empty())
+    };
+    assert_eq!(
+        [Profile::Jdk21, Profile::Jdk25].map(names_one),
+        [false, true]
+    );
+}

@@ -1,6 +1,6 @@
 //! Ownership, order, timeouts and panics, for each kind of lock.
 
-use std::sync::{Arc, Barrier};
+use std::sync::Arc;
 
 use pinproof_runtime::{
     ClassInit, Config, JoinError, Latch, Misuse, Monitor, Policy, ReadWriteLock, ReentrantLock,
@@ -8,7 +8,7 @@ use pinproof_runtime::{
 };
 
 use crate::{
-    AGES, BRIEFLY, Log, OnDrop, asleep, blocked, fail, join_all, one_carrier, runtime, until, with,
+    AGES, BRIEFLY, Log, OnDrop, blocked, fail, join_all, one_carrier, runtime, until, with,
 };
 
 #[test]
@@ -59,27 +59,6 @@ fn waiters_get_a_lock_or_a_monitor_in_order_of_arrival() {
     monitor.exit().unwrap();
     join_all(waiters);
     assert_eq!(log.entries(), [0, 1, 2, 3, 4, 5]);
-}
-
-#[test]
-fn a_successor_that_loses_to_a_barger_keeps_its_place() {
-    let (runtime, monitor, log) = (one_carrier(), Monitor::new(), Log::default());
-    monitor.enter();
-    let waiters = [0, 1].map(|n| {
-        let visit = with!(monitor, log => monitor.synchronized(|| log.note(n)));
-        blocked(&runtime, visit)
-    });
-    // The only carrier is busy from before the exit until the monitor is held again.
-    let busy = Arc::new(Barrier::new(2));
-    runtime.spawn(with!(busy => (busy.wait(), busy.wait())));
-    busy.wait();
-    monitor.exit().unwrap();
-    monitor.enter();
-    busy.wait();
-    let waiters = waiters.map(|waiter| asleep(&runtime, waiter));
-    monitor.exit().unwrap();
-    join_all(waiters);
-    assert_eq!(log.entries(), [0, 1]);
 }
 
 /// The holder gives back what a waiter wants and asks again, while it has the only carrier.

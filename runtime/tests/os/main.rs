@@ -18,6 +18,7 @@ mod rounds;
 mod scopes;
 mod shutdown;
 mod threads;
+mod turns;
 mod waits;
 
 use std::{
