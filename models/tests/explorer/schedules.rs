@@ -158,6 +158,8 @@ mod profiles {
         naive_lets_in_the_next_thread_on_the_carrier: Naive, "carriers 1  monitor m  ‹virtual|platform› t[2] { synchronized (m) { sleep() } }", "exclusion-broken" => SAFE;
         naive_refuses_an_exit_from_another_carrier: Naive, "carriers ‹2|1›  monitor m  virtual t { synchronized (m) { sleep() } }", MISUSE => SAFE;
         naive_blocks_a_thread_on_itself: Naive, "monitor m  virtual t { synchronized (m) { sleep() ‹synchronized (m) { }|› } }", CYCLE => MISUSE;
+        jdk_22_polls_from_a_virtual_thread: Jdk22, "carriers 1  monitor m  virtual t { ‹synchronized (m)|if (1)› { socketIo() } }", EXHAUSTED => SAFE;
+        jdk_23_adds_no_spare_for_a_file: Jdk23, "carriers 1  int x = 0  virtual t[2] { x += 1 ‹fileIo()|sleep()› assert (x == 1) x -= 1 }", SAFE => FAILS;
         naive_records_the_carrier_after_wait: Naive, "monitor m  virtual t { synchronized (m) { ‹m.wait(5)|sleep()› } }", SAFE => MISUSE;
     }
 
