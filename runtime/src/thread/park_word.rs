@@ -190,4 +190,12 @@ mod tests {
             (None, false)
         );
     }
+
+    #[test]
+    fn a_thread_that_its_claimant_has_given_back_still_seems_asleep() {
+        let word = ParkWord::<Os>::new();
+        let _ = word.sleep(Signals::TURN, Bed::Unmounted);
+        let _ = word.sleep(word.claim().unwrap(), Bed::Unmounted);
+        assert!(word.seems_asleep());
+    }
 }
