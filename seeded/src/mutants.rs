@@ -290,6 +290,9 @@ pub fn run(options: &Options) -> Result<Vec<String>> {
             .filter(|it| group.paths.iter().any(|path| it.file.starts_with(path)))
             .filter(|it| options.selects(&it.name))
             .partition(|it| it.body.is_some());
+        if switched.is_empty() && lone.is_empty() {
+            continue;
+        }
         let (mut figures, mut subset) = (Figures::default(), String::new());
         let mut settle = |Mutant { name, line, .. }: &Mutant, fate| {
             match &fate {
