@@ -58,7 +58,7 @@ impl<P: Platform> Clone for Crew<'_, P> {
 impl<P: Platform> Copy for Crew<'_, P> {}
 
 impl<P: Platform> Crew<'_, P> {
-    /// Wakes or starts the carrier that the pool has called. Hold no lock.
+    /// Wakes or starts the carrier that the pool has called. Let go of the pool's lock first.
     pub fn call(self, call: Call<P>) {
         match call.0 {
             pool::Called::Sleeper(parker) => parker.unpark(),
