@@ -6,9 +6,8 @@
 use crate::{Os, thread::record::Record};
 
 const LINE: usize = 64;
-/// What a mount reads of a record, and of a stack from its pointer up.
+/// What a mount reads of a record.
 const MOUNT_LINES: usize = 3;
-const STACK_LINES: usize = 6;
 
 #[inline]
 pub fn record(address: u64) {
@@ -24,12 +23,30 @@ pub fn whole_record(address: u64) {
     lines(first, (counts + size_of::<Record<Os>>()).div_ceil(LINE) + 1);
 }
 
-/// `frame` is 0 for a thread that has no stack yet.
+/// The three places in its stack that a mount touches, as one word for [`stack`]: the innermost
+/// `frame`, the thread's own `state` above that, and the `link` to its carrier at the top.
+///
+/// ```text
+/// | cache line of the frame | lines up to the state: 16 bits | and on to the link: 6 bits |
+/// ```
+///
+/// A distance that does not fit gives a useless prefetch, and nothing worse.
 #[inline]
-pub fn stack(frame: usize) {
-    if frame != 0 {
-        // The switch pushes registers below the frame that noted this address.
-        lines(frame - LINE, STACK_LINES);
+pub fn stack_hint(frame: usize, state: usize, link: usize) -> usize {
+    let [frame, state, link] = [frame, state, link].map(|address| address / LINE);
+    frame << 22 | (state.wrapping_sub(frame) & 0xFFFF) << 6 | link.wrapping_sub(state) & 0x3F
+}
+
+/// `hint` is 0 for a thread that has no stack yet.
+#[inline]
+pub fn stack(hint: usize) {
+    if hint != 0 {
+        let frame = hint >> 22;
+        let state = frame + (hint >> 6 & 0xFFFF);
+        // The switch pushes registers below the frame.
+        lines(frame.wrapping_sub(1).wrapping_mul(LINE), 3);
+        lines(state * LINE, 2);
+        line((state + (hint & 0x3F)) * LINE);
     }
 }
 

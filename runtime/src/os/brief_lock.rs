@@ -37,7 +37,7 @@ impl<T: Send> Mutex<T> for BriefLock<T> {
         Self(SpinMutex::new(value))
     }
 
-    #[inline]
+    #[inline(always)]
     fn with<R>(&self, section: impl FnOnce(&mut T) -> R) -> R {
         section(&mut self.0.try_lock().unwrap_or_else(|| self.wait()))
     }

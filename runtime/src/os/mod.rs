@@ -15,6 +15,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use crossbeam_utils::CachePadded;
+
 use crate::{
     platform::{Atomic, Cell, Mutex, Parker, Platform},
     scheduler::Stealing,
@@ -93,7 +95,8 @@ unsafe impl Platform for Os {
 
     #[inline]
     fn next_id() -> u64 {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
+        // On a line of its own, or each spawn would take its neighbours from the other carriers.
+        static NEXT: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(1));
         NEXT.fetch_add(1, Ordering::Relaxed)
     }
 

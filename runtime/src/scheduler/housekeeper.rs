@@ -20,6 +20,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use crossbeam_utils::CachePadded;
+
 use super::{Carrier, Scheduler};
 use crate::{Platform, continuation::Patterns, platform::Mutex, stack, thread::Thread};
 
@@ -46,11 +48,11 @@ const HOT: u8 = 2;
 pub(crate) struct Housekeeper<P: Platform> {
     period: Duration,
     freezes: bool,
-    listed: sync::Mutex<Vec<Thread<P>>>,
+    listed: CachePadded<sync::Mutex<Vec<Thread<P>>>>,
     /// Held for the length of a sweep or a trim.
     working: sync::Mutex<()>,
     /// How many threads have ended since the registry was last purged.
-    ends: AtomicUsize,
+    ends: CachePadded<AtomicUsize>,
     dismissed: AtomicBool,
     bell: OnceLock<thread::Thread>,
     os_thread: sync::Mutex<Option<JoinHandle<()>>>,
@@ -61,9 +63,9 @@ impl<P: Platform> Housekeeper<P> {
         Self {
             period,
             freezes,
-            listed: sync::Mutex::default(),
+            listed: CachePadded::default(),
             working: sync::Mutex::default(),
-            ends: AtomicUsize::new(0),
+            ends: CachePadded::default(),
             dismissed: AtomicBool::new(false),
             bell: OnceLock::new(),
             os_thread: sync::Mutex::default(),

@@ -12,7 +12,7 @@
 
 use std::{
     marker::PhantomData,
-    ops::Deref,
+    ops::{Deref, Range},
     sync::{
         OnceLock,
         atomic::{
@@ -28,8 +28,9 @@ use crate::{Platform, platform::Atomic, prefetch, thread::Runnable};
 
 /// The most threads that one theft takes.
 const BATCH: usize = 32;
-/// How many turns ahead the owner prefetches.
-const AHEAD: u64 = 8;
+/// The owner prefetches for so many threads at once, that many turns ahead. A prefetch that misses
+/// the TLB holds up the next atomic instruction, so only those of one burst overlap.
+const BURST: u64 = 8;
 
 #[repr(C)]
 pub(super) struct Ring<P: Platform> {
@@ -45,14 +46,14 @@ pub(super) struct Ring<P: Platform> {
 struct Slot<P: Platform> {
     record: P::Atomic,
     /// Only ever prefetched, so checkers need not see it.
-    frame: AtomicUsize,
+    stack_hint: AtomicUsize,
 }
 
 impl<P: Platform> Slot<P> {
-    fn new((record, frame): (u64, usize)) -> Self {
+    fn new((record, stack_hint): (u64, usize)) -> Self {
         Self {
             record: Atomic::new(record),
-            frame: AtomicUsize::new(frame),
+            stack_hint: AtomicUsize::new(stack_hint),
         }
     }
 }
@@ -125,21 +126,21 @@ impl<P: Platform> Ring<P> {
         if back - front >= buffer.len() as u64 {
             buffer = self.grow(level, front..back);
         }
-        let (slot, (record, frame)) = (slot(buffer, back), thread.into_words());
-        slot.frame.store(frame, Relaxed);
+        let (slot, (record, stack_hint)) = (slot(buffer, back), thread.into_words());
+        slot.stack_hint.store(stack_hint, Relaxed);
         slot.record.store(record, Relaxed);
         // Release, paired with the Acquire in `take`: the taker sees the slot, and the thread's stack.
         self.back.store(back + 1, Release);
     }
 
     #[cold]
-    fn grow(&self, level: u64, live: std::ops::Range<u64>) -> &[Slot<P>] {
+    fn grow(&self, level: u64, live: Range<u64>) -> &[Slot<P>] {
         let old = self.buffer(level);
         let mut words = vec![(0, 0); 2 * old.len()];
         for position in live {
-            let Slot { record, frame } = slot(old, position);
+            let Slot { record, stack_hint } = slot(old, position);
             words[position as usize % (2 * old.len())] =
-                (record.load(Relaxed), frame.load(Relaxed));
+                (record.load(Relaxed), stack_hint.load(Relaxed));
         }
         let new = words.into_iter().map(Slot::new).collect();
         let new = self.buffers[level as usize + 1].get_or_init(|| new);
@@ -180,10 +181,8 @@ impl<P: Platform> Ring<P> {
                     .iter()
                     .copied()
                     .for_each(prefetch::whole_record);
-            } else if queued > AHEAD {
-                let later = slot(buffer, front + AHEAD);
-                prefetch::record(later.record.guess());
-                prefetch::stack(later.frame.load(Relaxed));
+            } else if front.is_multiple_of(BURST) && queued > BURST {
+                Self::prefetch(buffer, front + BURST..front + queued.min(2 * BURST));
             }
             match (self.front).compare_exchange(front, front + count, Release, Relaxed) {
                 Ok(_) => break count as usize,
@@ -193,6 +192,15 @@ impl<P: Platform> Ring<P> {
         for &word in &words[..taken] {
             // SAFETY: by rule 2 these words are ours alone, and `push` made them.
             receive(unsafe { Runnable::from_word(word) });
+        }
+    }
+
+    #[inline(never)]
+    fn prefetch(buffer: &[Slot<P>], positions: Range<u64>) {
+        for position in positions {
+            let slot = slot(buffer, position);
+            prefetch::record(slot.record.guess());
+            prefetch::stack(slot.stack_hint.load(Relaxed));
         }
     }
 

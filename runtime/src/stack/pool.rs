@@ -96,7 +96,7 @@ struct Cache(Vec<Range>);
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        self.0.drain(..).for_each(share);
+        share(&self.0);
     }
 }
 
@@ -142,18 +142,32 @@ fn take_shared(size: usize) -> io::Result<Range> {
 /// The caller occupies `range`, and nothing uses it any more.
 #[inline]
 pub unsafe fn give_back(range: Range) {
-    if with_cache(|cache| (cache.len() < CACHE_LIMIT).then(|| cache.push(range))).is_none() {
-        share(range);
-    }
+    let cached = with_cache(|cache| {
+        if cache.len() == CACHE_LIMIT {
+            // Together, so that carriers on which a crowd ends do not queue for the lock.
+            share(&cache[..CACHE_LIMIT / 2]);
+            cache.drain(..CACHE_LIMIT / 2);
+        }
+        cache.push(range);
+        Some(())
+    });
+    cached.unwrap_or_else(|| share(&[range]));
 }
 
-fn share(range: Range) {
-    let pool = pool(range.size());
+#[inline(never)]
+fn share(ranges: &[Range]) {
+    let alike = ranges.chunk_by(|one, other| one.size() == other.size());
+    alike.for_each(share_alike);
+}
+
+fn share_alike(ranges: &[Range]) {
+    let pool = pool(ranges[0].size());
     let is_due = pool.with(|pool| {
-        pool.warm.push(range);
-        pool.shared += 1;
+        pool.warm.extend_from_slice(ranges);
+        pool.shared += ranges.len();
+        let is_round = pool.shared >= SPILL;
         pool.shared %= SPILL;
-        pool.shared == 0 && pool.warm.len() > WARM_LIMIT
+        is_round && pool.warm.len() > WARM_LIMIT
     });
     if is_due {
         let most = match CARETAKERS.load(Relaxed) {

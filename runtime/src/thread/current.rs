@@ -28,6 +28,7 @@ use crate::{
     event::{Kind, Label, PinReason},
     platform::Parker,
     policy::MonitorOwner,
+    prefetch,
     scheduler::{Carrier, Scheduler},
     sync::Finally,
 };
@@ -243,7 +244,9 @@ impl<P: Platform> Running<P> {
     pub fn unmount(&self, awaited: Unmount) {
         let suspender = self.suspender.expect("only a virtual thread unmounts");
         let here = 0_u8;
-        (self.thread.0.frame).store((&raw const here).addr(), Relaxed);
+        let (state, link) = (ptr::from_ref(self).addr(), suspender.addr().get());
+        let hint = prefetch::stack_hint((&raw const here).addr(), state, link);
+        self.thread.0.stack_hint.store(hint, Relaxed);
         // SAFETY: by rule 2 we are inside the body that was lent this suspender.
         let host = unsafe { suspender.as_ref() }.suspend(awaited);
         self.mounted(host);

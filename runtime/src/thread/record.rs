@@ -34,8 +34,8 @@ use crate::{
 #[repr(C)]
 pub(crate) struct Record<P: Platform> {
     pub word: ParkWord<P>,
-    /// About where its stack pointer was when it last unmounted. Only ever prefetched.
-    pub frame: AtomicUsize,
+    /// What to prefetch of its stack, as of its last unmount.
+    pub stack_hint: AtomicUsize,
     pub place: Place,
     pub heat: Heat,
     /// Its place in the line that it stands in, if any.
@@ -119,7 +119,7 @@ impl<P: Platform> Record<P> {
         let joinable = label.kind == Kind::PlatformThread && scheduler.is_some();
         Self {
             word: ParkWord::new(),
-            frame: AtomicUsize::new(0),
+            stack_hint: AtomicUsize::new(0),
             place: Place::default(),
             heat: Heat::default(),
             ticket: Ticket::default(),

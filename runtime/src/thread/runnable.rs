@@ -68,13 +68,13 @@ impl<P: Platform> Runnable<P> {
         self.0.scheduler()
     }
 
-    /// The address of its record, and about where its stack pointer is.
+    /// The address of its record, and what to prefetch of its stack.
     #[inline]
     pub(crate) fn into_words(self) -> (u64, usize) {
-        let frame = self.record().frame.load(Relaxed);
+        let stack_hint = self.record().stack_hint.load(Relaxed);
         let word = self.0.into_word();
         P::deposit(word);
-        (word, frame)
+        (word, stack_hint)
     }
 
     /// # Safety
