@@ -19,8 +19,10 @@ use signal_hook::{consts::SIGINT, flag};
 
 use crate::{failure::Failure, progress::Progress};
 
-/// The states that `naive` gets when nobody asked for it.
+/// The states of a search that nobody asked for, such as `naive`'s.
 const LESSON_STATES: u64 = 1_000_000;
+/// With more threads than this it gets fewer, since each state costs in proportion to them.
+const LESSON_THREADS: u64 = 100;
 /// Under loom or shuttle it gets the usual budget divided by this.
 const LESSON_SHARE: u64 = 4;
 /// The states for one check of a remedy, times the threads, which each state costs. A count, and
@@ -95,7 +97,7 @@ impl Search {
             .map(|(end, reserve)| end - reserve * checks_to_come);
         let task = format!("{profile}, carriers = {}", program.carriers);
         if engine == Engine::States {
-            let max_states = is_lesson.then_some(LESSON_STATES);
+            let max_states = is_lesson.then(|| lesson_states(program.threads.len()));
             let options = explorer::Options {
                 all: self.all,
                 deadline,
@@ -206,5 +208,20 @@ pub fn replay(
             result,
             &explorer::replay(program, result, finding)?,
         ),
+    }
+}
+
+fn lesson_states(threads: usize) -> u64 {
+    LESSON_STATES * LESSON_THREADS / LESSON_THREADS.max(threads as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_that_nobody_asked_for_is_no_more_work_with_more_threads() {
+        let states = [0, 100, 1_000, 10_000].map(lesson_states);
+        assert_eq!(states, [1_000_000, 1_000_000, 100_000, 10_000]);
     }
 }
