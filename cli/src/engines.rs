@@ -19,15 +19,18 @@ use signal_hook::{consts::SIGINT, flag};
 
 use crate::{failure::Failure, progress::Progress};
 
-/// The states of a search that nobody asked for, such as `naive`'s.
-const LESSON_STATES: u64 = 1_000_000;
-/// With more threads than this it gets fewer, since each state costs in proportion to them.
-const LESSON_THREADS: u64 = 100;
+/// For a search that nobody asked for, such as `naive`'s.
+const LESSON: Allowance = Allowance {
+    states: 1_000_000,
+    threads: 100,
+};
 /// Under loom or shuttle it gets the usual budget divided by this.
 const LESSON_SHARE: u64 = 4;
-/// The states for one check of a remedy, times the threads, which each state costs. A count, and
-/// not a time, keeps the output the same.
-const REMEDY_WORK: u64 = 2_000_000;
+/// For one check of a remedy.
+const REMEDY: Allowance = Allowance {
+    states: 200_000,
+    threads: 10,
+};
 /// The work of driving traces on the runtime, for one command: for each, its steps and some for the
 /// setting up, times its threads and objects. Past that, traces are left as the model's alone.
 const DRIVING_WORK: usize = 1_000_000;
@@ -36,6 +39,19 @@ const STEPS_TO_SET_UP: usize = 100;
 const MOST_DRIVEN_THREADS: usize = 256;
 /// What a shell reports for a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
+
+/// So many `states` for up to so many `threads`, and fewer beyond, since each state costs in
+/// proportion to its threads. A count, and not a time, keeps the output the same.
+struct Allowance {
+    states: u64,
+    threads: u64,
+}
+
+impl Allowance {
+    fn states_for(&self, threads: usize) -> u64 {
+        self.states * self.threads / self.threads.max(threads as u64)
+    }
+}
 
 /// The options that all the checks of one command share.
 pub struct Search {
@@ -97,7 +113,7 @@ impl Search {
             .map(|(end, reserve)| end - reserve * checks_to_come);
         let task = format!("{profile}, carriers = {}", program.carriers);
         if engine == Engine::States {
-            let max_states = is_lesson.then(|| lesson_states(program.threads.len()));
+            let max_states = is_lesson.then(|| LESSON.states_for(program.threads.len()));
             let options = explorer::Options {
                 all: self.all,
                 deadline,
@@ -145,7 +161,7 @@ impl Search {
 
     pub fn check_remedy(&self, program: &Program, profile: Profile) -> CheckResult {
         let options = explorer::Options {
-            max_states: Some(REMEDY_WORK / program.threads.len().max(10) as u64),
+            max_states: Some(REMEDY.states_for(program.threads.len())),
             ..self.explorer_options()
         };
         self.explore("a remedy", program, profile, options)
@@ -211,17 +227,13 @@ pub fn replay(
     }
 }
 
-fn lesson_states(threads: usize) -> u64 {
-    LESSON_STATES * LESSON_THREADS / LESSON_THREADS.max(threads as u64)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_search_that_nobody_asked_for_is_no_more_work_with_more_threads() {
-        let states = [0, 100, 1_000, 10_000].map(lesson_states);
+        let states = [0, 100, 1_000, 10_000].map(|threads| LESSON.states_for(threads));
         assert_eq!(states, [1_000_000, 1_000_000, 100_000, 10_000]);
     }
 }

@@ -45,7 +45,7 @@ impl Script {
     pub fn name(&mut self, wish: &str, role: &str) -> String {
         let suffixed = match camel_case(wish) {
             stem if stem.is_empty() => stem,
-            stem => lower_first(&stem) + &upper_first(role),
+            stem => recased(&stem, char::to_lowercase) + &recased(role, char::to_uppercase),
         };
         self.claim(suffixed, role)
     }
@@ -83,28 +83,15 @@ fn camel_case(text: &str) -> String {
         .split(|it: char| !it.is_alphanumeric())
         .filter(|it| !it.is_empty());
     let first = words.next().unwrap_or_default().to_owned();
-    let joined = words.fold(first, |all, word| all + &upper_first(word));
+    let joined = words.fold(first, |all, word| all + &recased(word, char::to_uppercase));
     joined.chars().take(NAME_LETTERS).collect()
 }
 
-fn upper_first(word: &str) -> String {
+/// `word`, with its first letter put into another `case`.
+fn recased<L: Iterator<Item = char>>(word: &str, case: fn(char) -> L) -> String {
     let mut letters = word.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
-}
-
-fn lower_first(word: &str) -> String {
-    let mut letters = word.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_lowercase)
-        .chain(letters)
-        .collect()
+    let first = letters.next().into_iter().flat_map(case);
+    first.chain(letters).collect()
 }
 
 /// `code`, with a comment.
