@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 
 mod commands;
-mod diagnose;
 mod engines;
 mod failure;
 mod input;

@@ -17,16 +17,15 @@
 
 pub mod catalogue;
 pub mod explorer;
-pub mod java;
 pub mod language;
 mod machine;
 pub mod program;
 #[cfg(feature = "random")]
 pub mod random;
 pub mod remedy;
-pub mod report;
 
 pub use language::{Error, Overrides, Scenario};
+pub use pinproof_report as report;
 pub use program::Program;
 
 use report::{CheckResult, Profile, Report, Source, Verdict};

@@ -7,6 +7,7 @@ use std::{
     path::Path,
 };
 
+use pinproof_models::report::InWords;
 use pinproof_models::report::{
     Cause, CheckResult, Coverage, Engine, Finding, Profile, Report, Source, Verdict, html, label,
 };

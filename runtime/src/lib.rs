@@ -40,7 +40,6 @@ pub mod local;
 pub mod net;
 mod os;
 pub mod platform;
-pub mod policy;
 mod prefetch;
 pub mod runtime;
 pub mod scheduler;
@@ -51,6 +50,7 @@ pub mod thread;
 
 pub use continuation::Continuation;
 pub use os::Os;
+pub use pinproof_core::policy;
 pub use platform::Platform;
 pub use policy::Policy;
 pub use runtime::Config;

@@ -5,9 +5,9 @@ use std::{
 };
 
 use clap::ValueHint;
+use pinproof_jvm::diagnose::{self, Diagnosis, Dump, Verdict};
 
 use crate::{
-    diagnose::{self, Diagnosis, Dump, Verdict},
     failure::Failure,
     input,
     output::{self, TextOrJson},

@@ -1,7 +1,5 @@
-use pinproof_models::{
-    java,
-    report::{CheckResult, Engine, Profile},
-};
+use pinproof_jvm::export as java;
+use pinproof_models::report::{CheckResult, Engine, Profile};
 
 use crate::{
     engines::{Budget, Search},

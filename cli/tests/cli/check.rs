@@ -1,4 +1,5 @@
 use pinproof_models::catalogue::EXAMPLES;
+use pinproof_models::report::Summary;
 
 use crate::{example, pinproof};
 

@@ -21,7 +21,7 @@ mod witness;
 use std::num::NonZeroUsize;
 use std::thread;
 
-use pinproof_runtime::policy::{Blocking, Policy};
+use pinproof_core::policy::{Blocking, Policy};
 
 pub use self::options::{Options, Progress, Reductions};
 pub use self::replay::{minimise, replay};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use pinproof_runtime::policy::Policy;
+use pinproof_core::policy::Policy;
 
 use super::judge::judge;
 use super::options::Budget;
@@ -11,7 +11,7 @@ use super::space::{Packer, Space};
 use super::{Reductions, witness};
 use crate::Program;
 use crate::machine::{Halt, Judgement, Load, Machine, Move, MoveKind, State, ThreadId};
-use crate::report::{Action, CarrierEffect, Finding, Limit, Step, text};
+use crate::report::{Action, CarrierEffect, Finding, InWords, Limit, Step, text};
 
 /// One schedule of a program in the making. To branch, clone it.
 ///

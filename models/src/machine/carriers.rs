@@ -2,7 +2,7 @@
 
 use std::ops::BitAnd;
 
-use pinproof_runtime::policy::{Blocking, MonitorOwner, Successor};
+use pinproof_core::policy::{Blocking, MonitorOwner, Successor};
 
 use super::{Machine, MoveKind, Op, Phase, State, Thread, ThreadId};
 

@@ -3,7 +3,7 @@
 //! Each thread has code of its own, with `id` filled in, calls inlined and `repeat` unrolled. So
 //! a program counter says all that a stack would: which monitors are held, and whether it pins.
 
-use pinproof_runtime::policy::{Blocking, Operation};
+use pinproof_core::policy::{Blocking, Operation};
 
 use super::ThreadId;
 use crate::program::Expr;

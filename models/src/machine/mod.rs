@@ -13,7 +13,7 @@ mod waits;
 
 use std::ops::Range;
 
-use pinproof_runtime::policy::{Policy, PoolSize};
+use pinproof_core::policy::{Policy, PoolSize};
 
 pub(crate) use carriers::{Judgement, Load, Sureness};
 pub(crate) use code::{Instruction, Kind, Mode, Object, ObjectId, Op, Patience, Pc};

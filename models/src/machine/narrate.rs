@@ -1,6 +1,6 @@
 //! Tells a step as a report's [`Step`], from the states before and after it.
 
-use pinproof_runtime::policy::Blocking;
+use pinproof_core::policy::Blocking;
 
 use super::code::{Patience, Value};
 use super::{

@@ -121,7 +121,7 @@ impl Expr {
 
 impl BinaryOp {
     /// How tightly it binds, from 1, in a scenario and in Java.
-    pub(crate) const fn precedence(self) -> u8 {
+    pub const fn precedence(self) -> u8 {
         match self {
             Self::Or => 1,
             Self::And => 2,

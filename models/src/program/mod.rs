@@ -8,7 +8,7 @@ mod print;
 mod statement;
 mod table;
 
-use pinproof_runtime::policy::PoolSize;
+use pinproof_core::policy::PoolSize;
 
 pub use expression::{BinaryOp, Expr, Fault, UnaryOp};
 pub use statement::{Action, Attempt, Block, Condition, Millis, Statement};

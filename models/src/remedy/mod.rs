@@ -4,7 +4,7 @@ mod carriers;
 mod locks;
 
 use itertools::Itertools;
-use pinproof_runtime::policy::PoolSize;
+use pinproof_core::policy::PoolSize;
 
 use crate::{
     Overrides, Scenario,

@@ -1,8 +1,8 @@
 //! Each rule of "Schedules", "Verdicts" and "Profiles" on the language page changes some verdict.
 
+use pinproof_core::policy::{MonitorOwner, Policy};
 use pinproof_models::explorer::{self, Options};
 use pinproof_models::report::{Profile, Verdict};
-use pinproof_runtime::policy::{MonitorOwner, Policy};
 
 use crate::support::*;
 

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use pinproof_models::report::InWords;
 use pinproof_models::report::label;
 
 use super::{

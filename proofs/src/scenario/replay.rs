@@ -2,6 +2,7 @@
 
 use std::sync::{self, Arc};
 
+use pinproof_models::report::InWords;
 use pinproof_models::{
     Program,
     explorer::Mismatch,

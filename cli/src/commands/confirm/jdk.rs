@@ -5,7 +5,8 @@ use std::{
     time::Duration,
 };
 
-use pinproof_models::{java, report::Profile};
+use pinproof_core::Profile;
+use pinproof_jvm::export as java;
 
 use super::process::{Output, Supervisor};
 use crate::failure::Failure;

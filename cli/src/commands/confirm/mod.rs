@@ -5,9 +5,9 @@ use std::{path::PathBuf, time::Duration};
 
 use anstyle::{AnsiColor, Style};
 use clap::ValueHint;
-use pinproof_models::{
-    java::{self, Ending},
-    report::{CheckResult, Engine, Report, Verdict, label, text::printable},
+use pinproof_jvm::export::{self as java, Ending};
+use pinproof_models::report::{
+    CheckResult, Engine, Report, Summary, Verdict, label, text::printable,
 };
 
 use self::{jdk::Jdk, process::Output};

@@ -14,7 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pinproof_models::java;
+use pinproof_jvm::export as java;
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
     flag, low_level,

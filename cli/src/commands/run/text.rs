@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use pinproof_models::report::InWords;
 use pinproof_models::report::{
     Fault,
     phrase::{carriers, count, family, merge, skeleton, threads},

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use pinproof_runtime::policy::Blocking;
+use pinproof_core::policy::Blocking;
 
 use super::bits::{Reader, bits_for};
 use super::sharing::{Sharing, Users};

@@ -10,7 +10,7 @@ mod sharing;
 mod symmetry;
 mod walker;
 
-use pinproof_runtime::policy::MonitorOwner;
+use pinproof_core::policy::MonitorOwner;
 
 pub(super) use outline::outline;
 pub(super) use packer::{Order, Packer};

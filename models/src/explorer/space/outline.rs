@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use pinproof_runtime::policy::Blocking;
+use pinproof_core::policy::Blocking;
 
 use super::owners_can_move;
 use super::sharing::Sharing;

@@ -1,6 +1,6 @@
 //! Which threads use each object, and so which steps no other thread can see.
 
-use pinproof_runtime::policy::Blocking;
+use pinproof_core::policy::Blocking;
 
 use crate::machine::{Instruction, Machine, Mode, ObjectId, Op, Patience, ThreadId};
 

@@ -5,7 +5,7 @@ mod objects;
 mod statements;
 mod tidy;
 
-use pinproof_runtime::policy::{Blocking, Frames, Operation, Policy};
+use pinproof_core::policy::{Blocking, Frames, Operation, Policy};
 
 use self::objects::Objects;
 use super::{

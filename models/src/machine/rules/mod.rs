@@ -5,7 +5,7 @@ mod locks;
 mod monitors;
 mod threads;
 
-use pinproof_runtime::policy::Blocking;
+use pinproof_core::policy::Blocking;
 
 use super::{Cell, Instruction, Load, Machine, ObjectId, Op, Phase, State, Thread, ThreadId};
 use crate::report::{Fault, Limit, Outcome};

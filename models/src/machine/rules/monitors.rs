@@ -1,6 +1,6 @@
 //! `synchronized`, `wait` and `notify`.
 
-use pinproof_runtime::policy::Successor;
+use pinproof_core::policy::Successor;
 
 use super::{Stepped, Turn, pick};
 use crate::machine::{Cell, Op, ThreadId};

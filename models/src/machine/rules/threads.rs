@@ -1,6 +1,6 @@
 //! The life of a thread: starting, mounting, sleeping, I/O, class initialisers and ending.
 
-use pinproof_runtime::policy::{Blocking, SocketPoller};
+use pinproof_core::policy::{Blocking, SocketPoller};
 
 use super::{Stepped, Turn};
 use crate::machine::{Cell, Instruction, Kind, Machine, Phase, Thread, ThreadId};

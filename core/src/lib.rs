@@ -1,0 +1,27 @@
+//! What every part of pinproof shares: the rules of each JDK, and what a check finds.
+//!
+//! Engines give facts and never prose: a [`CheckResult`] with its [`Finding`]s, each a list of
+//! [`Step`]s. These types, as JSON, are the saved format. Later releases must read it, so a field
+//! or a variant may be added (a field with a default), but none renamed or removed.
+
+#![forbid(unsafe_code)]
+
+mod finding;
+pub mod policy;
+mod remedy;
+mod result;
+mod step;
+mod stuck;
+mod vocabulary;
+
+pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
+pub use remedy::{Change, Load, Remedy};
+pub use result::{CheckResult, Coverage, Limit, Unchecked};
+pub use step::{Action, CarrierEffect, MemoryOrder, Outcome, PinReason, Place, Reading, Step};
+pub use stuck::{Stuck, Wait, cause_of, cycle_in, ring_in};
+pub use vocabulary::{Assumption, Cause, Engine, Profile, UnknownWord, Verdict};
+
+/// Keeps a field that has its default value out of the JSON.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

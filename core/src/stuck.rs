@@ -1,0 +1,164 @@
+//! The threads of a hang, and the cause that follows from what they wait for.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Place, is_default};
+
+/// A started thread that never ends.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stuck {
+    /// Its name.
+    pub thread: String,
+    /// The statement that it is in. A thread that never ran needs none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub place: Option<Place>,
+    /// What it lacks.
+    #[serde(flatten)]
+    pub wait: Wait,
+    /// The threads that it waits for with no timeout: the holders of its monitor, lock or class,
+    /// the writers ahead of a reader, or the thread that it joins.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub blockers: Vec<String>,
+}
+
+/// What a stuck thread lacks.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(tag = "waits_for", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each variant describes its field")]
+pub enum Wait {
+    /// It is runnable (new, woken, asleep or due to time out) and is never sure of a carrier.
+    Carrier,
+    /// It is pinned in a socket read, and the poller is never sure of a carrier.
+    Poller,
+    /// A monitor, also on the way back from `wait`.
+    Monitor { object: String },
+    /// A lock of any kind, also on the way back from `await`.
+    Lock { object: String },
+    /// The end of another thread's initialiser of this class.
+    Class { object: String },
+    /// The end of this thread.
+    Join { object: String },
+    /// A `notify` on this monitor.
+    Notify { object: String },
+    /// A `signal` on this condition.
+    Signal { object: String },
+    /// A permit of this semaphore.
+    Permit { object: String },
+    /// Its turn to pass this latch.
+    Latch { object: String },
+    /// An `unpark`.
+    Unpark,
+    /// Nothing: it takes steps for ever.
+    Nothing,
+}
+
+impl Wait {
+    /// The monitor, lock or other object that is waited for.
+    pub fn object(&self) -> Option<&str> {
+        match self {
+            Self::Monitor { object }
+            | Self::Lock { object }
+            | Self::Class { object }
+            | Self::Notify { object }
+            | Self::Signal { object }
+            | Self::Permit { object }
+            | Self::Latch { object } => Some(object),
+            Self::Carrier | Self::Poller | Self::Join { .. } | Self::Unpark | Self::Nothing => None,
+        }
+    }
+}
+
+/// The cause of a hang, from all its stuck threads, daemons included.
+///
+/// Never [`Cause::WakeUpLost`], which says how a hang was found and not how it looks.
+pub fn cause_of(stuck: &[Stuck]) -> Cause {
+    let lacks_carrier = |it: &Stuck| matches!(it.wait, Wait::Carrier | Wait::Poller);
+    if ring_in(stuck).is_some() {
+        Cause::LockCycle
+    } else if stuck.iter().any(lacks_carrier) {
+        Cause::CarriersExhausted
+    } else {
+        Cause::NeverSignalled
+    }
+}
+
+/// Indices of threads that wait in a ring, each for the next and the last for the first.
+pub fn ring_in(stuck: &[Stuck]) -> Option<Vec<usize>> {
+    let index: HashMap<&str, usize> = stuck.iter().map(|it| &*it.thread).zip(0..).collect();
+    let blockers = |it: &Stuck| {
+        let known = it.blockers.iter().filter_map(|name| index.get(&**name));
+        known.copied().collect()
+    };
+    cycle_in(&stuck.iter().map(blockers).collect::<Vec<_>>())
+}
+
+/// The first cycle that a depth-first search meets in a graph of successor lists.
+pub fn cycle_in(successors: &[Vec<usize>]) -> Option<Vec<usize>> {
+    let mut edges: Vec<_> = successors.iter().map(|it| it.iter()).collect();
+    let mut depth = vec![None; successors.len()];
+    for root in 0..successors.len() {
+        let mut path = vec![root];
+        while let Some(&node) = path.last() {
+            depth[node] = Some(path.len() - 1);
+            match edges[node].next() {
+                Some(&next) => match depth[next] {
+                    Some(start) => return Some(path.split_off(start)),
+                    None => path.push(next),
+                },
+                None => {
+                    depth[node] = None;
+                    path.pop();
+                }
+            }
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn waits(thread: &str, wait: Wait, blockers: &[&str]) -> Stuck {
+        Stuck {
+            thread: thread.into(),
+            place: None,
+            wait,
+            blockers: blockers.iter().map(|&name| name.into()).collect(),
+        }
+    }
+
+    fn locked_out(thread: &str, blockers: &[&str]) -> Stuck {
+        waits(thread, Wait::Lock { object: "l".into() }, blockers)
+    }
+
+    #[test]
+    fn a_ring_comes_before_a_lack_of_carriers() {
+        let stuck = [
+            waits("idle", Wait::Carrier, &[]),
+            locked_out("tail", &["a"]),
+            locked_out("a", &["idle", "b"]),
+            locked_out("b", &["a"]),
+        ];
+        assert_eq!(ring_in(&stuck), Some(vec![2, 3]));
+        assert_eq!(cause_of(&stuck), Cause::LockCycle);
+        assert_eq!(cause_of(&stuck[..3]), Cause::CarriersExhausted);
+    }
+
+    #[test]
+    fn one_thread_can_be_a_ring() {
+        assert_eq!(cause_of(&[locked_out("a", &["a"])]), Cause::LockCycle);
+    }
+
+    #[test]
+    fn two_ways_to_a_holder_that_has_ended_are_no_ring() {
+        let stuck = [
+            locked_out("a", &["b", "c"]),
+            locked_out("b", &["c"]),
+            locked_out("c", &["ended"]),
+        ];
+        assert_eq!(cause_of(&stuck), Cause::NeverSignalled);
+    }
+}

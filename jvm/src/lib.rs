@@ -1,0 +1,6 @@
+//! pinproof's work with real JVMs.
+
+#![forbid(unsafe_code)]
+
+pub mod diagnose;
+pub mod export;

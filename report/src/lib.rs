@@ -1,0 +1,17 @@
+//! Every way to show what a check found. The facts are the types of `pinproof-core`, and the
+//! renderers derive the rest by folding over their steps.
+
+#![forbid(unsafe_code)]
+
+pub mod html;
+pub mod perfetto;
+mod saved;
+mod selection;
+mod story;
+mod summary;
+pub mod text;
+
+pub use pinproof_core::*;
+pub use saved::{FORMAT_VERSION, ReadError, Report, Source};
+pub use story::{Culprits, left_waiting, phrase};
+pub use summary::{InWords, Summary, label};

@@ -1,0 +1,148 @@
+//! The columns that show who is on each carrier.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use textwrap::core::display_width;
+
+use super::sheet::{BAD, BOLD, DIM, PLAIN, Sheet, UNSURE, pad};
+use crate::story::{Phase, Seat, Story, phrase::family};
+
+pub struct Seating<'a> {
+    story: &'a Story<'a>,
+    /// A short name for each thread that mounts: `r0` for `request[0]`.
+    tags: HashMap<&'a str, String>,
+    /// That of one carrier's column. None if they would not all fit, and are only counted.
+    column_width: Option<usize>,
+}
+
+impl<'a> Seating<'a> {
+    pub fn new(story: &'a Story<'a>, line_width: usize) -> Self {
+        let families = story
+            .finding
+            .threads
+            .iter()
+            .map(|it| family(&it.name))
+            .unique()
+            .collect_vec();
+        let threads = seats_of(story).map(|seat| seat.thread).unique();
+        let tags: HashMap<_, _> = threads.map(|it| (it, tag(it, &families))).collect();
+        let width = tags
+            .values()
+            .map(|tag| display_width(tag))
+            .max()
+            .unwrap_or(1)
+            + "[]".len();
+        let column_width = (width * story.carriers.len() <= line_width / 4).then_some(width);
+        Self {
+            story,
+            tags,
+            column_width,
+        }
+    }
+
+    pub fn title(&self) -> &'static str {
+        match self.story.carriers.len() {
+            0 => "",
+            1 => "carrier",
+            _ => "carriers",
+        }
+    }
+
+    pub fn numbers(&self, sheet: &Sheet) -> String {
+        let Some(width) = self.column_width else {
+            return String::new();
+        };
+        let number = |carrier| {
+            pad(
+                &format!(" {}", sheet.paint(BOLD, &format!("{carrier}"))),
+                width,
+                false,
+            )
+        };
+        self.story.carriers.iter().map(number).join("")
+    }
+
+    pub fn row(&self, sheet: &Sheet, seats: &[Option<Seat>]) -> String {
+        let Some(width) = self.column_width else {
+            let taken = seats.iter().flatten();
+            return match taken
+                .clone()
+                .filter(|seat| seat.phase == Phase::Pinned)
+                .count()
+            {
+                0 => format!("{} busy", taken.count()),
+                pinned => sheet.paint(BAD, &format!("{pinned} pinned")),
+            };
+        };
+        let cell = |seat: &Option<Seat>| match seat {
+            None => format!(" {}", sheet.paint(DIM, "·")),
+            Some(seat) if seat.phase == Phase::Pinned => sheet.paint(BAD, &self.mark(*seat)),
+            Some(seat) if seat.phase == Phase::Spare => sheet.paint(UNSURE, &self.mark(*seat)),
+            Some(seat) => format!(" {}", sheet.paint(PLAIN, &self.mark(*seat))),
+        };
+        seats
+            .iter()
+            .map(|seat| pad(&cell(seat), width, false))
+            .join("")
+    }
+
+    /// One example of each mark that the table has.
+    pub fn legend(&self) -> Option<String> {
+        self.column_width?;
+        let examples = seats_of(self.story)
+            .unique_by(|seat| seat.phase)
+            .map(|seat| {
+                let (mark, thread) = (self.mark(seat), seat.thread);
+                match seat.phase {
+                    Phase::Pinned => format!("{mark}: {thread} is blocked but keeps it."),
+                    Phase::Spare => {
+                        format!("{mark}: {thread} keeps it and asks for a spare.")
+                    }
+                    _ => format!("{mark}: it runs {thread}."),
+                }
+            });
+        let examples = examples.collect_vec();
+        (!examples.is_empty()).then(|| format!("A carrier is an OS thread. {}", examples.join(" ")))
+    }
+
+    fn mark(&self, seat: Seat) -> String {
+        let tag = &self.tags[seat.thread];
+        match seat.phase {
+            Phase::Pinned => format!("[{tag}]"),
+            Phase::Spare => format!("({tag})"),
+            _ => tag.clone(),
+        }
+    }
+}
+
+fn seats_of<'a>(story: &'a Story) -> impl Iterator<Item = Seat<'a>> {
+    story
+        .lines
+        .iter()
+        .flat_map(|line| line.seats.iter().flatten().copied())
+}
+
+/// The shortest form of `thread` that no other of the `families` has: its first letters, or else
+/// its first and last, as for `worker1` and `worker2`. Then its index.
+fn tag(thread: &str, families: &[&str]) -> String {
+    let forms = |name: &str| {
+        let first = |count| name.chars().take(count).collect::<String>();
+        let ends = first(1).chars().chain(name.chars().last()).collect();
+        [first(1), first(2), first(3), ends]
+    };
+    let (name, index) = thread.split_at(family(thread).len());
+    let others = families
+        .iter()
+        .filter(|&&it| it != name)
+        .flat_map(|it| forms(it))
+        .collect_vec();
+    let form = forms(name)
+        .into_iter()
+        .find(|it| !others.contains(it))
+        .unwrap_or(name.to_owned());
+    match form.ends_with(|it: char| it.is_ascii_digit()) {
+        true => form + index,
+        false => form + index.trim_matches(['[', ']']),
+    }
+}

@@ -1,0 +1,56 @@
+//! Any bytes give an error or a diagnosis. Its reports hold no control character, its scenario is
+//! valid, and the scenario of a hang fails with the same verdict and cause.
+
+#![no_main]
+
+use std::num::NonZeroUsize;
+
+use pinproof_jvm::diagnose::{self, Diagnosis};
+use pinproof_models::explorer::{self, Options};
+use pinproof_models::report::{Profile, text};
+use pinproof_models::{Overrides, Scenario};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let dumps = match diagnose::read("dump", bytes) {
+        Ok(dumps) => dumps,
+        Err(error) => return assert!(!error.to_string().is_empty()),
+    };
+    let Ok(diagnosis) = Diagnosis::of(&dumps) else {
+        return;
+    };
+    let options = text::Options {
+        color: false,
+        ..Default::default()
+    };
+    let (json, scenario) = (diagnosis.json(false), diagnosis.scenario());
+    for output in [&diagnosis.text(options, ""), &json, &scenario] {
+        assert!(
+            !output.contains(|it: char| it.is_control() && it != '\n'),
+            "{output:?}"
+        );
+    }
+    let program =
+        Scenario::parse("dump.pin", &scenario).and_then(|it| it.program(&Overrides::default()));
+    let program = program.unwrap_or_else(|error| panic!("{error}\n{scenario}"));
+
+    if diagnosis.verdict().is_hung() {
+        let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+        let command = scenario.lines().nth(2).unwrap();
+        let profile: Profile = command.rsplit(' ').next().unwrap().parse().unwrap();
+        let options = Options {
+            verdict_only: true,
+            workers: NonZeroUsize::new(1),
+            ..Options::default()
+        };
+        let result = explorer::check(&program, profile, &options);
+        let found = (
+            Some(result.verdict.name()),
+            result.cause.map(|it| it.name()),
+        );
+        assert_eq!(
+            found,
+            (json["verdict"].as_str(), json["cause"].as_str()),
+            "\n{scenario}"
+        );
+    }
+});
