@@ -7,13 +7,18 @@ use pinproof_models::report::{CheckResult, Report, Verdict};
 /// Of several, the greatest is the one to exit with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// 0.
     NothingFound,
+    /// 3: a limit cut a search short.
     Inconclusive,
+    /// 1: a failure, or a verdict other than the expected one.
     Violation,
+    /// 2: bad usage or input.
     BadInput,
 }
 
 impl Status {
+    /// The worst of the [judged](Report::judged) results.
     pub fn of(report: &Report) -> Self {
         report
             .judged()

@@ -1,12 +1,14 @@
+use pinproof::{
+    Status,
+    check::{Budget, Search},
+};
 use pinproof_jvm::export as java;
-use pinproof_models::report::{CheckResult, Engine, Profile};
+use pinproof_models::report::{Engine, Profile};
 
 use crate::{
-    engines::{Budget, Search},
     failure::Failure,
-    input::{self, ScenarioArgs, one_of},
-    output,
-    status::Status,
+    input::{ScenarioArgs, one_of},
+    output, progress,
 };
 
 /// Write a scenario in another language
@@ -33,16 +35,13 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let (size, scenario) = (scenario.overrides(), scenario.read()?);
     let program = scenario.program(&size)?;
     // A scenario too large to search can still be run.
-    let found = Search::new(false, false, None, None)?.check(
+    let result = Search::new(progress::interactive()?).check(
         Engine::States,
         &program,
+        &size,
         *profile,
         Budget::Lesson,
     );
-    let result = CheckResult {
-        set: input::constants(&size),
-        ..found
-    };
     output::print_verbatim(&java::export(&scenario, &program, &result))?;
     Ok(Status::NothingFound)
 }

@@ -11,13 +11,15 @@ use pinproof_models::report::{
 };
 
 use self::{jdk::Jdk, process::Output};
-use super::check::seconds;
+use pinproof::{
+    Status,
+    check::{Budget, Options, Search},
+};
+
 use crate::{
-    engines::{Budget, Search},
     failure::Failure,
-    input::{self, ScenarioArgs},
-    output,
-    status::Status,
+    input::{ScenarioArgs, seconds},
+    output, progress,
 };
 
 /// The last JDK whose behaviour the model was compared with.
@@ -42,12 +44,11 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let jdk = Jdk::find(&args.java)?;
 
     let budget = Budget::Full { checks_to_come: 0 };
-    let search = Search::new(false, false, Some(args.timeout), None)?;
-    let result = CheckResult {
-        expected: program.expected(jdk.profile).filter(|_| size.is_empty()),
-        set: input::constants(&size),
-        ..search.check(Engine::States, &program, jdk.profile, budget)
-    };
+    let search = Search::new(Options {
+        timeout: Some(args.timeout),
+        ..progress::interactive()?
+    });
+    let result = search.check(Engine::States, &program, &size, jdk.profile, budget);
     drop(search);
 
     let source = java::export(&scenario, &program, &result);

@@ -1,20 +1,20 @@
 use std::time::Duration;
 
 use anstyle::Style;
+use pinproof::{
+    Status,
+    check::{CARRIERS, Check, Options, Sweep},
+};
 use pinproof_models::{
-    Overrides, Program, Scenario,
     catalogue::EXAMPLES,
-    remedy,
-    report::{CheckResult, Engine, Profile, Report, Source, text::printable},
+    report::{Engine, Profile, Report, text::printable},
 };
 
 use crate::{
-    engines::{Budget, Search},
     failure::Failure,
-    input::{self, ScenarioArgs, one_of},
+    input::{self, ScenarioArgs, one_of, seconds},
     output::{self, Format},
-    status::Status,
-    sweep::{self, Sweep},
+    progress,
 };
 
 /// Search a scenario's schedules for hangs and other failures
@@ -49,28 +49,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let sizes = sweep::sizes(&args.scenario.overrides(), &args.sweep)?;
     let scenario = args.scenario.read()?;
-    // A size that is refused is refused before any time goes into the others.
-    let programs = sizes.iter().map(|size| scenario.program(size));
-    let programs = programs.collect::<Result<Vec<_>, _>>()?;
-
-    let search = Search::new(args.all, args.no_timeouts, args.timeout, args.memory)?;
-    let mut results = Vec::new();
-    for (size, program) in sizes.iter().zip(&programs) {
-        results.extend(args.check_each_profile(&search, size, program));
-    }
-    let source = Source {
-        name: scenario.name().into(),
-        text: scenario.text().into(),
-    };
-    let mut report = Report::new(Some(source), results);
-    report.sweep = args.sweep.iter().map(|it| it.name.clone()).collect();
-    if let ([size], []) = (&sizes[..], &args.sweep[..]) {
-        add_remedies(&search, &scenario, size, &mut report);
-    }
-    drop(search);
-
+    let report = args.check()?.run(&scenario)?;
     let mut rendered = args.format.render(&report);
     if args.format == Format::Text {
         rendered += &args.next_command(&report).unwrap_or_default();
@@ -79,42 +59,21 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     Ok(Status::of(&report))
 }
 
-fn add_remedies(search: &Search, scenario: &Scenario, size: &Overrides, report: &mut Report) {
-    for result in &mut report.results {
-        let check = |program: &Program, profile| search.check_remedy(program, profile);
-        result.remedies = remedy::remedies(scenario, size, result, check);
-    }
-}
-
 impl Args {
-    fn check_each_profile(
-        &self,
-        search: &Search,
-        size: &Overrides,
-        program: &Program,
-    ) -> Vec<CheckResult> {
-        let is_wanted = |&profile: &Profile| match self.profile {
-            Some(named) => profile == named,
-            None => Profile::USUAL.contains(&profile) || program.expected(profile).is_some(),
-        };
-        let profiles = Vec::from_iter(Profile::ALL.iter().copied().filter(is_wanted));
-        let check = |(index, &profile): (usize, &Profile)| {
-            let expected = program.expected(profile).filter(|_| size.is_empty());
-            let budget = match profile.is_real() || self.profile.is_some() || expected.is_some() {
-                true => Budget::Full {
-                    checks_to_come: profiles.len() - 1 - index,
-                },
-                false => Budget::Lesson,
-            };
-            let mut result = CheckResult {
-                expected,
-                set: input::constants(size),
-                ..search.check(self.engine, program, profile, budget)
-            };
-            search.confirm(program, &mut result);
-            result
-        };
-        profiles.iter().enumerate().map(check).collect()
+    fn check(&self) -> Result<Check, Failure> {
+        Ok(Check {
+            size: self.scenario.overrides(),
+            sweeps: self.sweep.clone(),
+            profile: self.profile,
+            engine: Some(self.engine),
+            options: Options {
+                all: self.all,
+                no_timeouts: self.no_timeouts,
+                timeout: self.timeout,
+                max_bytes: self.memory.map(|it| u64::from(it) << 20),
+                ..progress::interactive()?
+            },
+        })
     }
 
     /// The command that replays what was found or, after a sweep, shows the smallest failure.
@@ -148,7 +107,7 @@ impl Args {
             .iter()
             .map(|(name, _)| name)
             .chain(&report.sweep);
-        if self.scenario.carriers.is_some() || names.into_iter().any(|it| it == input::CARRIERS) {
+        if self.scenario.carriers.is_some() || names.into_iter().any(|it| it == CARRIERS) {
             words.push(format!("--carriers {}", result.carriers));
         }
         words.extend(
@@ -179,14 +138,4 @@ impl Args {
 /// One word for a POSIX shell.
 fn quoted(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| format!("{text:?}"), String::from)
-}
-
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|it| Duration::try_from_secs_f64(it).ok());
-    duration
-        .filter(|it| !it.is_zero())
-        .ok_or("give a number of seconds above 0, such as 30 or 0.5")
 }

@@ -6,17 +6,13 @@ use std::{
 
 use clap::ValueHint;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use pinproof_models::{
-    Overrides, Scenario,
-    report::{CheckResult, Coverage, Engine, Profile, Report},
-};
+use pinproof::{Error, Status, replay::replay};
+use pinproof_models::report::{Engine, Profile, Report};
 
 use crate::{
-    engines,
     failure::Failure,
     input::{is_stdin, one_of},
     output::Format,
-    status::Status,
 };
 
 /// The largest saved result that is read.
@@ -47,51 +43,15 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     };
     let refuse = |why: String| Failure::new(format!("cannot replay {name}: {why}"));
     let text = read(&args.file).map_err(|error| refuse(error.to_string()))?;
-    let saved = Report::from_json(&text).map_err(|error| refuse(error.to_string()))?;
-    let Some(source) = &saved.scenario else {
-        return Err(refuse(
-            "it has no scenario; a failure in Rust code is replayed by its test".into(),
-        ));
-    };
-    let scenario = Scenario::parse(&source.name, &source.text)?;
-
-    let chosen = |it: &&CheckResult| args.profile.is_none_or(|profile| profile == it.profile);
-    let mut results = Vec::new();
-    for result in saved
-        .results
-        .iter()
-        .filter(chosen)
-        .filter(|it| !it.findings.is_empty())
-    {
-        let constants = result.set.clone().into_iter().collect();
-        let program = scenario.program(&Overrides {
-            carriers: Some(result.carriers),
-            constants,
-        })?;
-        let engine = args.engine.unwrap_or(result.engine);
-        let findings = result.findings.iter().zip(1..).map(|(finding, number)| {
-            let misfit = |why| refuse(format!("in finding {number} on {}, {why}", result.profile));
-            engines::replay(engine, &program, result, finding).map_err(misfit)
-        });
-        let findings = findings.collect::<Result<Vec<_>, _>>()?;
-        results.push(CheckResult {
-            max_pool: program.max_pool,
-            set: result.set.clone(),
-            no_timeouts: result.no_timeouts,
-            replayed: true,
-            ..CheckResult::new(
-                result.profile,
-                result.carriers,
-                engine,
-                Coverage::default(),
-                findings,
-            )
-        });
-    }
-    if results.is_empty() {
+    let mut saved = Report::from_json(&text).map_err(|error| refuse(error.to_string()))?;
+    (saved.results).retain(|it| args.profile.is_none_or(|profile| profile == it.profile));
+    let report = replay(saved, args.engine).map_err(|error| match error {
+        Error::Refused(why) => refuse(why),
+        other => other.into(),
+    })?;
+    if report.results.is_empty() {
         let _ = writeln!(io::stderr(), "There is no finding to replay in {name}.");
     }
-    let report = Report::new(saved.scenario, results);
     args.format.print(&args.format.render(&report))?;
     Ok(Status::of(&report))
 }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::Record;
 
 impl Record {
-    pub(super) fn json(&self) -> String {
+    /// For programs.
+    pub fn json(&self) -> String {
         let mut json = json!({
             "version": 1,
             "profile": self.profile,

@@ -5,13 +5,13 @@ use std::{
 };
 
 use clap::ValueHint;
+use pinproof::Status;
 use pinproof_jvm::diagnose::{self, Diagnosis, Dump, Verdict};
 
 use crate::{
     failure::Failure,
     input,
     output::{self, TextOrJson},
-    status::Status,
 };
 
 const AFTER_HELP: &str = "\

@@ -1,21 +1,18 @@
-//! The `pinproof` command. Each subcommand is one file in `commands`.
+//! The arguments and the terminal of the `pinproof` command. Each subcommand is one file in `commands`.
 
 #![forbid(unsafe_code)]
 
 mod commands;
-mod engines;
 mod failure;
 mod input;
 mod output;
 mod progress;
-mod status;
-mod sweep;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use commands::{check, completions, confirm, examples, export, locks, replay, run};
-use status::Status;
+use pinproof::Status;
 
 const AFTER_HELP: &str = "\
 Start with:

@@ -10,14 +10,12 @@ use std::{
 };
 
 use pinproof_models::{
-    Program,
-    explorer::{self, Mismatch},
-    report::{CheckResult, Engine, Finding, Profile, phrase::count},
+    Overrides, Program, explorer,
+    report::{CheckResult, Engine, Profile},
 };
 use pinproof_proofs::scenario;
-use signal_hook::{consts::SIGINT, flag};
 
-use crate::{failure::Failure, progress::Progress};
+use super::CARRIERS;
 
 /// For a search that nobody asked for, such as `naive`'s.
 const LESSON: Allowance = Allowance {
@@ -37,8 +35,6 @@ const DRIVING_WORK: usize = 1_000_000;
 const STEPS_TO_SET_UP: usize = 100;
 /// Counting carriers. Each gets a stack before the first step.
 const MOST_DRIVEN_THREADS: usize = 256;
-/// What a shell reports for a process that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
 
 /// So many `states` for up to so many `threads`, and fewer beyond, since each state costs in
 /// proportion to its threads. A count, and not a time, keeps the output the same.
@@ -53,15 +49,38 @@ impl Allowance {
     }
 }
 
-/// The options that all the checks of one command share.
+/// What all the searches of one command share.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Go on after the first failure, and find one of each shape.
+    pub all: bool,
+    /// Let no timed wait expire.
+    pub no_timeouts: bool,
+    /// The time for all of them together.
+    pub timeout: Option<Duration>,
+    /// The most memory for states; by default half of what the process may have.
+    pub max_bytes: Option<u64>,
+    /// Once it is set, each search ends and reports what it has covered.
+    pub stop: Arc<AtomicBool>,
+    /// Hears how the searches are getting on.
+    pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+/// How a search is getting on.
+pub struct Progress<'a> {
+    /// What is being checked.
+    pub task: &'a str,
+    /// What searches. loom and shuttle report only that they begin.
+    pub engine: Engine,
+    /// How many states it has seen.
+    pub states: u64,
+}
+
+/// Runs searches, within the limits of their [`Options`].
 pub struct Search {
-    all: bool,
-    no_timeouts: bool,
+    options: Options,
     /// When the command must end, and the time that a check leaves for each one after it.
     deadline: Option<(Instant, Duration)>,
-    max_bytes: Option<u64>,
-    stop: Arc<AtomicBool>,
-    progress: Progress,
     driving_left: AtomicUsize,
 }
 
@@ -69,35 +88,43 @@ pub struct Search {
 #[derive(Clone, Copy)]
 pub enum Budget {
     /// All there is, but for a little time for each of the checks to come.
-    Full { checks_to_come: usize },
+    Full {
+        /// How many there are.
+        checks_to_come: usize,
+    },
     /// Its verdict decides nothing, so it must not hold up the answer.
     Lesson,
 }
 
 impl Search {
-    /// From here on Ctrl-C stops the search, and a second one the process.
-    pub fn new(
-        all: bool,
-        no_timeouts: bool,
-        timeout: Option<Duration>,
-        mebibytes: Option<u32>,
-    ) -> Result<Self, Failure> {
-        let stop = Arc::new(AtomicBool::new(false));
-        flag::register_conditional_shutdown(SIGINT, INTERRUPTED, stop.clone())
-            .and_then(|_| flag::register(SIGINT, stop.clone()))
-            .map_err(|error| Failure::new(format!("cannot catch Ctrl-C: {error}")))?;
-        Ok(Self {
-            all,
-            no_timeouts,
-            deadline: timeout.and_then(|it| Some((Instant::now().checked_add(it)?, it / 10))),
-            max_bytes: mebibytes.map(|it| u64::from(it) << 20),
-            stop,
-            progress: Progress::new(),
+    /// The time allowed runs from here.
+    pub fn new(options: Options) -> Self {
+        let deadline = |it| Some((Instant::now().checked_add(it)?, it / 10));
+        Self {
+            deadline: options.timeout.and_then(deadline),
             driving_left: DRIVING_WORK.into(),
-        })
+            options,
+        }
     }
 
+    /// Checks `program`, which is a scenario at `size`.
     pub fn check(
+        &self,
+        engine: Engine,
+        program: &Program,
+        size: &Overrides,
+        profile: Profile,
+        budget: Budget,
+    ) -> CheckResult {
+        let constants = size.constants.iter().filter(|(name, _)| name != CARRIERS);
+        CheckResult {
+            expected: program.expected(profile).filter(|_| size.is_empty()),
+            set: constants.cloned().collect(),
+            ..self.search(engine, program, profile, budget)
+        }
+    }
+
+    fn search(
         &self,
         engine: Engine,
         program: &Program,
@@ -115,7 +142,7 @@ impl Search {
         if engine == Engine::States {
             let max_states = is_lesson.then(|| LESSON.states_for(program.threads.len()));
             let options = explorer::Options {
-                all: self.all,
+                all: self.options.all,
                 deadline,
                 max_states,
                 ..self.explorer_options()
@@ -124,15 +151,14 @@ impl Search {
         }
         let defaults = scenario::Options::default();
         let options = scenario::Options {
-            all: self.all,
-            no_timeouts: self.no_timeouts,
+            all: self.options.all,
+            no_timeouts: self.options.no_timeouts,
             deadline,
-            stop: Some(self.stop.clone()),
+            stop: Some(self.options.stop.clone()),
             budget: defaults.budget / if is_lesson { LESSON_SHARE } else { 1 },
             ..defaults
         };
-        self.progress
-            .tick_through(&format!("{task}: {engine} is searching"));
+        self.report(&task, engine, 0);
         CheckResult {
             max_pool: program.max_pool,
             ..scenario::check(program, profile, engine, &options)
@@ -152,14 +178,14 @@ impl Search {
             let work = (finding.trace.len() + STEPS_TO_SET_UP).saturating_mul(size);
             let is_late = self.deadline.is_some_and(|(end, _)| Instant::now() >= end);
             let left = self.driving_left.load(Relaxed).checked_sub(work);
-            if let Some(left) = left.filter(|_| !is_late && !self.stop.load(Relaxed)) {
+            if let Some(left) = left.filter(|_| !is_late && !self.options.stop.load(Relaxed)) {
                 self.driving_left.store(left, Relaxed);
                 result.findings[index].runtime = scenario::confirm(program, result, finding);
             }
         }
     }
 
-    pub fn check_remedy(&self, program: &Program, profile: Profile) -> CheckResult {
+    pub(super) fn check_remedy(&self, program: &Program, profile: Profile) -> CheckResult {
         let options = explorer::Options {
             max_states: Some(REMEDY.states_for(program.threads.len())),
             ..self.explorer_options()
@@ -167,12 +193,22 @@ impl Search {
         self.explore("a remedy", program, profile, options)
     }
 
+    fn report(&self, task: &str, engine: Engine, states: u64) {
+        if let Some(progress) = &self.options.progress {
+            progress(Progress {
+                task,
+                engine,
+                states,
+            });
+        }
+    }
+
     fn explorer_options(&self) -> explorer::Options<'_> {
         explorer::Options {
-            no_timeouts: self.no_timeouts,
+            no_timeouts: self.options.no_timeouts,
             deadline: self.deadline.map(|(end, _)| end),
-            max_bytes: self.max_bytes,
-            stop: Some(&self.stop),
+            max_bytes: self.options.max_bytes,
+            stop: Some(&self.options.stop),
             ..explorer::Options::default()
         }
     }
@@ -184,10 +220,7 @@ impl Search {
         profile: Profile,
         options: explorer::Options,
     ) -> CheckResult {
-        let show = |now: explorer::Progress| {
-            self.progress
-                .show(&format!("{task}: {} so far", count(now.states, "state")))
-        };
+        let show = |now: explorer::Progress| self.report(task, Engine::States, now.states);
         explorer::check(
             program,
             profile,
@@ -206,25 +239,6 @@ fn has_room_for_stacks(threads: usize) -> bool {
     let reserved = room.try_reserve_exact(mebibytes << 20);
     hint::black_box(room);
     reserved.is_ok()
-}
-
-/// Takes the steps of `finding` again, and gives what happened; or else why they do not fit.
-pub fn replay(
-    engine: Engine,
-    program: &Program,
-    result: &CheckResult,
-    finding: &Finding,
-) -> Result<Finding, Mismatch> {
-    match engine {
-        Engine::States => explorer::replay(program, result, finding),
-        _ if finding.shows_on_runtime() => scenario::replay(program, result, finding),
-        // The runtime would take the file's word for the verdict.
-        _ => scenario::replay(
-            program,
-            result,
-            &explorer::replay(program, result, finding)?,
-        ),
-    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
+use pinproof::Status;
 
-use crate::{Cli, failure::Failure, output, status::Status};
+use crate::{Cli, failure::Failure, output};
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]

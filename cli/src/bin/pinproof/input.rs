@@ -1,22 +1,20 @@
 //! The arguments that name a scenario and its size.
 
 use std::{
-    collections::BTreeMap,
     io,
     path::{Path, PathBuf},
     str::FromStr,
+    time::Duration,
 };
 
 use clap::{
     ValueHint,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use pinproof::check::integer;
 use pinproof_models::{Overrides, Scenario, report::UnknownWord};
 
 use crate::failure::Failure;
-
-/// The one name that `--set` and `--sweep` take that is not a constant.
-pub const CARRIERS: &str = "carriers";
 
 #[derive(clap::Args)]
 pub struct ScenarioArgs {
@@ -47,16 +45,6 @@ impl ScenarioArgs {
     }
 }
 
-/// The constants that `overrides` replace, as a result records them.
-pub fn constants(overrides: &Overrides) -> BTreeMap<String, i32> {
-    overrides
-        .constants
-        .iter()
-        .filter(|(name, _)| name != CARRIERS)
-        .cloned()
-        .collect()
-}
-
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -76,14 +64,19 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
-pub fn integer(text: &str) -> Result<i32, String> {
-    let parsed = text.trim().parse();
-    parsed.map_err(|_| format!("`{text}` is not a whole number that fits a Java int"))
-}
-
 fn assignment(text: &str) -> Result<(String, i32), String> {
     let (name, value) = text
         .split_once('=')
         .ok_or("write it as NAME=VALUE, such as THREADS=4")?;
     Ok((name.trim().to_owned(), integer(value)?))
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|it| Duration::try_from_secs_f64(it).ok());
+    duration
+        .filter(|it| !it.is_zero())
+        .ok_or("give a number of seconds above 0, such as 30 or 0.5")
 }

@@ -12,7 +12,8 @@ use serde_json::json;
 use super::{Record, json};
 
 impl Record {
-    pub(super) fn tracks(&self) -> String {
+    /// For Perfetto.
+    pub fn tracks(&self) -> String {
         let (run, mut trace) = (&self.run, Trace::default());
         let micros = |time: Duration| time.as_micros() as f64;
         let stuck = match &run.ending {

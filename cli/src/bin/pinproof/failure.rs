@@ -36,3 +36,12 @@ impl From<pinproof_models::Error> for Failure {
         Self(error.styled())
     }
 }
+
+impl From<pinproof::Error> for Failure {
+    fn from(error: pinproof::Error) -> Self {
+        match error {
+            pinproof::Error::Scenario(error) => error.into(),
+            other => Self::new(other),
+        }
+    }
+}

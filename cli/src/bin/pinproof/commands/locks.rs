@@ -13,6 +13,7 @@ use std::{
 use anstyle::{AnsiColor, Style};
 use clap::builder::PossibleValuesParser;
 use indicatif::ProgressBar;
+use pinproof::Status;
 use pinproof_models::report::{FORMAT_VERSION, Verdict, text};
 use pinproof_proofs::{
     kit::{Property, Report},
@@ -23,7 +24,6 @@ use serde_json::{Map, Value, json};
 use crate::{
     failure::Failure,
     output::{self, TextOrJson},
-    status::Status,
 };
 
 /// Check the lock designs that come with pinproof, or show one's traces

@@ -15,7 +15,8 @@ use pinproof_proofs::scenario::{Ending, Pin, Waiting};
 use super::Record;
 
 impl Record {
-    pub(super) fn text(&self, options: Options) -> String {
+    /// For the terminal.
+    pub fn text(&self, options: Options) -> String {
         let mut sheet = Sheet::new(options);
         let subject = format!(
             "{} on {} with {}:",

@@ -1,8 +1,11 @@
-use anstyle::Style;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use pinproof_models::catalogue::{self, EXAMPLES};
+use pinproof::Status;
+use pinproof_models::{
+    catalogue::{self, EXAMPLES},
+    report::text::sheet::{BOLD, Fit, Sheet},
+};
 
-use crate::{failure::Failure, output, status::Status};
+use crate::{failure::Failure, output};
 
 /// List the scenarios that come with pinproof, or print one
 #[derive(clap::Args)]
@@ -28,20 +31,9 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
 }
 
 fn listing() -> String {
-    let (width, bold) = (output::text_options().width, Style::new().bold());
-    let names = EXAMPLES
-        .iter()
-        .map(|example| example.name.len())
-        .max()
-        .unwrap_or(0)
-        + 2;
-    let hang = " ".repeat(names);
-    let entry = |example: &catalogue::Example| {
-        let name = format!("{bold}{:names$}{bold:#}", example.name);
-        let layout = textwrap::Options::new(width)
-            .initial_indent(&name)
-            .subsequent_indent(&hang);
-        textwrap::fill(&example.description(), layout) + "\n"
-    };
-    EXAMPLES.iter().map(entry).collect()
+    let mut sheet = Sheet::new(output::text_options());
+    let row = |it: &catalogue::Example| vec![sheet.paint(BOLD, it.name), it.description()];
+    let rows: Vec<_> = EXAMPLES.iter().map(row).collect();
+    sheet.table("", &[Fit::Left, Fit::Wrap], &rows);
+    sheet.finish()
 }
