@@ -6,7 +6,9 @@
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod finding;
+pub mod graph;
 pub mod policy;
 mod remedy;
 mod result;
@@ -18,7 +20,7 @@ pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
 pub use remedy::{Change, Load, Remedy};
 pub use result::{CheckResult, Coverage, Limit, Unchecked};
 pub use step::{Action, CarrierEffect, MemoryOrder, Outcome, PinReason, Place, Reading, Step};
-pub use stuck::{Stuck, Wait, cause_of, cycle_in, ring_in};
+pub use stuck::{Stuck, Wait, cause_of, ring_in};
 pub use vocabulary::{Assumption, Cause, Engine, Profile, UnknownWord, Verdict};
 
 /// Keeps a field that has its default value out of the JSON.

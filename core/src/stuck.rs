@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Place, is_default};
+use super::{Cause, Place, graph, is_default};
 
 /// A started thread that never ends.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -68,16 +68,28 @@ impl Wait {
             Self::Carrier | Self::Poller | Self::Join { .. } | Self::Unpark | Self::Nothing => None,
         }
     }
+
+    /// The thread whose end is waited for.
+    pub fn joined(&self) -> Option<&str> {
+        match self {
+            Self::Join { object } => Some(object),
+            _ => None,
+        }
+    }
+
+    /// Whether a carrier would end it.
+    pub const fn needs_carrier(&self) -> bool {
+        matches!(self, Self::Carrier | Self::Poller)
+    }
 }
 
 /// The cause of a hang, from all its stuck threads, daemons included.
 ///
 /// Never [`Cause::WakeUpLost`], which says how a hang was found and not how it looks.
 pub fn cause_of(stuck: &[Stuck]) -> Cause {
-    let lacks_carrier = |it: &Stuck| matches!(it.wait, Wait::Carrier | Wait::Poller);
     if ring_in(stuck).is_some() {
         Cause::LockCycle
-    } else if stuck.iter().any(lacks_carrier) {
+    } else if stuck.iter().any(|it| it.wait.needs_carrier()) {
         Cause::CarriersExhausted
     } else {
         Cause::NeverSignalled
@@ -87,34 +99,9 @@ pub fn cause_of(stuck: &[Stuck]) -> Cause {
 /// Indices of threads that wait in a ring, each for the next and the last for the first.
 pub fn ring_in(stuck: &[Stuck]) -> Option<Vec<usize>> {
     let index: HashMap<&str, usize> = stuck.iter().map(|it| &*it.thread).zip(0..).collect();
-    let blockers = |it: &Stuck| {
-        let known = it.blockers.iter().filter_map(|name| index.get(&**name));
-        known.copied().collect()
-    };
-    cycle_in(&stuck.iter().map(blockers).collect::<Vec<_>>())
-}
-
-/// The first cycle that a depth-first search meets in a graph of successor lists.
-pub fn cycle_in(successors: &[Vec<usize>]) -> Option<Vec<usize>> {
-    let mut edges: Vec<_> = successors.iter().map(|it| it.iter()).collect();
-    let mut depth = vec![None; successors.len()];
-    for root in 0..successors.len() {
-        let mut path = vec![root];
-        while let Some(&node) = path.last() {
-            depth[node] = Some(path.len() - 1);
-            match edges[node].next() {
-                Some(&next) => match depth[next] {
-                    Some(start) => return Some(path.split_off(start)),
-                    None => path.push(next),
-                },
-                None => {
-                    depth[node] = None;
-                    path.pop();
-                }
-            }
-        }
-    }
-    None
+    let blockers =
+        |at: usize| (stuck[at].blockers.iter()).filter_map(|it| index.get(&**it).copied());
+    graph::cycles(stuck.len(), blockers).next()
 }
 
 #[cfg(test)]

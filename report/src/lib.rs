@@ -13,5 +13,5 @@ pub mod text;
 
 pub use pinproof_core::*;
 pub use saved::{FORMAT_VERSION, ReadError, Report, Source};
-pub use story::{Culprits, left_waiting, phrase};
+pub use story::phrase;
 pub use summary::{InWords, Summary, label};

@@ -1,11 +1,11 @@
 //! One worker's share of a batch.
 
-use super::components::OUTSIDE;
 use super::search::Search;
 use super::space::{Packer, Walker};
 use super::store::{Key, StateId};
 use crate::machine::{Halt, Pc, Sureness, ThreadId};
 use crate::report::{Limit, Verdict};
+use pinproof_core::graph::components::OUTSIDE;
 
 #[derive(Default)]
 pub(super) struct Expansion {

@@ -4,12 +4,12 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::components::{self, Graph, OUTSIDE};
 use super::options::Budget;
 use super::space::{Packer, Space, Stride, Walker};
 use super::store::{Key, StateId, Store};
 use crate::machine::{Judgement, Load, State};
 use crate::report::Limit;
+use pinproof_core::graph::components::{self, Graph, OUTSIDE};
 
 /// If `state` is in a stuck set: for each thread, whether it takes sure steps there.
 pub(super) fn judge(

@@ -2,7 +2,6 @@
 //!
 //! `docs/explorer.md` says how, and why each reduction is sound.
 
-mod components;
 mod expansion;
 mod findings;
 mod hunt;

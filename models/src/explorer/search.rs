@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::thread;
 
-use super::components::{self, Graph, OUTSIDE};
 use super::expansion::{Expansion, Sightings, Target};
 use super::options::{Budget, Progress};
 use super::space::{Packer, Space, Stride};
 use super::store::{Key, StateId, Store};
 use crate::machine::{Judgement, State, Sureness};
 use crate::report::Limit;
+use pinproof_core::graph::components::{self, Graph, OUTSIDE};
 
 /// A batch smaller than this is not worth a thread.
 const LEAST_SHARE: usize = 128;

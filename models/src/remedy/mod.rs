@@ -6,10 +6,12 @@ mod locks;
 use itertools::Itertools;
 use pinproof_core::policy::PoolSize;
 
+use pinproof_core::analysis::Culprits;
+
 use crate::{
     Overrides, Scenario,
     program::Program,
-    report::{Cause, Change, CheckResult, Culprits, Profile, Remedy, Verdict},
+    report::{Cause, Change, CheckResult, Profile, Remedy, Verdict},
 };
 
 /// The most monitors that are tried one by one before all are changed together.
@@ -35,7 +37,7 @@ pub fn remedies(
     ) else {
         return Vec::new();
     };
-    let culprits = Culprits::of(result, finding);
+    let culprits = Culprits::of(finding);
     let mut trial = Trial {
         scenario,
         overrides,

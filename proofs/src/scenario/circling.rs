@@ -95,7 +95,7 @@ impl Circling {
 
         let (mut held, mut compensated) = (0, 0);
         let (mut circling, mut sharers, mut in_line) = (Vec::new(), Vec::new(), Vec::new());
-        for stuck in report::left_waiting(&started, &trace) {
+        for stuck in pinproof_core::analysis::left_waiting(&started, &trace) {
             let id = names.id(&stuck.thread).expect("the log named it");
             let own = |step: &&Step| step.thread == stuck.thread;
             let effect = trace.iter().rfind(own).and_then(|step| step.effect);

@@ -102,7 +102,7 @@ impl Log {
     pub fn hang(&self) -> Finding {
         let names = self.names();
         let (started, trace) = (self.cast(&names, true), self.steps(0, &names));
-        let mut stuck = report::left_waiting(&started, &trace);
+        let mut stuck = pinproof_core::analysis::left_waiting(&started, &trace);
         // Its steps say that it can go on, but its OS thread is asleep: a wake-up was lost.
         let must_end = |name: &str| started.iter().any(|it| it.name == name && !it.daemon);
         for stuck in stuck.iter_mut().filter(|it| must_end(&it.thread)) {

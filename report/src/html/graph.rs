@@ -1,49 +1,44 @@
 //! The wait graph as the page draws it: threads of one array that wait alike are one node.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
+use pinproof_core::analysis::{Node, WaitGraph};
 use serde_json::{Value, json};
 
-use crate::story::{Edge, Node, WaitGraph, phrase};
+use crate::{InWords, story::phrase};
 
-pub fn folded(graph: &WaitGraph) -> Value {
-    let mut groups: IndexMap<_, Vec<Node>> = IndexMap::new();
-    let mut group_of = Vec::new();
-    for (index, &node) in graph.nodes.iter().enumerate() {
-        let out = graph
-            .edges
-            .iter()
-            .filter(|it| it.from == index)
-            .map(|it| it.to)
-            .collect_vec();
-        let into = graph
-            .edges
-            .iter()
-            .filter(|it| it.to == index)
-            .map(|it| it.from)
-            .collect_vec();
-        let kin = match node {
-            Node::Thread(name) => Node::Thread(phrase::family(name)),
-            other => other,
-        };
-        let group = groups.entry((kin, out, into));
-        group_of.push(group.index());
-        group.or_default().push(node);
+pub fn folded(WaitGraph { graph, cycle }: &WaitGraph) -> Value {
+    let mut neighbours = vec![(Vec::new(), Vec::new()); graph.nodes().len()];
+    for edge in graph.edges() {
+        neighbours[edge.from].0.push(edge.to);
+        neighbours[edge.to].1.push(edge.from);
     }
-    let nodes = groups.iter().map(|((kin, ..), members)| match kin {
-        Node::Thread(_) => json!({ "kind": "thread", "label": phrase::threads(members.iter().map(|it| it.name())) }),
+    let mut groups: IndexMap<_, Vec<&str>> = IndexMap::new();
+    let mut group_of = Vec::new();
+    for (&node, neighbours) in graph.nodes().iter().zip(neighbours) {
+        let (kin, thread) = match node {
+            Node::Thread(name) => (Node::Thread(phrase::family(name)), Some(name)),
+            other => (other, None),
+        };
+        let group = groups.entry((kin, neighbours));
+        group_of.push(group.index());
+        group.or_default().extend(thread);
+    }
+    let nodes = groups.into_iter().map(|((kin, _), threads)| match kin {
+        Node::Thread(_) => json!({ "kind": "thread", "label": phrase::threads(threads) }),
         Node::Carriers => json!({ "kind": "carriers", "label": "the carriers" }),
-        Node::Object(_) | Node::Poller => json!({ "kind": "object", "label": kin.name() }),
+        Node::Object(_) | Node::Poller => json!({ "kind": "object", "label": kin.in_words() }),
     });
-    let regroup = |edge: &Edge| Edge {
-        from: group_of[edge.from],
-        to: group_of[edge.to],
-        ..*edge
-    };
-    let edges = graph.edges.iter().map(regroup).unique().collect_vec();
-    let cycle = graph.cycle.iter().map(|&at| regroup(&graph.edges[at]));
+    let edges = graph
+        .edges()
+        .map(|it| (group_of[it.from], group_of[it.to], *it.label));
+    let edges: IndexSet<_> = edges.collect();
     let cycle = cycle
-        .filter_map(|edge| edges.iter().position(|it| *it == edge))
-        .collect_vec();
-    json!({ "nodes": nodes.collect_vec(), "edges": edges, "cycle": cycle })
+        .iter()
+        .map(|it| (group_of[it.from], group_of[it.to], it.label));
+    let cycle = cycle.filter_map(|it| edges.get_index_of(&it)).collect_vec();
+    let edges = edges
+        .iter()
+        .map(|(from, to, label)| json!({ "from": from, "to": to, "label": label.in_words() }));
+    json!({ "nodes": nodes.collect_vec(), "edges": edges.collect_vec(), "cycle": cycle })
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{
     CheckResult, Finding, InWords, Place, Report, Source, Step, Summary,
-    story::{Story, phrase::count},
+    story::{Story, cycle_in_words, phrase::count},
     summary::label,
 };
 
@@ -71,7 +71,7 @@ fn finding(report: &Report, result: &CheckResult, finding: &Finding) -> Value {
         "timeline": story.timeline(),
         "stuck": stuck.collect::<Vec<_>>(),
         "aside": story.aside(),
-    "cycle": graph.cycle_in_words(),
+    "cycle": cycle_in_words(&graph),
         "graph": graph::folded(&graph),
         "dump": story.thread_dump().filter(|_| report.scenario.is_some()),
     })

@@ -1,8 +1,9 @@
 //! What a JVM's thread dump would show of a hang.
 
 use indexmap::IndexMap;
+use pinproof_core::analysis::Want;
 
-use super::{Phase, Story, phrase, world::Want};
+use super::{Phase, Story, phrase};
 use crate::{Action, Outcome, Step, Stuck, Wait, ring_in};
 
 impl Story<'_> {

@@ -2,8 +2,9 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use pinproof_core::analysis::{Relation, Want};
 
-use super::{Phase, Story, graph, narrate, phrase, world::Want};
+use super::{Phase, Story, narrate, phrase};
 use crate::{CarrierEffect, Place, Step, Stuck, Wait};
 
 /// One stuck thread, or several of an array that are stuck alike.
@@ -134,14 +135,14 @@ impl<'a> Story<'a> {
 
     /// Where that is, to follow [`Self::lack`].
     pub(super) fn whereabouts(&self, stuck: &'a Stuck) -> String {
-        let obstacles = self.obstacles(stuck);
+        let obstacles = self.end.obstacles(stuck);
         let whom = phrase::threads(obstacles.iter().map(|(_, thread)| *thread));
         match obstacles.first() {
-            Some((graph::HELD_BY, holder)) if self.end.thread(holder).ended => {
+            Some((Relation::HeldBy, holder)) if self.end.thread(holder).ended => {
                 format!(", which {whom} ended without releasing")
             }
-            Some((graph::HELD_BY, _)) => format!(", held by {whom}"),
-            Some((graph::FREE_FOR, _)) => format!(", free but behind {whom}"),
+            Some((Relation::HeldBy, _)) => format!(", held by {whom}"),
+            Some((Relation::FreeFor, _)) => format!(", free but behind {whom}"),
             Some(_) => format!(", behind {whom}"),
             None => String::new(),
         }

@@ -1,8 +1,8 @@
 //! Which statement of a scenario's line a step belongs to, since one line often has several.
 
 use itertools::Itertools;
+use pinproof_core::analysis::root;
 
-use super::bystanders::root;
 use crate::Action;
 
 /// Words that the statement is likely to have: its object, and its keywords or methods.
@@ -53,10 +53,6 @@ impl<'a> Clue<'a> {
             _ => ("", &[]),
         };
         Some(Self(root(object), words))
-    }
-
-    pub const fn object(self) -> &'a str {
-        self.0
     }
 
     /// The one part of `line` that fits best, or all of it if that is in doubt.

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, ops::Range};
 
 use itertools::Itertools;
+use pinproof_core::analysis::idle_steps;
 
 use super::{Clue, Line, Seat, Story, phrase};
 use crate::Place;
@@ -49,7 +50,7 @@ impl<'a> Story<'a> {
             .saturating_sub(usize::from(self.finding.fault.is_some()));
         let lap = self.finding.lap.unwrap_or(0).min(last);
 
-        let idle = self.idle_steps();
+        let idle = idle_steps(self.finding);
         let mut blocks = Vec::new();
         let mut at = 0;
         for end in [lap, last, kinds.len()] {

@@ -1,14 +1,13 @@
 //! The cause of a failure in one sentence.
 
 use itertools::Itertools;
+use pinproof_core::analysis::{Node, Relation, WaitGraph};
 
 use super::{
-    Phase, Story,
-    graph::{self, Node},
-    narrate,
+    Phase, Story, narrate,
     phrase::{crowd, list},
 };
-use crate::{Action, Cause, Fault, Step, Stuck, Wait, ring_in};
+use crate::{Action, Cause, Fault, InWords, Step, Stuck, Wait, ring_in};
 
 impl<'a> Story<'a> {
     pub fn headline(&self) -> String {
@@ -37,7 +36,7 @@ impl<'a> Story<'a> {
 
     /// The rule behind a lack of carriers, where readers expect another.
     pub fn aside(&self) -> Option<&'static str> {
-        let holders = self.carrier_holders();
+        let holders = self.end.carrier_holders(&self.finding.stuck);
         let has_spare = |it: &Stuck| self.end.thread(&it.thread).phase() == Phase::Spare;
         if self.finding.cause != Some(Cause::CarriersExhausted) {
             None
@@ -76,7 +75,7 @@ impl<'a> Story<'a> {
     }
 
     fn who_has_the_carriers(&self) -> String {
-        let holders = self.carrier_holders();
+        let holders = self.end.carrier_holders(&self.finding.stuck);
         let (spinning, blocked): (Vec<&Stuck>, Vec<_>) = holders
             .iter()
             .map(|(it, _)| *it)
@@ -111,27 +110,30 @@ impl<'a> Story<'a> {
     }
 
     fn who_goes_without(&self) -> String {
-        let graph = self.wait_graph();
+        let WaitGraph { graph, cycle } = self.wait_graph();
         // The cycle ends: what the carriers' threads wait for, who has that, a carrier, one of them.
-        let Some(edge) = graph.cycle.iter().rev().nth(2).map(|&at| graph.edges[at]) else {
+        let Some(edge) = cycle.iter().rev().nth(2) else {
             let starved = crowd(self.waiting_for(&Wait::Carrier));
             return match starved.is_empty() {
                 true => "so the socket poller cannot run".into(),
                 false => format!("so there is none for {starved}"),
             };
         };
-        let (object, thread) = (graph.nodes[edge.from].name(), graph.nodes[edge.to].name());
-        match (graph.nodes[edge.to], edge.label) {
+        let (object, thread) = (
+            graph.nodes()[edge.from].in_words(),
+            graph.nodes()[edge.to].in_words(),
+        );
+        match (graph.nodes()[edge.to], edge.label) {
             (Node::Poller, _) => {
                 "and the poller, itself a virtual thread, has no carrier to run on".into()
             }
-            (_, graph::HELD_BY) => {
+            (_, Relation::HeldBy) => {
                 format!("and {thread}, which holds {object}, has no carrier to run on")
             }
-            (_, graph::FREE_FOR) => format!(
+            (_, Relation::FreeFor) => format!(
                 "and though {object} is free, the thread woken to take it, {thread}, has no carrier"
             ),
-            (_, graph::JOINS) => {
+            (_, Relation::Joins) => {
                 format!("and {thread}, which has to end first, has no carrier to run on")
             }
             _ => format!("and {thread}, which has to go first, has no carrier to run on"),
@@ -179,11 +181,11 @@ impl<'a> Story<'a> {
     /// Why a thread that waits for no other stuck thread never ends.
     fn dead_end(&self, root: &'a Stuck) -> String {
         let (thread, lack) = (&root.thread, self.lack(root));
-        match (&root.wait, self.obstacles(root).first()) {
+        match (&root.wait, self.end.obstacles(root).first()) {
             (Wait::Nothing, _) => {
                 format!("{thread} runs for ever: nothing will happen that stops it.")
             }
-            (_, Some((graph::HELD_BY, holder))) if self.end.thread(holder).ended => {
+            (_, Some((Relation::HeldBy, holder))) if self.end.thread(holder).ended => {
                 format!("{thread} waits for {lack}, which {holder} still held when it ended.")
             }
             (Wait::Monitor { .. } | Wait::Lock { .. }, None) => {

@@ -1,34 +1,28 @@
 //! Everything that the renderers say about a finding, derived once from its steps.
 
-mod bystanders;
-mod culprits;
 mod dump;
 mod ending;
 mod excerpt;
 mod fold;
 mod graph;
 mod headline;
-mod left_waiting;
 mod narrate;
 pub mod phrase;
 mod status;
 #[cfg(test)]
 mod tests;
 mod timeline;
-mod world;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use culprits::Culprits;
 use excerpt::Clue;
 pub use fold::{Block, Row};
-pub use graph::{Edge, Node, WaitGraph};
-pub use left_waiting::left_waiting;
-pub use status::Phase;
+pub use graph::cycle_in_words;
+pub use pinproof_core::analysis::Phase;
+use pinproof_core::analysis::{WaitGraph, World};
 pub use timeline::Lane;
-use world::World;
 
-use super::{Action, Cause, CheckResult, Finding, Step, Verdict};
+use super::{Action, Cause, CheckResult, Finding, Step};
 
 /// A finding, told.
 pub struct Story<'a> {
@@ -88,6 +82,10 @@ impl<'a> Story<'a> {
         story
     }
 
+    pub fn wait_graph(&self) -> WaitGraph<'a> {
+        WaitGraph::new(self.finding, &self.end)
+    }
+
     fn tell(&mut self, index: usize, clue: Clue<'a>) {
         let step = &self.finding.trace[index];
         let overtakes = self.lines.last().is_some_and(|line| {
@@ -100,7 +98,7 @@ impl<'a> Story<'a> {
             }
             _ => narrate::deed(step, &self.end),
         };
-        advance(&mut self.end, self.finding, index);
+        self.end.advance(self.finding, index);
         if let Some(effect) = narrate::effect(step, &self.end) {
             sentence += &format!("; {effect}");
         }
@@ -133,12 +131,5 @@ impl Line<'_> {
             true => format!("meanwhile {sentence}"),
             false => sentence.to_owned(),
         }
-    }
-}
-
-/// Takes the step at `index`, unless it is the one that Java refuses.
-fn advance<'a>(world: &mut World<'a>, finding: &'a Finding, index: usize) {
-    if finding.verdict != Verdict::Misuse || index + 1 < finding.trace.len() {
-        world.apply(&finding.trace[index]);
     }
 }

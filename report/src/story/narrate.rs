@@ -1,11 +1,9 @@
 //! One sentence for each step.
 
 use itertools::Itertools;
+use pinproof_core::analysis::{Pending, Want, World};
 
-use super::{
-    phrase::{list, threads},
-    world::{Pending, Want, World},
-};
+use super::phrase::{list, threads};
 use crate::{Action, CarrierEffect, Fault, InWords, Outcome, PinReason, Reading, Step};
 
 /// What `step` does to the state `before` it.

@@ -3,13 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-/// `request[3]` without its index.
-pub fn family(name: &str) -> &str {
-    match name.rsplit_once('[') {
-        Some((family, _)) if name.ends_with(']') => family,
-        _ => name,
-    }
-}
+pub use pinproof_core::analysis::family;
 
 /// "a", "a and b", "a, b and c".
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {

@@ -1,11 +1,12 @@
 //! The state that is rebuilt from a trace must be the state that the engine was in.
 
+use pinproof_core::analysis::Want;
 use proptest::{
     strategy::{Strategy, ValueTree},
     test_runner::TestRunner,
 };
 
-use super::{Phase, Story, world::Want};
+use super::{Phase, Story};
 use crate::{Cause, Profile, Report, Wait, html};
 use pinproof_models::{
     Overrides, Scenario,

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Phase, Story, advance, world::World};
+use super::{Phase, Story, World, status};
 
 /// Moment 0 is the start, and moment `n` follows step `n`.
 #[derive(Debug, Serialize)]
@@ -80,12 +80,12 @@ impl<'a> Story<'a> {
                             "needs a carrier to start".into(),
                         );
                     }
-                    phase => lane.record(moment, Some(phase), thread.status()),
+                    phase => lane.record(moment, Some(phase), status::of_thread(&thread)),
                 }
             }
             for (lane, (name, &is_lock)) in objects.iter_mut().zip(&is_lock) {
                 let object = world.objects.get(name).cloned().unwrap_or_default();
-                lane.record(moment, None, object.status(is_lock, world));
+                lane.record(moment, None, status::of_object(&object, is_lock, world));
             }
         });
         let carriers = (0..self.carriers.len()).map(|column| self.carrier_lane(column));
@@ -116,7 +116,7 @@ impl<'a> Story<'a> {
         let mut world = World::new(self.finding);
         visit(0, &world);
         for index in 0..self.lines.len() {
-            advance(&mut world, self.finding, index);
+            world.advance(self.finding, index);
             visit(index + 1, &world);
         }
     }

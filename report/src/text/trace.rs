@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Place, Report,
-    story::{Block, Row, Story, phrase::count},
+    story::{Block, Row, Story, cycle_in_words, phrase::count},
 };
 
 impl Sheet {
@@ -120,7 +120,7 @@ impl Sheet {
         if let Some(aside) = story.aside() {
             self.paragraph("  ", "    ", aside);
         }
-        if let Some(cycle) = story.wait_graph().cycle_in_words() {
+        if let Some(cycle) = cycle_in_words(&story.wait_graph()) {
             let title = self.paint(BOLD, "The cycle:");
             self.paragraph(
                 "  ",

@@ -1,8 +1,11 @@
 //! The state of every thread, carrier and object, rebuilt from the steps alone.
 
-use indexmap::IndexMap;
+#![expect(missing_docs, reason = "what is not plain from its name is described")]
 
-use crate::{Action, CarrierEffect, Finding, Outcome, Place, Step, ThreadKind};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::{Action, CarrierEffect, Finding, Outcome, Place, Step, ThreadKind, Verdict};
 
 /// The state after some prefix of a trace.
 #[derive(Clone, Debug)]
@@ -71,6 +74,39 @@ pub struct Hold<'a> {
     pub count: u32,
     /// The carrier that it was taken on.
     pub carrier: Option<usize>,
+}
+
+/// How a thread stands with the scheduler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Phase {
+    New,
+    Running,
+    /// Blocked, and keeping its carrier.
+    Pinned,
+    /// The same, but the scheduler may add a carrier.
+    Spare,
+    /// Blocked, with no carrier under it.
+    Waiting,
+    /// It lacks only a carrier.
+    Runnable,
+    Ended,
+}
+
+impl ThreadState<'_> {
+    pub fn phase(&self) -> Phase {
+        let can_go_on = self.woken || self.pending.is_none_or(|it| it.want.ends_by_itself());
+        match self.effect {
+            _ if self.ended => Phase::Ended,
+            _ if !self.has_run => Phase::New,
+            Some(CarrierEffect::Pinned(_)) => Phase::Pinned,
+            Some(CarrierEffect::Spare) => Phase::Spare,
+            Some(CarrierEffect::Unmounted) if can_go_on => Phase::Runnable,
+            Some(CarrierEffect::Unmounted) => Phase::Waiting,
+            None if self.platform && self.pending.is_some() => Phase::Waiting,
+            None => Phase::Running,
+        }
+    }
 }
 
 impl Want<'_> {
@@ -159,6 +195,20 @@ impl<'a> World<'a> {
         Self {
             threads: threads.collect(),
             objects: objects.collect(),
+        }
+    }
+
+    /// The state after the whole trace.
+    pub fn at_end(finding: &'a Finding) -> Self {
+        let mut world = Self::new(finding);
+        (0..finding.trace.len()).for_each(|index| world.advance(finding, index));
+        world
+    }
+
+    /// Takes the step at `index`, unless it is the one that Java refuses.
+    pub fn advance(&mut self, finding: &'a Finding, index: usize) {
+        if finding.verdict != Verdict::Misuse || index + 1 < finding.trace.len() {
+            self.apply(&finding.trace[index]);
         }
     }
 

@@ -1,26 +1,28 @@
-//! Finds the sets of nodes that edges connect in both directions and never leave.
+//! Finds the strongly connected components of a graph, and which of them no edge leaves.
 //!
 //! It is Tarjan's algorithm without recursion, on a graph that may be made as it is walked.
 
 use std::ops::ControlFlow;
 
-use super::store::StateId;
+/// The number of a node.
+pub type NodeId = u32;
 
 /// The target of an edge that leaves the graph.
-pub(super) const OUTSIDE: StateId = (1 << 29) - 1;
+pub const OUTSIDE: NodeId = (1 << 29) - 1;
 
 /// About the most memory that the walk takes for each node.
-pub(super) const BYTES_PER_NODE: usize = 32;
+pub const BYTES_PER_NODE: usize = 32;
 
-pub(super) trait Graph {
+/// A graph that is made as it is walked, and hears what the walk finds.
+pub trait Graph {
     /// Why a walk stops early.
     type Break;
 
     /// Appends the targets of the edges out of `node`.
-    fn targets(&mut self, node: StateId, targets: &mut Vec<StateId>) -> ControlFlow<Self::Break>;
+    fn targets(&mut self, node: NodeId, targets: &mut Vec<NodeId>) -> ControlFlow<Self::Break>;
 
     /// Hears of each component once all that it leads to are known.
-    fn component(&mut self, members: &[StateId], is_closed: bool) -> ControlFlow<Self::Break>;
+    fn component(&mut self, members: &[NodeId], is_closed: bool) -> ControlFlow<Self::Break>;
 }
 
 const UNSEEN: u32 = 0;
@@ -35,10 +37,8 @@ struct Frame {
     leaks: bool,
 }
 
-pub(super) fn walk<G: Graph>(
-    graph: &mut G,
-    roots: impl Iterator<Item = StateId>,
-) -> ControlFlow<G::Break> {
+/// Finds every strongly connected component that can be reached from `roots`.
+pub fn walk<G: Graph>(graph: &mut G, roots: impl Iterator<Item = NodeId>) -> ControlFlow<G::Break> {
     let (mut ranks, mut open, mut targets) = (Vec::new(), Vec::new(), Vec::new());
     let mut path: Vec<Frame> = Vec::new();
     for root in roots {
@@ -92,24 +92,24 @@ pub(super) fn walk<G: Graph>(
 mod tests {
     use super::*;
 
-    struct Lists(Vec<Vec<StateId>>, Vec<Vec<StateId>>);
+    struct Lists(Vec<Vec<NodeId>>, Vec<Vec<NodeId>>);
 
     impl Graph for Lists {
         type Break = ();
 
-        fn targets(&mut self, node: StateId, targets: &mut Vec<StateId>) -> ControlFlow<()> {
+        fn targets(&mut self, node: NodeId, targets: &mut Vec<NodeId>) -> ControlFlow<()> {
             targets.extend(&self.0[node as usize]);
             ControlFlow::Continue(())
         }
 
-        fn component(&mut self, members: &[StateId], is_closed: bool) -> ControlFlow<()> {
+        fn component(&mut self, members: &[NodeId], is_closed: bool) -> ControlFlow<()> {
             self.1.extend(is_closed.then(|| members.to_vec()));
             ControlFlow::Continue(())
         }
     }
 
-    fn closed(lists: Vec<Vec<StateId>>) -> Vec<Vec<StateId>> {
-        let (roots, mut graph) = (0..lists.len() as StateId, Lists(lists, Vec::new()));
+    fn closed(lists: Vec<Vec<NodeId>>) -> Vec<Vec<NodeId>> {
+        let (roots, mut graph) = (0..lists.len() as NodeId, Lists(lists, Vec::new()));
         assert!(walk(&mut graph, roots).is_continue());
         graph.1
     }
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn a_long_ring_needs_no_deep_stack() {
-        const LENGTH: StateId = 200_000;
+        const LENGTH: NodeId = 200_000;
         let ring = (0..LENGTH).map(|node| vec![(node + 1) % LENGTH]).collect();
         assert_eq!(closed(ring)[0].len(), LENGTH as usize);
     }
