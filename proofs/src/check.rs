@@ -7,9 +7,8 @@ use pinproof_runtime::{Config, Policy, continuation::Pages};
 use crate::{
     Loads, Outcome, Runtime, Sabotage, Search,
     checker::{
-        execution::{Backend, Settings},
-        schedule::Schedule,
-        spin::Loops,
+        execution::Settings,
+        state::{Backend, Loops, Schedule},
     },
     session::{Effort, Session},
 };

@@ -14,8 +14,8 @@ use pinproof_models::report::{
 
 use crate::{
     Check, Loads, Scheduler, Search,
-    checker::schedule::Schedule,
-    search::{self, Seen, shrink::Counterexample},
+    checker::state::Schedule,
+    search::{self, PassResult, shrink::Counterexample},
     session::REPLAY,
     trace::sources,
 };
@@ -28,7 +28,7 @@ const PAGES: &str = "PINPROOF_PAGES";
 pub struct Outcome {
     profile: Profile,
     carriers: usize,
-    pub(crate) passes: Vec<(Search, Seen)>,
+    pub(crate) passes: Vec<(Search, PassResult)>,
     findings: Vec<Finding>,
     schedules: BTreeMap<(Verdict, Option<Cause>), Option<Schedule>>,
     /// Its one pass followed a schedule that it was given.
@@ -72,7 +72,8 @@ impl Outcome {
 
     /// That of the first finding; or `passed`, unless a limit cut a pass short.
     pub fn verdict(&self) -> Verdict {
-        let judged = |(_, seen): &(_, Seen)| seen.stopped_by.is_none() && seen.limit.is_none();
+        let judged =
+            |(_, seen): &(_, PassResult)| seen.stopped_by.is_none() && seen.limit.is_none();
         match self.findings.first() {
             Some(finding) => finding.verdict,
             None if self.executions() > 0 && self.passes.iter().all(judged) => Verdict::Passed,
@@ -134,7 +135,7 @@ impl Outcome {
 
     /// In how many executions `thing` was [witnessed](crate::witness), in the pass that saw least.
     pub fn witnessed(&self, thing: &str) -> u64 {
-        let count = |(_, seen): &(_, Seen)| seen.witnessed.get(thing).copied().unwrap_or(0);
+        let count = |(_, seen): &(_, PassResult)| seen.witnessed.get(thing).copied().unwrap_or(0);
         self.passes.iter().map(count).min().unwrap_or(0)
     }
 

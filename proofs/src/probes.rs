@@ -12,8 +12,10 @@ use crate::{
     Thread,
     checker::{
         cell::RaceDetector,
-        execution::{self, Ending, with},
-        spin::{self, Move},
+        execution::{Ending, with},
+        spin,
+        state::Move,
+        step,
     },
 };
 
@@ -24,18 +26,18 @@ pub fn fail(fault: Fault) -> ! {
             it.log.blame(it.current);
         }
     });
-    execution::abort(Ending::Fault(fault))
+    step::abort(Ending::Fault(fault))
 }
 
 /// A number below `options`. loom tries each, and shuttle draws one.
 pub fn choose(options: usize) -> usize {
-    execution::choose(options)
+    step::choose(options)
 }
 
 /// Adds a remark to the trace.
 #[track_caller]
 pub fn note(text: impl Into<String>) {
-    execution::tell(Some(Location::caller()), || {
+    step::tell(Some(Location::caller()), || {
         Action::Note { text: text.into() }.into()
     });
 }
@@ -101,9 +103,9 @@ impl<T: Clone + Send> Plain<T> {
 
     fn access(&self, write: bool, site: Site) {
         spin::before(site, 0, if write { Move::Write } else { Move::Attempt });
-        execution::step_and_switch();
+        step::step_and_switch();
         let object = || self.0.name.clone();
-        execution::tell(Some(site), || {
+        step::tell(Some(site), || {
             Action::Access {
                 object: object(),
                 write,
@@ -163,7 +165,7 @@ impl Room {
 
     /// Comes out once.
     pub fn leave(&self) {
-        execution::step_and_switch();
+        step::step_and_switch();
         self.touch();
         self.0.occupant.with(|occupant| {
             *occupant = occupant.and_then(|(me, depth)| (depth > 1).then(|| (me, depth - 1)));

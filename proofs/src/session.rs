@@ -6,9 +6,9 @@ use pinproof_models::report::Limit;
 
 use crate::{
     Check, Loads, Outcome, Runtime, Search,
-    checker::spin::Loops,
+    checker::state::Loops,
     search::{
-        self, Patience, Seen, Subject,
+        self, Budget, PassResult, Subject,
         shrink::{self, Counterexample},
     },
 };
@@ -117,7 +117,7 @@ impl Session {
     /// or is inconclusive if shuttle is not to run.
     fn deepen(&mut self, loads: Loads, effort: Effort) {
         let budget = effort.executions;
-        let mut deepest: Option<(Search, Seen)> = None;
+        let mut deepest: Option<(Search, PassResult)> = None;
         for bound in 1..=DEEPEST_BOUND {
             let bound = Some(bound);
             let pass = Search::Loom { bound, loads };
@@ -142,15 +142,15 @@ impl Session {
         }
     }
 
-    fn search(&self, pass: Search, executions: Option<u64>) -> Seen {
-        let patience = Patience {
+    fn search(&self, pass: Search, executions: Option<u64>) -> PassResult {
+        let budget = Budget {
             executions,
-            ..Patience::default()
+            ..Budget::default()
         };
-        search::run(&self.check, pass, &self.subject, patience)
+        search::run(&self.check, pass, &self.subject, budget)
     }
 
-    fn count(&mut self, pass: Search, seen: Seen) {
+    fn count(&mut self, pass: Search, seen: PassResult) {
         for finding in seen.findings.iter().cloned() {
             let schedule = &seen.schedules[&(finding.verdict, finding.cause)];
             (self.outcome).add(shrink::shrink(

@@ -10,12 +10,7 @@ use pinproof_runtime::{
     thread::Runnable,
 };
 
-use super::{
-    Checker,
-    execution::{self, with},
-    mutex::Mutex,
-    steering,
-};
+use super::{Checker, execution::with, mutex::Mutex, steering, step};
 use crate::Queue;
 
 pub struct AnyOrder(Mutex<Shared>);
@@ -42,10 +37,7 @@ impl Shared {
     fn turn(&mut self, carrier: &Carrier<Checker>) -> Turn {
         if !self.runnable.is_empty() && !self.pool.is_surplus() {
             let distinct = with(|it| it.log.distinct(self.runnable.iter().map(Runnable::id)));
-            return Turn::Run(
-                self.runnable
-                    .remove(distinct[execution::choose(distinct.len())]),
-            );
+            return Turn::Run(self.runnable.remove(distinct[step::choose(distinct.len())]));
         }
         match self.pool.rest(carrier) {
             true => Turn::Sleep,

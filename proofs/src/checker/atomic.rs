@@ -8,14 +8,13 @@ use std::{
     },
 };
 
-use pinproof_runtime::platform;
+use pinproof_runtime::{event::Site, platform};
 
 use super::{
-    execution::{self, Backend, Phase, with},
-    is_users,
-    sabotage::{self, Request},
-    spin::{self, Move, Pace},
-    steering,
+    execution::{Phase, with},
+    spin,
+    state::{self, Backend, Move, Pace, Request, Sabotage, is_in, is_users},
+    steering, step,
     tasks::{self, may_switch},
 };
 use crate::{Loads, trace::AtomicAccess};
@@ -49,7 +48,7 @@ impl Atomic {
 
     /// One scheduling point, and the value that is read there.
     fn step(&self, in_loom: impl FnOnce(&InLoom) -> u64) -> u64 {
-        match (execution::step_and_switch(), &self.loom) {
+        match (step::step_and_switch(), &self.loom) {
             (Some(Backend::Loom), Some(atomic)) => may_switch(|| in_loom(atomic)),
             _ => self.newest.load(Relaxed),
         }
@@ -87,7 +86,10 @@ impl Atomic {
         if pace == Some(Pace::Skip) {
             return self.newest.load(Relaxed);
         }
-        let splits = sabotage::splits(site, method);
+        let splits = !matches!(method, "load" | "store")
+            && with(
+                |it| matches!(it.settings.sabotage, Some(Sabotage::Split(file)) if is_in(site, file)),
+            );
         let read = self.step(|atomic| match splits {
             true => atomic.fetch_add(0, order),
             false => in_loom(atomic, order, pace),
@@ -129,11 +131,15 @@ impl Atomic {
     }
 }
 
+fn operand(site: Site, method: &str, asked: u64) -> u64 {
+    with(|it| state::operand(it.settings.sabotage.as_ref(), site, method, asked))
+}
+
 macro_rules! read_modify_write {
     ($($method:ident: $change:expr;)*) => {$(
         #[track_caller]
         fn $method(&self, value: u64, order: Ordering) -> u64 {
-            let value = sabotage::operand(Location::caller(), stringify!($method), value);
+            let value = operand(Location::caller(), stringify!($method), value);
             let in_loom = |atomic: &InLoom, order, _| atomic.$method(value, order);
             self.access(stringify!($method), order, in_loom, |old| Some($change(old, value)))
         }
@@ -181,7 +187,7 @@ impl platform::Atomic for Atomic {
 
     #[track_caller]
     fn store(&self, value: u64, order: Ordering) {
-        let value = sabotage::operand(Location::caller(), "store", value);
+        let value = operand(Location::caller(), "store", value);
         let in_loom = |atomic: &InLoom, order, _| {
             if self.shown.is_some() {
                 // Or loom may order it before an update that read the store before it, as no
@@ -208,8 +214,9 @@ impl platform::Atomic for Atomic {
         failure: Ordering,
     ) -> Result<u64, u64> {
         let site = Location::caller();
-        let new = sabotage::operand(site, "compare_exchange", new);
-        let failure = sabotage::ordering(Request::on_failure(site, failure));
+        let new = operand(site, "compare_exchange", new);
+        let failure =
+            with(|it| Request::on_failure(site, failure).under(it.settings.sabotage.as_ref()));
         let in_loom = |atomic: &InLoom, order, _| {
             let (Ok(read) | Err(read)) = atomic.compare_exchange(current, new, order, failure);
             read
@@ -224,7 +231,7 @@ impl platform::Atomic for Atomic {
         let site = Location::caller();
         // A loop that waits on a guess must end too.
         if (self.shown).is_some_and(|number| spin::before(site, number, Move::Hint).is_none()) {
-            execution::step();
+            step::step();
         }
         self.newest.load(Relaxed)
     }

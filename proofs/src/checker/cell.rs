@@ -12,7 +12,11 @@ use std::{
 use pinproof_models::report::Fault;
 use pinproof_runtime::platform::{self, Mutex};
 
-use super::execution::{self, Backend, Ending, Phase, with};
+use super::{
+    execution::{Ending, Phase, with},
+    state::Backend,
+    step,
+};
 
 /// Stands for some plain memory, and hears of each access to it.
 pub struct RaceDetector {
@@ -67,7 +71,7 @@ impl Drop for Loan<'_> {
 
 fn race() -> ! {
     let object = "a thread's stack, or another cell of the platform".to_owned();
-    execution::abort(Ending::Fault(Fault::DataRace { object }))
+    step::abort(Ending::Fault(Fault::DataRace { object }))
 }
 
 impl<T: Send> platform::Cell<T> for Cell<T> {
@@ -80,7 +84,7 @@ impl<T: Send> platform::Cell<T> for Cell<T> {
     }
 
     unsafe fn with_mut<R>(&self, access: impl FnOnce(&mut T) -> R) -> R {
-        execution::step_and_switch();
+        step::step_and_switch();
         if self.detector.races(true) || self.lent.swap(true, Relaxed) {
             race();
         }
@@ -88,7 +92,7 @@ impl<T: Send> platform::Cell<T> for Cell<T> {
         // SAFETY: `lent` was clear, and stays set until the loan is dropped.
         let result = access(unsafe { &mut *self.value.get() });
         // Or shuttle would miss a thread that is published before it has finished suspending.
-        execution::step_and_switch();
+        step::step_and_switch();
         drop(loan);
         if self.detector.races(true) {
             race();

@@ -8,33 +8,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pinproof_runtime::event::{Event, Op, Site};
+use pinproof_runtime::event::Site;
 
 use super::{
-    execution::{self, with},
-    is_users,
-    spin::{self, Move, Pace},
+    execution::with,
+    spin,
+    state::{Move, Pace, is_users},
+    step,
 };
 
 const LEAP: Duration = Duration::from_hours(24 * 365);
-
-#[derive(Default)]
-pub struct Clock {
-    /// `None` until it is first read.
-    leaps: Option<u32>,
-}
-
-impl Clock {
-    pub fn observe(&mut self, event: Event<'_>) {
-        if matches!(event, Event::Did(deed) if matches!(deed.op, Op::Timeout | Op::Sleep)) {
-            self.leap();
-        }
-    }
-
-    pub fn leap(&mut self) {
-        self.leaps = self.leaps.map(|leaps| leaps.saturating_add(1));
-    }
-}
 
 pub fn now(site: Site) -> Instant {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -45,7 +28,7 @@ pub fn now(site: Site) -> Instant {
         None => false,
         // A loop that watches the clock must see it move.
         Some(Pace::Insist | Pace::Skip) => true,
-        Some(_) => with(|it| it.clock.leaps.is_some()) && execution::choose(2) == 1,
+        Some(_) => with(|it| it.clock.leaps.is_some()) && step::choose(2) == 1,
     };
     with(|it| {
         if leaps {

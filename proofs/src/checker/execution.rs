@@ -1,11 +1,11 @@
-//! One execution: its state, its scheduling points, and how it ends.
+//! One execution: its state, and how it ends.
 //!
 //! A violation is a value, never a panic of loom or shuttle, which leak or abort. So an execution
 //! goes through four [`Phase`]s, and every one ends in an ordinary shutdown of the runtime.
 
 use std::{
+    any::Any,
     cell::RefCell,
-    panic,
     rc::Rc,
     sync::{
         Arc,
@@ -13,29 +13,11 @@ use std::{
     },
 };
 
-use pinproof_models::report::{Fault, Limit};
-use pinproof_runtime::{event::Site, thread::Stopped};
+use pinproof_core::{Fault, Limit};
+use pinproof_runtime::{JoinError, event::Site};
 
-use super::{
-    Sabotage,
-    clock::Clock,
-    sabotage::Request,
-    schedule::{self, Recorder, Schedule},
-    spin::{Loops, Spins},
-    steering::{self, Steering},
-    tasks::{self, Task, TaskId},
-};
-use crate::{
-    Loads, Queue,
-    search::Chooser,
-    trace::{Log, Told},
-};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Backend {
-    Loom,
-    Shuttle,
-}
+use super::state::*;
+use crate::{Loads, Queue, trace::Log};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -82,6 +64,13 @@ impl Settings {
     }
 }
 
+/// Where free choices come from.
+pub enum Chooser {
+    /// loom's: the atomics that the driver has dealt, and that nobody has loaded.
+    Coins(Vec<loom::sync::atomic::AtomicBool>),
+    Dice(fastrand::Rng),
+}
+
 pub struct Execution {
     pub settings: Rc<Settings>,
     /// Tells this execution's objects from those of any other.
@@ -90,7 +79,7 @@ pub struct Execution {
     pub ending: Option<Ending>,
     pub tasks: Vec<Task>,
     pub current: TaskId,
-    steps: u64,
+    pub steps: u64,
     pub chooser: Chooser,
     pub steering: Option<Steering>,
     pub log: Log,
@@ -108,9 +97,6 @@ thread_local! {
     static EXECUTION: RefCell<Option<Execution>> = const { RefCell::new(None) };
 }
 
-/// How many more steps threads may take while shutting down, before they are unwound by force.
-const TEARDOWN_STEPS: u64 = 10_000;
-
 pub fn with<R>(access: impl FnOnce(&mut Execution) -> R) -> R {
     try_with(access).expect("this works only inside `Check::run`, on the threads that it starts")
 }
@@ -124,7 +110,7 @@ pub fn try_with<R>(access: impl FnOnce(&mut Execution) -> R) -> Option<R> {
 pub fn begin(settings: Rc<Settings>, chooser: Chooser) {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     EXECUTION.set(Some(Execution {
-        tasks: vec![Task::driver(settings.backend)],
+        tasks: vec![Task::new(Some(current_handle(settings.backend)))],
         spins: settings.loops.clone().map(Spins::new),
         waking: false,
         clock: Clock::default(),
@@ -134,7 +120,7 @@ pub fn begin(settings: Rc<Settings>, chooser: Chooser) {
         serial: SERIAL.fetch_add(1, Ordering::Relaxed),
         phase: Phase::Setup,
         ending: None,
-        current: tasks::DRIVER,
+        current: DRIVER,
         steps: 0,
         chooser,
         steering: None,
@@ -179,6 +165,11 @@ impl Execution {
         }
     }
 
+    pub fn cut_off(&mut self) {
+        let max = self.settings.max_steps;
+        self.halt(Ending::Limit(Limit::Steps { max }));
+    }
+
     /// Has the execution cut off after at most so many more scheduling points.
     pub fn leave_steps(&mut self, left: u64) {
         self.steps = self.steps.max(self.settings.max_steps.saturating_sub(left));
@@ -188,6 +179,78 @@ impl Execution {
         self.halt(Ending::Still);
         (self.phase, self.steps) = (Phase::Teardown, 0);
     }
+
+    pub fn follows_script(&self) -> bool {
+        self.settings.script.is_some()
+    }
+
+    /// The checker has let the current task go on.
+    pub fn resumed(&mut self) {
+        if !self.follows_script() {
+            self.goes_on();
+        }
+    }
+
+    pub fn goes_on(&mut self) {
+        let before = std::mem::replace(&mut self.recorder.running, self.current);
+        if before != self.current && before != DRIVER && self.phase == Phase::Exploring {
+            let Progress { steps, pending } = self.tasks[before.0].progress;
+            self.recorder.schedule.runs.push(Run {
+                task: before.0,
+                until: steps + usize::from(!pending),
+            });
+        }
+        self.task().progress.pending = false;
+    }
+
+    /// Closes the recording, at the instant of the verdict.
+    pub fn close_schedule(&mut self) {
+        self.recorder.schedule.runs.push(Run {
+            task: self.recorder.running.0,
+            until: Run::TO_THE_END,
+        });
+    }
+
+    fn this_step(&mut self) -> Run {
+        Run {
+            task: self.current.0,
+            until: self.task().progress.steps,
+        }
+    }
+
+    pub fn loaded_stale(&mut self) {
+        let step = self.this_step();
+        self.recorder.schedule.stale.push(step);
+    }
+
+    /// Whether a script says that the load in this step sees the newest value.
+    pub fn must_load_newest(&mut self) -> bool {
+        let step = self.this_step();
+        (self.settings.script.as_ref()).is_some_and(|script| !script.stale.contains(&step))
+    }
+
+    /// What a script says of the next choice among `options`.
+    pub fn scripted_choice(&self, options: usize) -> Option<usize> {
+        let choices = &self.settings.script.as_ref()?.choices;
+        let choice = choices.get(self.recorder.schedule.choices.len());
+        Some(choice.map_or(0, |&choice| choice.min(options - 1)))
+    }
+
+    /// Once the script is over, nobody is preempted.
+    pub fn whose_turn(&mut self, script: &Schedule) -> Option<usize> {
+        let task = |id: usize| self.tasks.get(id).filter(|it| it.state == State::Awake);
+        while let Some(run) = script.runs.get(self.recorder.followed) {
+            let progress = task(run.task).map(|it| it.progress);
+            if progress.is_some_and(|it| !it.pending || it.steps < run.until) {
+                return Some(run.task);
+            }
+            self.recorder.followed += 1;
+        }
+        let mut candidates = [self.recorder.running.0]
+            .into_iter()
+            .chain(0..self.tasks.len());
+        candidates.find(|&id| task(id).is_some())
+    }
 }
 
 /// Records a reason to stop. The caller goes on to its next scheduling point.
@@ -195,82 +258,13 @@ pub fn halt(ending: Ending) {
     with(|it| it.halt(ending));
 }
 
-/// Records a reason to stop, and unwinds the caller once everyone has stopped.
-pub fn abort(ending: Ending) -> ! {
-    halt(ending);
-    step();
-    panic::resume_unwind(Box::new(Stopped))
-}
-
-/// Comes before each operation that other tasks can see. Returns the checker that must see it.
-pub fn step() -> Option<Backend> {
-    schedule::arrive();
-    let (phase, backend, spent, free) = with(|it| {
-        it.steps += u64::from(it.phase != Phase::Setup);
-        let max = it.settings.max_steps;
-        if it.steps > max && it.phase == Phase::Exploring {
-            it.halt(Ending::Limit(Limit::Steps { max }));
+/// Ends the execution for a panic that nobody caught.
+pub fn panicked(payload: &(dyn Any + Send)) {
+    let message = JoinError::message(payload).unwrap_or("a panic").to_owned();
+    with(|it| {
+        if it.phase <= Phase::Exploring {
+            it.log.panicked(it.current);
         }
-        let free = it.phase >= Phase::Halting && it.task().mutexes == 0 && !it.is_unwinding();
-        (
-            it.phase,
-            it.live_backend(),
-            it.steps > max + TEARDOWN_STEPS,
-            free,
-        )
     });
-    match phase {
-        Phase::Halting if free => {
-            tasks::await_teardown();
-            None
-        }
-        Phase::Teardown if spent && free => {
-            with(|it| it.steps = 0);
-            panic::resume_unwind(Box::new(Stopped))
-        }
-        _ => backend,
-    }
-}
-
-/// A point at which shuttle may switch tasks. loom finds its own.
-pub fn step_and_switch() -> Option<Backend> {
-    let backend = step();
-    if backend == Some(Backend::Shuttle) {
-        tasks::may_switch(|| shuttle::thread::sleep(std::time::Duration::ZERO));
-        // The execution may have been halted meanwhile, but not torn down: we are still awake.
-    }
-    backend
-}
-
-/// One idle turn of a loop: somebody else should run.
-pub fn give_way() {
-    match step() {
-        Some(Backend::Loom) => tasks::may_switch(loom::thread::yield_now),
-        Some(Backend::Shuttle) => tasks::may_switch(shuttle::thread::yield_now),
-        None if with(|it| it.is_unwinding()) => tasks::yield_unseen(),
-        None => panic::resume_unwind(Box::new(Stopped)),
-    }
-}
-
-/// A free choice among `options`, each of which the checker tries.
-pub fn choose(options: usize) -> usize {
-    if options < 2 || with(|it| it.phase != Phase::Exploring) {
-        return 0;
-    }
-    let scripted = with(|it| {
-        it.task().progress.pending = false;
-        it.scripted_choice(options)
-    });
-    let choice = scripted.unwrap_or_else(|| Chooser::choose(options));
-    with(|it| it.recorder.schedule.choices.push(choice));
-    choice
-}
-
-/// Adds a step of the current thread to the trace, at `site` unless it has a scenario line.
-pub fn tell(site: Option<Site>, told: impl FnOnce() -> Told) {
-    steering::await_turn();
-    if with(|it| it.phase == Phase::Exploring) {
-        let told = told();
-        with(|it| it.log.tell(it.current, site, told));
-    }
+    halt(Ending::Fault(Fault::Panic { message }));
 }

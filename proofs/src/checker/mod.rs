@@ -5,6 +5,9 @@
 //!
 //! Time is not modelled. Unless there is a [`timer_thread`], an alarm rings as soon as it is set,
 //! and the checker then delays its thread for every length of time that makes a difference.
+//!
+//! Each module uses only those before it: `state`, `execution`, `tasks`; `steering`, `spin`, `step`;
+//! and then the objects that code under a check holds, such as `atomic`, `mutex` and `cell`.
 
 mod any_order;
 mod atomic;
@@ -12,25 +15,25 @@ pub(crate) mod cell;
 mod clock;
 pub(crate) mod execution;
 mod mutex;
-mod sabotage;
-pub(crate) mod schedule;
 pub(crate) mod spin;
+pub(crate) mod state;
 pub(crate) mod steering;
+pub(crate) mod step;
 pub(crate) mod tasks;
 mod timer;
-pub(crate) mod unwinding;
+mod unwinding;
 
 use std::{any::Any, io, panic::Location, sync::atomic::Ordering, time::Instant};
 
-use execution::{Backend, Ending, Phase, with};
+use execution::{Ending, Phase, panicked, with};
 use pinproof_models::report::{Action, Fault};
 use pinproof_runtime::{
-    JoinError, Platform, SOURCE_FOLDER,
+    Platform,
     event::{Event, Pick, Site},
     thread::{Alarm, ThreadId},
 };
-pub use sabotage::{Sabotage, Weakening};
-use spin::{Move, Pace};
+use state::{Backend, Move, Pace, is_users};
+pub use state::{Sabotage, Weakening};
 pub use timer::timer_thread;
 
 /// The platform of code under [`Check`](crate::Check). Its objects work only inside the execution
@@ -46,7 +49,7 @@ unsafe impl Platform for Checker {
     type Cell<T: Send> = cell::Cell<T>;
     type Parker = tasks::Parker;
     type RunQueue = any_order::Chosen;
-    type OsThread = tasks::TaskId;
+    type OsThread = state::TaskId;
     type AlarmKey = ();
 
     const IDLE_SPINS: u32 = 0;
@@ -64,7 +67,7 @@ unsafe impl Platform for Checker {
         }
         if is_users {
             let ordering = order.into();
-            execution::tell(Some(site), || Action::Fence { ordering }.into());
+            step::tell(Some(site), || Action::Fence { ordering }.into());
         }
     }
 
@@ -75,10 +78,10 @@ unsafe impl Platform for Checker {
             .then(|| spin::before(site, 0, Move::Hint))
             .flatten();
         if pace != Some(Pace::Skip) {
-            execution::tell(Some(site), || Action::Spin.into());
+            step::tell(Some(site), || Action::Spin.into());
         }
         if pace.is_none() {
-            execution::give_way();
+            step::give_way();
         }
     }
 
@@ -135,7 +138,7 @@ unsafe impl Platform for Checker {
 
     fn pick(what: Pick, candidates: impl Iterator<Item = ThreadId>) -> usize {
         let candidates: Vec<_> = candidates.collect();
-        steering::pick(what, &candidates).unwrap_or_else(|| execution::choose(candidates.len()))
+        steering::pick(what, &candidates).unwrap_or_else(|| step::choose(candidates.len()))
     }
 
     fn deposit(word: u64) {
@@ -146,7 +149,7 @@ unsafe impl Platform for Checker {
         let taken = with(|it| it.deposits.extract_if(.., |kept| *kept == word).next());
         if taken.is_none() {
             let object = "a slot of the run queue".to_owned();
-            execution::abort(Ending::Fault(Fault::DataRace { object }));
+            step::abort(Ending::Fault(Fault::DataRace { object }));
         }
     }
 
@@ -173,21 +176,4 @@ unsafe impl Platform for Checker {
         }
         spin::observe(event);
     }
-}
-
-/// Whether a line belongs to the code under test, and not to the runtime or to this platform.
-fn is_users(site: Site) -> bool {
-    const FOLDER: &str = file!().split_at(file!().len() - "mod.rs".len()).0;
-    !site.file().starts_with(SOURCE_FOLDER) && !site.file().starts_with(FOLDER)
-}
-
-/// Ends the execution for a panic that nobody caught.
-fn panicked(payload: &(dyn Any + Send)) {
-    let message = JoinError::message(payload).unwrap_or("a panic").to_owned();
-    with(|it| {
-        if it.phase <= Phase::Exploring {
-            it.log.panicked(it.current);
-        }
-    });
-    execution::halt(Ending::Fault(Fault::Panic { message }));
 }

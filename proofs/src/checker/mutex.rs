@@ -12,10 +12,11 @@ use std::{
 use pinproof_runtime::platform::{self, Mutex as _};
 
 use super::{
-    execution::{self, Backend, Phase, with},
-    is_users, sabotage,
-    spin::{self, Move, Pace},
-    tasks::{self, TaskId, may_switch},
+    execution::{Phase, with},
+    spin,
+    state::{Backend, Move, Pace, Sabotage, TaskId, is_in, is_users},
+    step,
+    tasks::{self, may_switch},
     unwinding::LoomMutex,
 };
 
@@ -73,7 +74,10 @@ impl<T: Send> platform::Mutex<T> for Mutex<T> {
         let pace = (self.shown).and_then(|number| spin::before(site, number, Move::Section));
         let is_seen = pace != Some(Pace::Skip) || self.holder.load(Relaxed) != NOBODY;
         let result = {
-            let _in_loom = self.lock(is_seen, !sabotage::relaxes_mutex(site));
+            let relaxes = with(
+                |it| matches!(it.settings.sabotage, Some(Sabotage::RelaxMutex(file)) if is_in(site, file)),
+            );
+            let _in_loom = self.lock(is_seen, !relaxes);
             let _held = Held(self);
             if let Some(number) = self.shown.filter(|_| is_seen) {
                 with(|it| {
@@ -101,7 +105,7 @@ impl<T> Mutex<T> {
             self.holder.load(Relaxed) != me.0,
             "it calls `Mutex::with` inside a section of the same mutex"
         );
-        let backend = is_seen.then(execution::step_and_switch).flatten();
+        let backend = is_seen.then(step::step_and_switch).flatten();
         with(|it| it.task().mutexes += 1);
         let in_loom = || {
             let mutex = self.loom.as_ref().filter(|_| backend.is_some() && orders);

@@ -4,8 +4,6 @@
 //! ring. The driver grants one step, waits until all is still, and reads the log. Without
 //! [`Steering`] in the execution, every function here lets its caller straight through.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use pinproof_runtime::{
     event::Pick,
     thread::{Alarm, Readiness, ThreadId},
@@ -14,26 +12,9 @@ use pinproof_runtime::{
 use super::{
     Checker,
     execution::{Execution, Phase, with},
-    tasks::{self, TaskId},
+    state::Steering,
+    tasks,
 };
-
-#[derive(Default)]
-pub struct Steering {
-    /// The thread that may take one step, and the length of the log when it was told so.
-    pub grant: Option<(u64, usize)>,
-    /// The free choices of that step.
-    pub successor: Option<u64>,
-    pub notified: Option<u64>,
-    pub maybe: bool,
-    /// The thread that a carrier is to mount, by the carrier's index.
-    pub mount: Option<(usize, u64)>,
-    /// Threads that have stopped before a step, and carriers before a mount.
-    pub gated: BTreeMap<u64, TaskId>,
-    pub idle: BTreeMap<usize, TaskId>,
-    pub queued: BTreeSet<u64>,
-    pub alarms: BTreeMap<u64, Alarm<Checker>>,
-    pub sockets: BTreeMap<u64, Readiness<Checker>>,
-}
 
 impl Execution {
     /// The steering and the current thread, while a replay is under way.

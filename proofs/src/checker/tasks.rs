@@ -4,19 +4,17 @@
 //! trusting anything that the runtime believes. The checkers never see a deadlock.
 
 use std::{
-    any::Any,
     io,
     panic::{self, AssertUnwindSafe},
-    ptr,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
-use pinproof_models::report::Limit;
+use pinproof_core::Limit;
 use pinproof_runtime::{Continuation, platform, thread::Stopped};
 
 use super::{
-    execution::{self, Backend, Ending, Execution, Phase, with},
-    schedule::{self, Progress},
+    execution::{self, Ending, Execution, Phase, with},
+    state::{Backend, Handle, State, Task, TaskId, current_handle},
 };
 
 /// One of loom's five threads is the driver.
@@ -26,70 +24,6 @@ pub const SHUTTLE_THREADS: usize = 1_000;
 
 /// Room for a debug build of a user's code, and for a backtrace.
 const STACK_SIZE: usize = 1 << 20;
-
-/// The position of a task in its execution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TaskId(pub(crate) usize);
-
-/// Sets the execution up, sleeps through it, and tears it down.
-pub const DRIVER: TaskId = TaskId(0);
-
-#[derive(Clone)]
-enum Handle {
-    Loom(loom::thread::Thread),
-    Shuttle(shuttle::thread::Thread),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
-    Awake,
-    /// Until another task wakes it.
-    Asleep,
-    /// Until nobody else can move.
-    Last,
-    /// Woken only because nobody can move even in teardown. It must unwind.
-    Doomed,
-    Done,
-}
-
-pub struct Task {
-    handle: Option<Handle>,
-    pub state: State,
-    pub host: *const (),
-    pub kept: Vec<Box<dyn Any>>,
-    /// How many of the platform's mutexes it holds or is taking.
-    pub mutexes: u32,
-    /// It was unwinding when it last let others run.
-    pub left_unwinding: bool,
-    pub progress: Progress,
-    joiner: Option<TaskId>,
-}
-
-impl Task {
-    fn new(handle: Option<Handle>) -> Self {
-        Self {
-            handle,
-            state: State::Awake,
-            host: ptr::null(),
-            kept: Vec::new(),
-            mutexes: 0,
-            left_unwinding: false,
-            progress: Progress::default(),
-            joiner: None,
-        }
-    }
-
-    pub fn driver(backend: Backend) -> Self {
-        Self::new(Some(current_handle(backend)))
-    }
-}
-
-fn current_handle(backend: Backend) -> Handle {
-    match backend {
-        Backend::Loom => Handle::Loom(loom::thread::current()),
-        Backend::Shuttle => Handle::Shuttle(shuttle::thread::current()),
-    }
-}
 
 /// Calls into the checker, which may run other tasks before it returns.
 pub fn may_switch<R>(call: impl FnOnce() -> R) -> R {
@@ -140,7 +74,7 @@ pub fn contain(body: impl FnOnce()) {
     if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(body))
         && !payload.is::<Stopped>()
     {
-        super::panicked(&*payload);
+        execution::panicked(&*payload);
     }
 }
 
@@ -172,7 +106,7 @@ pub fn spawn(body: Box<dyn FnOnce() + Send>) -> io::Result<TaskId> {
             it.resumed();
         });
         on_large_stack(|| {
-            schedule::await_turn();
+            await_turn();
             contain(body);
             drop_kept();
             if let Some(joiner) = with(|it| it.task().joiner) {
@@ -254,7 +188,7 @@ fn become_(state: State) {
         });
     }
     if state != State::Done {
-        schedule::await_turn();
+        await_turn();
     }
     if with(|it| it.task().state == State::Doomed) {
         with(|it| it.task().state = State::Awake);
@@ -285,6 +219,27 @@ impl Execution {
             self.begin_teardown();
         }
         self.rouse(State::Last, State::Awake)
+    }
+
+    /// Whom to wake when nobody can move. Nobody means that the execution is over.
+    fn stir(&mut self) -> Vec<TaskId> {
+        let Some(spins) = &mut self.spins else {
+            return Vec::new();
+        };
+        if self.phase == Phase::Exploring
+            && let Some(task) = spins.stir(self.log.threads())
+        {
+            return vec![task];
+        }
+        // A loop that changes memory may yet get somewhere.
+        let undecided = spins.spinners.iter().any(|it| it.waits_and_writes());
+        let asleep = spins.asleep.drain(..).map(|(_, task)| task);
+        let tasks = asleep.chain(spins.settling.drain(..)).collect();
+        match undecided {
+            true => self.cut_off(),
+            false => self.halt(Ending::Still),
+        }
+        tasks
     }
 
     fn rouse(&mut self, from: State, to: State) -> Vec<TaskId> {
@@ -334,5 +289,22 @@ impl platform::Parker for Parker {
             NOBODY => {}
             sleeper => wake(TaskId(sleeper)),
         }
+    }
+}
+
+/// Holds the current task until the script, if there is one, lets it go on.
+pub fn await_turn() {
+    while with(|it| {
+        let Some(script) = it.settings.script.clone() else {
+            return false;
+        };
+        let may_wait = it.phase == Phase::Exploring && !it.is_unwinding();
+        let waits = may_wait && it.whose_turn(&script).is_some_and(|id| id != it.current.0);
+        if !waits {
+            it.goes_on();
+        }
+        waits
+    }) {
+        yield_unseen();
     }
 }

@@ -22,7 +22,8 @@ use pinproof_runtime::{
 use super::{
     Checker, execution,
     mutex::Mutex,
-    sabotage,
+    state::{DRIVER, Sabotage},
+    step,
     tasks::{self, Parker},
 };
 use crate::Thread;
@@ -56,7 +57,7 @@ impl Drop for Dismissal {
 /// Outside the closure that is given to [`Check::run_threads`](crate::Check::run_threads).
 pub fn timer_thread() {
     assert!(
-        execution::with(|it| it.current == tasks::DRIVER),
+        execution::with(|it| it.current == DRIVER),
         "start the timer thread in the closure that sets up the check"
     );
     if timer().is_some() {
@@ -85,7 +86,7 @@ impl Timer {
                 if alarms.len() > 1 {
                     self.parker.unpark();
                 }
-                let due = execution::choose(alarms.len());
+                let due = step::choose(alarms.len());
                 (due < alarms.len()).then(|| alarms.remove(due).1.ring())
             });
         }
@@ -104,7 +105,8 @@ pub fn set(alarm: Alarm<Checker>) {
 
 /// Cancels it, unless it has rung.
 pub fn cancel() {
-    if let Some(timer) = timer().filter(|_| !sabotage::never_cancels()) {
+    let cancels = execution::with(|it| it.settings.sabotage != Some(Sabotage::NeverCancel));
+    if let Some(timer) = timer().filter(|_| cancels) {
         let me = Thread::current_id();
         (timer.alarms).with(|alarms| alarms.retain(|&(thread, _)| thread != me));
     }

@@ -10,7 +10,7 @@ use pinproof_models::report::Action;
 use super::{Atomic as _, Lock, Policy};
 use crate::{
     Atomic, Checker, Fault, Room,
-    checker::{cell::RaceDetector, execution},
+    checker::{cell::RaceDetector, step},
     fail, note,
 };
 
@@ -74,7 +74,7 @@ pub struct Guarded {
 }
 
 fn tell(action: impl FnOnce(String) -> Action) {
-    execution::tell(None, || action(NAME.to_owned()).into());
+    step::tell(None, || action(NAME.to_owned()).into());
 }
 
 fn calls(method: &str) {
@@ -97,7 +97,7 @@ impl Guarded {
         let got = self.lock.try_lock(timeout);
         match got {
             true => self.enter(),
-            false => execution::tell(None, || {
+            false => step::tell(None, || {
                 let text = format!("goes on without {NAME}");
                 Action::Note { text }.into()
             }),

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Check, Loads, Outcome, Runtime, Verdict,
-    checker::spin::Loops,
+    checker::state::Loops,
     interchangeable,
     session::{Effort, Session},
 };

@@ -18,8 +18,8 @@ use super::{circling::Circling, likeness::tells_apart, stage::Stage, world::Worl
 use crate::{
     Checker, Runtime, Thread,
     checker::{
-        execution::{self, Ending, with},
-        steering,
+        execution::{Ending, with},
+        steering, step,
     },
     trace::Told,
 };
@@ -97,7 +97,7 @@ impl Stage for Checked {
     }
 
     fn tell(&self, told: impl FnOnce() -> Told) {
-        execution::tell(None, told);
+        step::tell(None, told);
     }
 
     fn changed(&self) {
@@ -105,7 +105,7 @@ impl Stage for Checked {
     }
 
     fn repeated(&self) {
-        execution::step();
+        step::step();
     }
 
     fn begin_lap(&self, _: usize) -> usize {
@@ -115,35 +115,35 @@ impl Stage for Checked {
     fn end_lap(&self, _: usize, start: usize, idle: bool) {
         let me = Thread::current_id().get();
         if with(|it| it.log.known(me).last_entry.is_none_or(|last| last < start)) {
-            execution::tell(None, || Action::Spin.into());
+            step::tell(None, || Action::Spin.into());
         }
         if !idle || with(|it| it.steering.is_some()) {
-            execution::step();
+            step::step();
             return;
         }
         if self
             .circling
             .all_is_still(me, start, self.changed_at.load(Relaxed))
         {
-            execution::abort(Ending::Still);
+            step::abort(Ending::Still);
         }
         // Only if nobody else moved is the next lap sure to be the same, and so safe to put off.
         let lonely = with(|it| it.log.is_alone_since(me, start));
         with(|it| it.log.known(me).repeats_from = lonely.then_some(start));
         if !lonely {
             self.lonely_laps.store(0, Relaxed);
-            execution::step();
+            step::step();
         } else if self.lonely_laps.fetch_add(1, Relaxed) < HOPELESS_LAPS {
-            execution::give_way();
+            step::give_way();
         } else {
             let max = with(|it| it.settings.max_steps);
-            execution::abort(Ending::Limit(Limit::Steps { max }));
+            step::abort(Ending::Limit(Limit::Steps { max }));
         }
     }
 
     fn maybe(&self) -> bool {
         let steered = with(|it| it.steered().map(|(steering, _)| steering.maybe));
-        steered.unwrap_or_else(|| execution::choose(2) == 1)
+        steered.unwrap_or_else(|| step::choose(2) == 1)
     }
 
     fn socket_io(&self) {
@@ -166,7 +166,7 @@ impl Stage for Checked {
     fn file_io(&self) {}
 
     fn out_of_range(&self, object: String, line: u32) -> ! {
-        execution::abort(Ending::Limit(Limit::Range { object, line }))
+        step::abort(Ending::Limit(Limit::Range { object, line }))
     }
 
     fn fail(&self, _: usize, fault: Fault) -> ! {

@@ -16,7 +16,7 @@ use pinproof_runtime::{
 
 use crate::checker::{
     execution::{Execution, with},
-    tasks::State,
+    state::State,
 };
 
 pub struct Circling {

@@ -14,7 +14,7 @@ use super::{checked, conform};
 use crate::{
     Check, Loads, Search,
     checker::tasks::{LOOM_THREADS, SHUTTLE_THREADS},
-    search::{self, Patience, Seen, Subject},
+    search::{self, Budget, PassResult, Subject},
 };
 
 /// The scheduling points of one execution, past which it is cut off.
@@ -110,13 +110,13 @@ pub fn sample(program: &Program, profile: Profile, schedules: usize) -> Sample {
     let options = Options::default();
     let Searcher { check, subject, .. } = Searcher::new(program, profile, &options);
     let check = check.all().max_steps(2_000);
-    let patience = Patience {
+    let budget = Budget {
         keep_traces: true,
-        ..Patience::default()
+        ..Budget::default()
     };
     let mut sample = Sample::default();
     for pass in Search::shuttle(schedules) {
-        let seen = search::run(&check, pass, &subject, patience.clone());
+        let seen = search::run(&check, pass, &subject, budget.clone());
         sample.traces.extend(seen.traces);
         for finding in seen.findings {
             search::keep(&mut sample.findings, finding);
@@ -187,14 +187,14 @@ impl<'a> Searcher<'a> {
         (limited(coverage, limit, engine), self.findings)
     }
 
-    fn pass(&mut self, pass: Search, work: u64) -> Seen {
-        let patience = Patience {
+    fn pass(&mut self, pass: Search, work: u64) -> PassResult {
+        let budget = Budget {
             work: Some(work),
             deadline: self.options.deadline,
             stop: self.options.stop.clone(),
-            ..Patience::default()
+            ..Budget::default()
         };
-        let mut seen = search::run(&self.check, pass, &self.subject, patience);
+        let mut seen = search::run(&self.check, pass, &self.subject, budget);
         for finding in seen.findings.drain(..) {
             search::keep(&mut self.findings, finding);
         }

@@ -18,10 +18,10 @@ use crate::{
     Scheduler, Search,
     checker::{
         execution::{self, Ending, with},
-        steering::Steering,
+        state::Steering,
         tasks,
     },
-    search::{self, Patience, Subject},
+    search::{self, Budget, Subject},
 };
 
 /// The most silent steps of one thread in a row: a sleep's end, and a platform thread's.
@@ -109,7 +109,7 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
         schedules: 1,
         seed: 0,
     };
-    let mut seen = search::run(&check, once, &subject, Patience::default());
+    let mut seen = search::run(&check, once, &subject, Budget::default());
     let limit = (seen.stopped_by.or(seen.limit))
         .filter(|it| matches!(it, Limit::Steps { .. } | Limit::Threads { .. }));
     if let Err(mismatch) = followed.with(|fits| fits.clone()) {

@@ -22,8 +22,8 @@ use pinproof_models::report::{Cause, Engine, Fault, Finding, Limit, Step, Verdic
 use crate::{
     Check, Runtime,
     checker::{
-        execution::{self, Backend, Ending, Execution, Phase, with},
-        schedule::Schedule,
+        execution::{self, Chooser, Ending, Execution, Phase, with},
+        state::{Backend, Schedule, State, TaskId},
         steering, tasks,
     },
 };
@@ -106,22 +106,6 @@ impl Search {
     }
 }
 
-/// Where an execution's free choices come from.
-pub(crate) enum Chooser {
-    Coins(under_loom::Coins),
-    Dice(fastrand::Rng),
-}
-
-impl Chooser {
-    pub fn choose(options: usize) -> usize {
-        let rolled = with(|it| match &mut it.chooser {
-            Self::Dice(dice) => Some(dice.usize(..options)),
-            Self::Coins(_) => None,
-        });
-        rolled.unwrap_or_else(|| under_loom::choose(options))
-    }
-}
-
 /// What is checked.
 pub(crate) struct Subject {
     /// Makes the first threads. It runs on the driver, and must not block.
@@ -132,11 +116,11 @@ pub(crate) struct Subject {
 
 /// When to stop a pass early.
 #[derive(Clone, Default)]
-pub(crate) struct Patience {
+pub(crate) struct Budget {
     pub executions: Option<u64>,
-    /// The most [`Seen::work`].
+    /// The most [`PassResult::work`].
     pub work: Option<u64>,
-    /// Fills [`Seen::traces`].
+    /// Fills [`PassResult::traces`].
     pub keep_traces: bool,
     pub deadline: Option<Instant>,
     pub stop: Option<Arc<AtomicBool>>,
@@ -144,7 +128,7 @@ pub(crate) struct Patience {
 
 /// What one pass saw.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Seen {
+pub(crate) struct PassResult {
     pub executions: u64,
     /// The steps of all the executions, and 30 for setting each up, which costs about as much.
     pub work: u64,
@@ -167,8 +151,8 @@ struct Pass {
     check: Check,
     subject: Arc<Subject>,
     settings: Rc<execution::Settings>,
-    patience: Patience,
-    seen: Seen,
+    budget: Budget,
+    seen: PassResult,
     over: bool,
     out_of_coins: bool,
     learnt: bool,
@@ -189,8 +173,8 @@ pub(crate) fn run(
     check: &Check,
     search: Search,
     subject: &Arc<Subject>,
-    patience: Patience,
-) -> Seen {
+    budget: Budget,
+) -> PassResult {
     hooks::install();
     let (backend, loads) = match search {
         Search::Loom { loads, .. } => (Backend::Loom, loads),
@@ -200,8 +184,8 @@ pub(crate) fn run(
         check: check.clone(),
         subject: subject.clone(),
         settings: Rc::new(check.settings(backend, loads)),
-        patience,
-        seen: Seen::default(),
+        budget,
+        seen: PassResult::default(),
         over: false,
         out_of_coins: false,
         learnt: false,
@@ -258,22 +242,10 @@ fn execute(chooser: Chooser, start: fn()) {
         tasks::await_teardown();
         tasks::contain(|| drop(runtime));
         tasks::drop_kept();
-        while with(|it| {
-            it.tasks[1..]
-                .iter()
-                .any(|task| task.state != tasks::State::Done)
-        }) {
-            let unfinished = with(|it| {
-                it.tasks
-                    .iter()
-                    .rposition(|task| task.state != tasks::State::Done)
-            });
-            tasks::contain(|| {
-                unfinished
-                    .map(tasks::TaskId)
-                    .into_iter()
-                    .for_each(tasks::join)
-            });
+        let unfinished =
+            |it: &mut Execution| it.tasks.iter().rposition(|task| task.state != State::Done);
+        while let Some(task @ 1..) = with(unfinished) {
+            tasks::contain(|| tasks::join(TaskId(task)));
         }
     });
     let execution = execution::finish();
@@ -282,7 +254,7 @@ fn execute(chooser: Chooser, start: fn()) {
 
 impl Pass {
     fn start_again(&mut self) {
-        self.seen = Seen::default();
+        self.seen = PassResult::default();
         (self.over, self.out_of_coins, self.learnt) = (false, false, false);
     }
 
@@ -319,7 +291,7 @@ impl Pass {
                 None
             }
         };
-        if self.patience.keep_traces {
+        if self.budget.keep_traces {
             seen.traces.push(log.steps(0, &log.names()));
         }
         seen.executions += 1;
@@ -340,7 +312,7 @@ impl Pass {
             }
         }
         let hopeless = (seen.limit.clone()).filter(|_| is_rust && seen.cut_off >= MOST_CUT_OFF);
-        seen.stopped_by = hopeless.or_else(|| self.patience.limit(seen));
+        seen.stopped_by = hopeless.or_else(|| self.budget.limit(seen));
         match seen.stopped_by {
             Some(_) => ControlFlow::Break(()),
             None => ControlFlow::Continue(()),
@@ -359,8 +331,8 @@ pub(crate) fn keep(findings: &mut Vec<Finding>, new: Finding) -> bool {
     true
 }
 
-impl Patience {
-    fn limit(&self, seen: &Seen) -> Option<Limit> {
+impl Budget {
+    fn limit(&self, seen: &PassResult) -> Option<Limit> {
         if self.stop.as_ref().is_some_and(|stop| stop.load(Relaxed)) {
             Some(Limit::Interrupted)
         } else if self

@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use pinproof_models::report::Finding;
 
-use super::{Loads, Patience, Scheduler, Search, Seen, Subject};
+use super::{Budget, Loads, PassResult, Scheduler, Search, Subject};
 use crate::{
     Check,
-    checker::{
-        execution::Backend,
-        schedule::{Run, Schedule},
-    },
+    checker::state::{Backend, Run, Schedule},
 };
 
 /// The most replays that one finding gets.
@@ -23,7 +20,7 @@ pub struct Counterexample {
 }
 
 /// The one execution that follows `schedule`, and the search that it counts as.
-pub fn replay(check: &Check, subject: &Arc<Subject>, schedule: &Schedule) -> (Search, Seen) {
+pub fn replay(check: &Check, subject: &Arc<Subject>, schedule: &Schedule) -> (Search, PassResult) {
     let search = match schedule.backend {
         Backend::Loom => Search::Loom {
             bound: None,
@@ -38,7 +35,7 @@ pub fn replay(check: &Check, subject: &Arc<Subject>, schedule: &Schedule) -> (Se
     let check = check.following(schedule);
     (
         search,
-        super::run(&check, search, subject, Patience::default()),
+        super::run(&check, search, subject, Budget::default()),
     )
 }
 

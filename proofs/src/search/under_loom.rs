@@ -6,23 +6,18 @@
 //! search. The price is that the driver takes one of loom's five threads.
 
 use std::{
+    mem,
     panic::{self, AssertUnwindSafe},
-    rc::Rc,
     sync::atomic::Ordering::Relaxed,
 };
 
 use loom::sync::atomic::AtomicBool;
 
-use super::{Chooser, execute, with_pass};
+use super::{execute, with_pass};
 use crate::checker::{
-    execution::{self, Ending, with},
-    tasks, unwinding,
+    execution::{Chooser, with},
+    tasks,
 };
-
-pub struct Coins {
-    coins: Rc<[AtomicBool]>,
-    used: usize,
-}
 
 /// The payload that stops loom between two executions.
 struct Enough;
@@ -48,7 +43,7 @@ pub fn run(bound: Option<usize>) {
                 panic::resume_unwind(Box::new(Enough));
             }
             let coins = (0..coins).map(|_| AtomicBool::new(false)).collect();
-            execute(Chooser::Coins(Coins { coins, used: 0 }), deal);
+            execute(Chooser::Coins(coins), deal);
         };
         match panic::catch_unwind(AssertUnwindSafe(|| loom.check(one_execution))) {
             Err(payload) if !payload.is::<Enough>() => panic::resume_unwind(payload),
@@ -68,43 +63,17 @@ impl super::Pass {
     }
 }
 
-fn with_coins<R>(access: impl FnOnce(&mut Coins) -> R) -> R {
-    with(|it| match &mut it.chooser {
-        Chooser::Coins(coins) => access(coins),
-        Chooser::Dice(_) => unreachable!("under loom the choices are coins"),
-    })
-}
-
 fn deal() {
-    let coins = with_coins(|it| it.coins.clone());
+    // Nobody else runs yet, so no store is a switch.
+    let Chooser::Coins(coins) =
+        with(|it| mem::replace(&mut it.chooser, Chooser::Coins(Vec::new())))
+    else {
+        unreachable!("under loom the choices are coins")
+    };
     tasks::may_switch(|| coins.iter().for_each(|coin| coin.store(true, Relaxed)));
+    with(|it| it.chooser = Chooser::Coins(coins));
     match with(|it| it.follows_script()) {
         true => loom::skip_branch(),
         false => loom::explore(),
     }
-}
-
-/// Halves the options with each coin, so that each is reached exactly once.
-pub fn choose(options: usize) -> usize {
-    let mut left = 0..options;
-    while left.len() > 1 {
-        let (coins, next) = with_coins(|it| {
-            it.used += 1;
-            (it.coins.clone(), it.used - 1)
-        });
-        let Some(coin) = coins.get(next) else {
-            execution::halt(Ending::OutOfCoins);
-            break;
-        };
-        let middle = left.start.midpoint(left.end);
-        let toss = || {
-            unwinding::shield(false);
-            coin.load(Relaxed)
-        };
-        left = match tasks::may_switch(toss) {
-            false => left.start..middle,
-            true => middle..left.end,
-        };
-    }
-    left.start
 }

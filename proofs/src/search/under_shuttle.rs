@@ -4,8 +4,8 @@ use shuttle::scheduler::{
     self as theirs, PctScheduler, RandomScheduler, Schedule, Task, TaskId, UrwRandomScheduler,
 };
 
-use super::{Chooser, Scheduler, execute, with_pass};
-use crate::checker::execution::{self, Phase};
+use super::{Scheduler, execute, with_pass};
+use crate::checker::execution::{self, Chooser, Phase};
 
 /// Leaves the choice to `inner` only while the execution is being explored.
 struct Wrapper {

@@ -9,7 +9,7 @@ use pinproof_runtime::{
     thread::{Readiness, ThreadId},
 };
 
-use crate::{Checker, checker::tasks::TaskId};
+use crate::{Checker, checker::state::TaskId};
 
 /// A step that the runtime knows nothing of, as its author tells it.
 pub struct Told {

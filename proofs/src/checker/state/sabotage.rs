@@ -9,8 +9,6 @@ use std::{
 
 use pinproof_runtime::{SOURCE_FOLDER, event::Site};
 
-use super::execution::with;
-
 /// One deliberate fault. A source file is named by the end of its path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sabotage {
@@ -111,12 +109,8 @@ impl Request {
     }
 }
 
-fn is_in(site: Site, file: &str) -> bool {
+pub fn is_in(site: Site, file: &str) -> bool {
     site.file().ends_with(file)
-}
-
-fn current<R>(read: impl FnOnce(Option<&Sabotage>) -> R) -> R {
-    with(|it| read(it.settings.sabotage.as_ref()))
 }
 
 impl Sabotage {
@@ -129,35 +123,18 @@ impl Sabotage {
     }
 }
 
-pub fn ordering(request: Request) -> Ordering {
-    current(|fault| request.under(fault))
-}
-
 /// The operand that `method` at `site` really gets.
-pub fn operand(site: Site, method: &str, asked: u64) -> u64 {
-    current(|fault| match fault {
-        Some(&Sabotage::LoseBits(file, bits)) if is_in(site, file) => match method {
-            "store" | "swap" | "fetch_or" | "compare_exchange" => asked & !bits,
-            _ => asked,
-        },
-        Some(&Sabotage::KeepBits(file, bits))
-            if is_in(site, file) && (method, asked) == ("fetch_and", !bits) =>
+pub fn operand(fault: Option<&Sabotage>, site: Site, method: &str, asked: u64) -> u64 {
+    match (fault, method) {
+        (
+            Some(&Sabotage::LoseBits(file, bits)),
+            "store" | "swap" | "fetch_or" | "compare_exchange",
+        ) if is_in(site, file) => asked & !bits,
+        (Some(&Sabotage::KeepBits(file, bits)), "fetch_and")
+            if is_in(site, file) && asked == !bits =>
         {
             u64::MAX
         }
         _ => asked,
-    })
-}
-
-pub fn splits(site: Site, method: &str) -> bool {
-    current(|fault| matches!(fault, Some(Sabotage::Split(file)) if is_in(site, file)))
-        && !matches!(method, "load" | "store")
-}
-
-pub fn relaxes_mutex(site: Site) -> bool {
-    current(|fault| matches!(fault, Some(Sabotage::RelaxMutex(file)) if is_in(site, file)))
-}
-
-pub fn never_cancels() -> bool {
-    current(|fault| fault == Some(&Sabotage::NeverCancel))
+    }
 }

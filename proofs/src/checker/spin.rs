@@ -1,7 +1,7 @@
 //! Lets a checker through loops that wait, with no help from whoever wrote them.
 //!
 //! A checker sees a thread's moves and not its local variables, so it cannot tell a spin of a
-//! hundred turns from one that never ends. It finds out by running the loop, as a [`Spinner`] says:
+//! hundred turns from one that never ends. It finds out by running the loop, as its `Spinner` says:
 //!
 //! - Turns that can only repeat the last one are *skipped*: they run, but the checker sees none. So
 //!   a bounded spin runs out at once, and what follows it races with the other threads.
@@ -10,88 +10,20 @@
 //! - When nobody else can move, each sleeper goes round again, and yields if its loop does. Only
 //!   when all have done that in vain is it a livelock.
 
-mod loops;
-mod spinner;
-
-use std::sync::Arc;
-
-pub use loops::Loops;
-use pinproof_models::report::{Action, Limit};
+use pinproof_core::Action;
 use pinproof_runtime::event::{Event, Op, Outcome, Site};
-use spinner::{Advice, Spinner};
-pub use spinner::{Move, Pace};
 
 use super::{
     execution::{self, Ending, Execution, Phase, with},
-    tasks::{self, TaskId},
+    state::{Advice, Move, Pace, Spins},
+    tasks,
 };
-
-/// The loops of one execution.
-pub struct Spins {
-    loops: Arc<Loops>,
-    /// By the id of their thread.
-    spinners: Vec<Spinner>,
-    /// The tasks of threads that sleep in an endless loop, or in [`settle`].
-    asleep: Vec<(u64, TaskId)>,
-    settling: Vec<TaskId>,
-}
-
-impl Spins {
-    pub fn new(loops: Arc<Loops>) -> Self {
-        Self {
-            loops,
-            spinners: Vec::new(),
-            asleep: Vec::new(),
-            settling: Vec::new(),
-        }
-    }
-
-    fn of(&mut self, thread: u64) -> (&mut Spinner, &Loops) {
-        let place = thread as usize;
-        if self.spinners.len() <= place {
-            self.spinners.resize_with(place + 1, Spinner::default);
-        }
-        (&mut self.spinners[place], &self.loops)
-    }
-}
 
 impl Execution {
     fn spinning(&mut self) -> Option<(&mut Spins, u64)> {
         let thread = self.log.thread_on(self.current)?;
         let spins = self.spins.as_mut()?;
         (self.phase == Phase::Exploring).then_some((spins, thread))
-    }
-
-    /// Whom to wake when nobody can move. Nobody means that the execution is over.
-    pub fn stir(&mut self) -> Vec<TaskId> {
-        let laps = self.log.threads();
-        let Some(spins) = &mut self.spins else {
-            return Vec::new();
-        };
-        if self.phase == Phase::Exploring {
-            if let Some(task) = spins.settling.pop() {
-                return vec![task];
-            }
-            let turn = |place: usize| {
-                let spinner = &spins.spinners[spins.asleep[place].0 as usize];
-                Some((spinner.claim_to_go_on(laps)?, place))
-            };
-            if let Some((_, place)) = (0..spins.asleep.len()).filter_map(turn).min() {
-                let (thread, task) = spins.asleep.remove(place);
-                spins.of(thread).0.go_round_again();
-                return vec![task];
-            }
-        }
-        // A loop that changes memory may yet get somewhere.
-        let undecided = spins.spinners.iter().any(Spinner::waits_and_writes);
-        let asleep = spins.asleep.drain(..).map(|(_, task)| task);
-        let tasks = asleep.chain(spins.settling.drain(..)).collect();
-        let max = self.settings.max_steps;
-        self.halt(match undecided {
-            true => Ending::Limit(Limit::Steps { max }),
-            false => Ending::Still,
-        });
-        tasks
     }
 }
 
@@ -108,10 +40,7 @@ pub fn before(site: Site, object: u64, kind: Move) -> Option<Pace> {
             Advice::Go(pace) => return Some(pace),
             Advice::LeftLoop => left_loop(),
             Advice::Learnt => execution::halt(Ending::Learnt),
-            Advice::GiveUp => with(|it| {
-                let max = it.settings.max_steps;
-                it.halt(Ending::Limit(Limit::Steps { max }));
-            }),
+            Advice::GiveUp => with(Execution::cut_off),
             Advice::Sleep => sleep(site),
         }
     }
