@@ -35,10 +35,10 @@ pub struct Check {
     eager_freeze: bool,
     max_steps: u64,
     pub(crate) max_executions: Option<u64>,
-    all: bool,
+    pub(crate) all: bool,
     allow_panics: bool,
     sabotage: Option<Sabotage>,
-    allow_hangs: bool,
+    pub(crate) allow_hangs: bool,
     /// The schedule to try before any search.
     pub(crate) first: Option<Schedule>,
     loops: Option<Arc<Loops>>,
@@ -191,14 +191,6 @@ impl Check {
     pub(crate) fn allow_hangs(mut self, allow_hangs: bool) -> Self {
         self.allow_hangs = allow_hangs;
         self
-    }
-
-    pub(crate) fn allows_hangs(&self) -> bool {
-        self.allow_hangs
-    }
-
-    pub(crate) fn finds_all(&self) -> bool {
-        self.all
     }
 
     pub(crate) fn config(&self) -> Config {

@@ -2,7 +2,7 @@
 
 use std::{env, sync::Arc};
 
-use pinproof_models::report::Limit;
+use pinproof_core::Limit;
 
 use crate::{
     Check, Loads, Outcome, Runtime, Search,
@@ -37,7 +37,7 @@ impl Effort {
     };
 }
 
-const DEEPEST_BOUND: usize = 5;
+const BOUNDS: [Option<usize>; 5] = [Some(1), Some(2), Some(3), Some(4), Some(5)];
 /// A pass may take this many times what was expected, since to give it up wastes it.
 const OVERDRAFT: u64 = 3;
 
@@ -84,7 +84,7 @@ impl Session {
     }
 
     fn is_over(&self) -> bool {
-        self.outcome.replayed || !self.check.finds_all() && !self.outcome.findings().is_empty()
+        self.outcome.replayed || !self.check.all && !self.outcome.findings().is_empty()
     }
 
     pub fn run(mut self, passes: &[Search]) -> Outcome {
@@ -116,29 +116,27 @@ impl Session {
     /// Counts the deepest pass that loom finishes. A program too large for any is left to shuttle,
     /// or is inconclusive if shuttle is not to run.
     fn deepen(&mut self, loads: Loads, effort: Effort) {
-        let budget = effort.executions;
-        let mut deepest: Option<(Search, PassResult)> = None;
-        for bound in 1..=DEEPEST_BOUND {
-            let bound = Some(bound);
-            let pass = Search::Loom { bound, loads };
-            let seen = self.search(pass, Some(OVERDRAFT * budget));
-            let has_failed = !seen.findings.is_empty() || seen.limit.is_some();
-            if !has_failed && matches!(seen.stopped_by, Some(Limit::Budget | Limit::Threads { .. }))
-            {
-                if effort.schedules == 0 {
-                    deepest.get_or_insert((pass, seen));
+        let mut before = None;
+        let deepest = search::deepen(&BOUNDS, |bound, last| {
+            if let Some(last) = last {
+                let before = before.replace(last.executions).unwrap_or(last.executions);
+                let is_too_large = last.executions.pow(2) / before.max(1) > effort.executions;
+                if is_too_large || !last.findings.is_empty() || last.limit.is_some() {
+                    return None;
                 }
-                break;
             }
-            let before = deepest.map_or(seen.executions, |(_, seen)| seen.executions);
-            let is_last = has_failed || seen.executions.pow(2) / before.max(1) > budget;
-            deepest = Some((pass, seen));
-            if is_last {
-                break;
-            }
-        }
-        if let Some((pass, seen)) = deepest {
-            self.count(pass, seen);
+            let seen = self.search(
+                Search::Loom { bound, loads },
+                Some(OVERDRAFT * effort.executions),
+            );
+            let lacks_threads =
+                matches!(seen.stopped_by, Some(Limit::Threads { .. })) && seen.findings.is_empty();
+            (!lacks_threads || last.is_none() && effort.schedules == 0).then_some(seen)
+        });
+        if let Some((bound, seen)) =
+            deepest.filter(|(_, it)| effort.schedules == 0 || !it.was_too_large())
+        {
+            self.count(Search::Loom { bound, loads }, seen);
         }
     }
 

@@ -207,33 +207,35 @@ impl<'a> Searcher<'a> {
 
     /// Raises the bound until the budget runs out, and answers for the highest that it finished.
     fn under_loom(&mut self) -> (Coverage, Option<Limit>) {
-        let (mut budget, mut finished, mut limit) = (self.options.budget, None::<Coverage>, None);
-        for bound in BOUNDS {
+        let mut budget = self.options.budget;
+        let deepest = search::deepen(&BOUNDS, |bound, last| {
             // A scenario decides nothing by a plain load, so one load mode sees it all.
             let loads = Loads::MayBeStale;
             let allowed = match bound {
+                _ if self.is_done() => return None,
                 Some(1) => budget.saturating_mul(FIRST_PREEMPTION_OVERDRAFT),
                 _ => budget,
             };
-            let seen = self.pass(Search::Loom { bound, loads }, allowed);
+            let mut seen = self.pass(Search::Loom { bound, loads }, allowed);
             budget = budget.saturating_sub(seen.work);
-            limit = limit.or(seen.limit);
-            let coverage = Coverage {
-                complete: seen.stopped_by.is_none() && !self.is_done(),
-                explored: seen.executions,
-                preemption_bound: bound,
-                cut_off: seen.cut_off,
-                ..Coverage::default()
-            };
-            match (seen.stopped_by, finished) {
-                _ if self.is_done() => return (coverage, None),
-                (None, _) => finished = Some(coverage),
-                (Some(Limit::Budget), Some(before)) if limit.is_none() => return (before, None),
-                (Some(Limit::Budget), _) => return (coverage, limit.or(Some(Limit::Budget))),
-                (stopped_by, _) => return (coverage, stopped_by),
+            seen.limit = last.and_then(|it| it.limit.clone()).or(seen.limit);
+            if seen.stopped_by == Some(Limit::Budget) {
+                seen.stopped_by = seen.limit.clone().or(seen.stopped_by);
             }
-        }
-        (finished.unwrap_or_default(), limit)
+            Some(seen)
+        });
+        let (preemption_bound, seen) = deepest.unwrap_or_default();
+        let coverage = Coverage {
+            complete: seen.stopped_by.is_none() && !self.is_done(),
+            explored: seen.executions,
+            preemption_bound,
+            cut_off: seen.cut_off,
+            ..Coverage::default()
+        };
+        (
+            coverage,
+            seen.stopped_by.or(seen.limit).filter(|_| !self.is_done()),
+        )
     }
 
     /// A smaller sample is still a sample, so running out of budget is no limit here.

@@ -15,7 +15,7 @@ use pinproof_runtime::platform::Mutex;
 
 use super::{checked, conform::is_silent, engine};
 use crate::{
-    Scheduler, Search,
+    Search,
     checker::{
         execution::{self, Ending, with},
         state::Steering,
@@ -104,12 +104,7 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     });
     let check = engine::configure(program, result.profile)
         .max_steps(SPARE_POINTS + aftermath + POINTS_EACH * finding.trace.len() as u64);
-    let once = Search::Shuttle {
-        scheduler: Scheduler::Random,
-        schedules: 1,
-        seed: 0,
-    };
-    let mut seen = search::run(&check, once, &subject, Budget::default());
+    let mut seen = search::run(&check, Search::ONCE, &subject, Budget::default());
     let limit = (seen.stopped_by.or(seen.limit))
         .filter(|it| matches!(it, Limit::Steps { .. } | Limit::Threads { .. }));
     if let Err(mismatch) = followed.with(|fits| fits.clone()) {

@@ -70,6 +70,13 @@ pub enum Scheduler {
 }
 
 impl Search {
+    /// For an execution in which nothing is left to chance.
+    pub(crate) const ONCE: Self = Self::Shuttle {
+        scheduler: Scheduler::Random,
+        schedules: 1,
+        seed: 0,
+    };
+
     /// loom with up to `bound` preemptions, in both load modes.
     pub fn loom(bound: usize) -> [Self; 2] {
         Self::in_both_modes(Some(bound))
@@ -146,6 +153,12 @@ pub(crate) struct PassResult {
     pub witnessed: BTreeMap<&'static str, u64>,
 }
 
+impl PassResult {
+    pub fn was_too_large(&self) -> bool {
+        self.stopped_by == Some(Limit::Budget) && self.findings.is_empty() && self.limit.is_none()
+    }
+}
+
 /// A pass under way. Both checkers want a `'static` closure, so it lives in a thread-local.
 struct Pass {
     check: Check,
@@ -211,6 +224,24 @@ pub(crate) fn run(
     }
 }
 
+/// Raises loom's bound through `bounds`, until `pass` declines one in view of the last result, or is
+/// stopped. Gives the last pass; or the one before, if all that the last did was spend its budget.
+pub(crate) fn deepen(
+    bounds: &[Option<usize>],
+    mut pass: impl FnMut(Option<usize>, Option<&PassResult>) -> Option<PassResult>,
+) -> Option<(Option<usize>, PassResult)> {
+    let mut deepest = None::<(_, PassResult)>;
+    for &bound in bounds {
+        let last = deepest.as_ref().map(|(_, it)| it);
+        let is_stopped = last.is_some_and(|it| it.stopped_by.is_some());
+        match (!is_stopped).then(|| pass(bound, last)).flatten() {
+            Some(it) if last.is_none() || !it.was_too_large() => deepest = Some((bound, it)),
+            _ => break,
+        }
+    }
+    deepest
+}
+
 /// One execution, on the checker's first thread. `start` runs between setup and exploration.
 fn execute(chooser: Chooser, start: fn()) {
     let (check, subject, settings) = with_pass(|pass| {
@@ -274,7 +305,7 @@ impl Pass {
                 self.learnt = true;
                 return ControlFlow::Break(());
             }
-            Ending::Still if !hangs || self.check.allows_hangs() => None,
+            Ending::Still if !hangs || self.check.allow_hangs => None,
             Ending::Still => Some(log.hang()),
             Ending::Fault(fault) => Some(log.failure(fault)),
             Ending::Limit(limit @ Limit::Threads { .. }) => {
@@ -307,7 +338,7 @@ impl Pass {
             if keep(&mut seen.findings, finding) {
                 seen.schedules.insert(kind, execution.recorder.schedule);
             }
-            if !self.check.finds_all() {
+            if !self.check.all {
                 return ControlFlow::Break(());
             }
         }

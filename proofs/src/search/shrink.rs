@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pinproof_models::report::Finding;
 
-use super::{Budget, Loads, PassResult, Scheduler, Search, Subject};
+use super::{Budget, Loads, PassResult, Search, Subject};
 use crate::{
     Check,
     checker::state::{Backend, Run, Schedule},
@@ -26,11 +26,7 @@ pub fn replay(check: &Check, subject: &Arc<Subject>, schedule: &Schedule) -> (Se
             bound: None,
             loads: Loads::MayBeStale,
         },
-        Backend::Shuttle => Search::Shuttle {
-            scheduler: Scheduler::Random,
-            schedules: 1,
-            seed: 0,
-        },
+        Backend::Shuttle => Search::ONCE,
     };
     let check = check.following(schedule);
     (
