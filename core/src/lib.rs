@@ -9,6 +9,7 @@
 pub mod analysis;
 mod finding;
 pub mod graph;
+mod op;
 pub mod policy;
 mod remedy;
 mod result;
@@ -17,9 +18,10 @@ mod stuck;
 mod vocabulary;
 
 pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
+pub use op::{Action, Op, Outcome, PinReason};
 pub use remedy::{Change, Load, Remedy};
 pub use result::{CheckResult, Coverage, Limit, Unchecked};
-pub use step::{Action, CarrierEffect, MemoryOrder, Outcome, PinReason, Place, Reading, Step};
+pub use step::{CarrierEffect, MemoryOrder, Place, Reading, Step};
 pub use stuck::{Stuck, Wait, cause_of, ring_in};
 pub use vocabulary::{Assumption, Cause, Engine, Profile, UnknownWord, Verdict};
 

@@ -8,7 +8,7 @@ use std::{fmt, panic::Location, sync::atomic::Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use super::{Action, Outcome, PinReason, is_default};
 
 /// One step, with every free choice that it made, so that it can be taken again.
 ///
@@ -102,155 +102,6 @@ impl From<&Location<'_>> for Place {
     }
 }
 
-/// What a step does.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(tag = "action", rename_all = "kebab-case")]
-#[expect(missing_docs, reason = "each variant describes its fields")]
-pub enum Action {
-    /// Takes a carrier. Carriers count from 0, and spares follow the others.
-    Mount { carrier: usize },
-    /// The thread ends, and frees its carrier.
-    End,
-    /// Tries again for what it was waiting for; after `wait` or `await`, for the monitor or lock.
-    Retry,
-    /// Its timed wait expires. `Succeeded`: it got (or got back) the object all the same.
-    /// `Refused`: it gives up. `Queued`: it now waits for the monitor or lock. No outcome: it has
-    /// left a `wait` or `await`, and a `Retry` follows.
-    Timeout,
-    /// A sleep or an I/O that kept its carrier is over.
-    Resume,
-    /// It no longer comes first for a carrier. Only the model has this step.
-    LoseFavour,
-
-    /// Enters a monitor.
-    Enter { object: String },
-    /// Leaves a monitor.
-    Exit { object: String },
-    /// `Object.wait`.
-    Wait { object: String, timed: bool },
-    /// `Object.notify`, or `notifyAll`.
-    Notify { object: String, all: bool },
-
-    /// `lock()`.
-    Lock { object: String },
-    /// `tryLock()`, or `tryLock(MS)`.
-    TryLock { object: String, timed: bool },
-    /// `unlock()`.
-    Unlock { object: String },
-    /// `await` on a condition of `lock`.
-    Await {
-        object: String,
-        lock: String,
-        timed: bool,
-    },
-    /// `signal`, or `signalAll`, on a condition of `lock`.
-    Signal {
-        object: String,
-        lock: String,
-        all: bool,
-    },
-    /// `readLock()`.
-    ReadLock { object: String },
-    /// `readUnlock()`.
-    ReadUnlock { object: String },
-    /// `writeLock()`.
-    WriteLock { object: String },
-    /// `writeUnlock()`.
-    WriteUnlock { object: String },
-    /// A semaphore's `acquire()`.
-    Acquire { object: String },
-    /// A semaphore's `tryAcquire()`, or `tryAcquire(MS)`.
-    TryAcquire { object: String, timed: bool },
-    /// A semaphore's `release()`.
-    Release { object: String },
-    /// A latch's `await()`, or `await(MS)`.
-    AwaitLatch { object: String, timed: bool },
-    /// A latch's `countDown()`.
-    CountDown { object: String },
-    /// The test inside `put` or `offer`: `Succeeded` adds the item, `Refused` finds no room.
-    Put { object: String },
-    /// The test inside `take` or `poll`: `Succeeded` removes an item, `Refused` finds none.
-    Take { object: String },
-
-    /// Starts, or spawns, the thread `object`.
-    Start { object: String },
-    /// Joins the thread `object`.
-    Join { object: String },
-    /// `Thread.sleep`.
-    Sleep,
-    /// `Thread.yield`. Its effect says whether it gave up the carrier.
-    Yield,
-    /// A socket read.
-    SocketIo,
-    /// The start of a file operation; `Resume` is its end.
-    FileIo,
-    /// First use of a class. `Succeeded`: this thread runs the initialiser. `Queued`: another is
-    /// running it. No outcome: there is nothing to do.
-    Init { object: String },
-    /// The initialiser of a class ends.
-    Initialised { object: String },
-
-    /// Evaluates an expression. If it is a condition, the outcome says whether it held.
-    Read { reads: Vec<Reading> },
-    /// Stores the step's `value` in an int.
-    Write { object: String },
-    /// `+=` or `-=`.
-    Add { object: String, amount: i64 },
-    /// `compareAndSet`.
-    CompareAndSet {
-        object: String,
-        expected: i64,
-        new: i64,
-    },
-    /// `assert`: `Succeeded` if it held.
-    Assert { reads: Vec<Reading> },
-    /// `maybe()`: `Succeeded` if it was true.
-    Maybe,
-
-    /// Parks. `Succeeded`: a permit was there. `Queued`: it waits.
-    Park { timed: bool },
-    /// Unparks the thread `object`.
-    Unpark { object: String },
-    /// Interrupts the thread `object`.
-    Interrupt { object: String },
-    /// Calls `method` (`load`, `swap`, `compare_exchange`, …) on a Rust atomic.
-    Atomic {
-        object: String,
-        method: String,
-        ordering: MemoryOrder,
-        read: Option<u64>,
-        wrote: Option<u64>,
-    },
-    /// A memory fence.
-    Fence { ordering: MemoryOrder },
-    /// Reads or writes plain memory that is checked for races.
-    Access { object: String, write: bool },
-    /// One turn of a spin loop.
-    Spin,
-    /// Calls `method` on a user-defined lock. The steps inside it follow.
-    Call { object: String, method: String },
-    /// From here it holds a user-defined lock once more.
-    Acquired { object: String },
-    /// From here it holds a user-defined lock once less.
-    Released { object: String },
-    /// A remark by the code under test.
-    Note { text: String },
-    /// Fails before it can do anything; the finding's fault says how.
-    Fail,
-}
-
-/// How an action went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    /// It got what it asked for, or the condition was true.
-    Succeeded,
-    /// It has to wait, or to go on waiting.
-    Queued,
-    /// It goes on without, or the condition was false.
-    Refused,
-}
-
 /// What a virtual thread that blocks does to its carrier. A pin or a spare lasts until the
 /// thread's next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -262,26 +113,6 @@ pub enum CarrierEffect {
     Spare,
     /// It keeps the carrier, and nothing replaces it.
     Pinned(PinReason),
-}
-
-/// Why a blocked thread keeps its carrier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum PinReason {
-    /// It holds a monitor, or waits to enter one.
-    Monitor,
-    /// It runs above a native frame.
-    Native,
-    /// It runs a class initialiser.
-    Initialiser,
-    /// It waits for another thread's class initialiser.
-    ClassWait,
-    /// It does file I/O.
-    FileIo,
-    /// It asked for a spare, and the pool is at `max_pool`.
-    PoolFull,
-    /// It is unwinding from a panic.
-    Unwinding,
 }
 
 /// The value that an expression saw in a shared int.

@@ -3,10 +3,23 @@
 
 use std::{any::Any, fmt, panic::Location, sync::Arc};
 
-use crate::{Misuse, Platform, thread::ThreadId};
+pub use pinproof_core::{Op, Outcome, PinReason};
+
+use crate::{Misuse, Platform};
 
 /// The line of Rust that called into the runtime.
 pub type Site = &'static Location<'static>;
+
+/// Tells a thread from every other, wherever it is mounted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ThreadId(pub(crate) u64);
+
+impl ThreadId {
+    /// A number above 0 and below 2^47, for the owner field of a lock.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
 
 /// What a thread or a lock is called in traces and dumps.
 #[derive(Clone, Debug)]
@@ -28,6 +41,11 @@ impl Label {
             name: name.map(Arc::from),
         }
     }
+
+    /// With its control characters escaped.
+    pub(crate) fn printable(&self) -> String {
+        self.to_string().escape_debug().to_string()
+    }
 }
 
 impl fmt::Display for Label {
@@ -42,6 +60,7 @@ impl fmt::Display for Label {
 /// What a [`Label`] names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each is the type of that name")]
+#[non_exhaustive]
 pub enum Kind {
     VirtualThread,
     PlatformThread,
@@ -74,6 +93,7 @@ impl fmt::Display for Kind {
 
 /// Something that has just happened, on the OS thread that reports it.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub enum Event<'a> {
     /// A thread can run from now on.
     Started(&'a Label, Site),
@@ -87,19 +107,19 @@ pub enum Event<'a> {
     /// A platform thread begins on this OS thread.
     Began(&'a Label),
     /// The current thread is about to act on a lock, and holds none of the runtime's own. A replay
-    /// keeps it here until its turn.
-    Approaches,
+    /// holds it here until its step comes up.
+    SchedulePoint,
     /// The current thread did something.
-    Did(Deed<'a>),
+    Did(OpEvent<'a>),
     /// The current thread tried this without being the owner, and nothing happened.
-    Misused(Deed<'a>),
+    Misused(OpEvent<'a>),
     /// The current thread is about to block or yield.
     Blocks(Effect),
     /// The current thread has stopped blocking, and has not yet looked why.
     Unblocked,
-    /// The current thread's last deed woke this one.
+    /// The current thread's last operation woke this one.
     Woke(ThreadId),
-    /// The current thread's last deed moved this one on to wait for its monitor or lock.
+    /// The current thread's last operation moved this one on to wait for its monitor or lock.
     Notified(ThreadId),
     /// The current thread's body unwound with this payload.
     Panicked(&'a (dyn Any + Send)),
@@ -107,9 +127,9 @@ pub enum Event<'a> {
     Ended(ThreadId),
 }
 
-/// One operation of a thread.
+/// One operation of a thread: what it did, to what, and how that went.
 #[derive(Clone, Copy, Debug)]
-pub struct Deed<'a> {
+pub struct OpEvent<'a> {
     /// Which.
     pub op: Op,
     /// On what.
@@ -124,7 +144,7 @@ pub struct Deed<'a> {
     pub site: Site,
 }
 
-impl<'a> Deed<'a> {
+impl<'a> OpEvent<'a> {
     #[inline]
     pub(crate) fn new(op: Op, site: Site) -> Self {
         Self {
@@ -170,79 +190,10 @@ impl<'a> Deed<'a> {
     }
 
     #[cold]
-    pub(crate) fn by_stranger<P: Platform>(self) -> Misuse {
+    pub(crate) fn not_owner<P: Platform>(self) -> Misuse {
         P::observe(Event::Misused(self));
         Misuse::NotOwner
     }
-}
-
-/// The operations, under Java's names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "each is the method of that name")]
-pub enum Op {
-    Enter,
-    Exit,
-    Wait {
-        timed: bool,
-    },
-    Notify {
-        all: bool,
-    },
-    Lock,
-    TryLock {
-        timed: bool,
-    },
-    Unlock,
-    Await {
-        timed: bool,
-    },
-    Signal {
-        all: bool,
-    },
-    ReadLock,
-    ReadUnlock,
-    WriteLock,
-    WriteUnlock,
-    Acquire,
-    TryAcquire {
-        timed: bool,
-    },
-    Release,
-    AwaitLatch {
-        timed: bool,
-    },
-    CountDown,
-    Put,
-    Take,
-    Join,
-    Sleep,
-    Yield,
-    SocketIo,
-    FileIo,
-    Init,
-    Initialised,
-    Park {
-        timed: bool,
-    },
-    Unpark,
-    Interrupt,
-    /// A woken thread tries again.
-    Retry,
-    /// A wait is cut short, by its timeout or an interrupt.
-    Timeout,
-    /// A sleep, a park or an I/O is over.
-    Resume,
-}
-
-/// How an operation went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// It got what it asked for.
-    Succeeded,
-    /// It has to wait.
-    Queued,
-    /// It goes on without.
-    Refused,
 }
 
 /// What a thread that blocks does to the OS thread underneath.
@@ -256,39 +207,6 @@ pub enum Effect {
     GetsSpare(PinReason),
     /// It is a platform thread, so it blocks only itself.
     BlocksItself,
-}
-
-/// Why a blocked thread keeps its carrier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PinReason {
-    /// It holds a monitor, or waits for one.
-    Monitor,
-    /// It runs above a native frame.
-    Native,
-    /// It runs a class initialiser.
-    Initialiser,
-    /// It waits for another thread's class initialiser.
-    ClassWait,
-    /// It does file I/O.
-    FileIo,
-    /// It asked for a spare, and the pool is full.
-    PoolFull,
-    /// It is unwinding, and std counts panics for each OS thread.
-    Unwinding,
-}
-
-impl fmt::Display for PinReason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Monitor => "monitor",
-            Self::Native => "native frame",
-            Self::Initialiser => "class initialiser",
-            Self::ClassWait => "waiting for a class",
-            Self::FileIo => "file I/O",
-            Self::PoolFull => "no spare carrier left",
-            Self::Unwinding => "unwinding",
-        })
-    }
 }
 
 /// A choice that Java leaves open.

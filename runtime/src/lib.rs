@@ -14,6 +14,20 @@
 //! Everything is generic over a [`Platform`], so that loom and shuttle check the code that ships.
 //! The names at the root of the crate are those types on the operating system, [`Os`].
 //!
+//! # The source
+//!
+//! | Folder         | Holds                                                                      |
+//! | -------------- | -------------------------------------------------------------------------- |
+//! | `continuation` | A stack that can be suspended, frozen and thawed. It imports nothing else  |
+//! | `thread`       | Virtual threads: mounting, blocking, waking and joining                    |
+//! | `scheduler`    | The carriers' loop, and how many carriers may be awake                     |
+//! | `sync`         | Monitors, and under `locks`, `java.util.concurrent`                        |
+//! | `os`           | The [`Platform`] that ships: real atomics, OS threads and timers           |
+//! | `tuning`       | Work stealing, prefetching, and freezing idle threads                      |
+//! | `extras`       | Sockets, files, thread-locals, scopes, dumps and pinned events             |
+//!
+//! The first four are the minimal runtime. Start at `sync/monitor/mod.rs`.
+//!
 //! # The contract
 //!
 //! Creating a [`Runtime`] or a [`Continuation`] is `unsafe`, because all the code that runs on it
@@ -32,30 +46,40 @@
 #[cfg(not(unix))]
 compile_error!("pinproof-runtime maps its stacks with mmap, so it needs Linux, macOS or a BSD");
 
+mod config;
 pub mod continuation;
-pub mod dump;
+mod error;
 pub mod event;
-pub mod fs;
-pub mod local;
-pub mod net;
+mod extras;
+mod finally;
 mod os;
 pub mod platform;
-mod prefetch;
 pub mod runtime;
-pub mod scheduler;
-pub mod scope;
-mod stack;
+mod scheduler;
 pub mod sync;
 pub mod thread;
+mod tuning;
 
+pub use config::Config;
 pub use continuation::Continuation;
+pub use error::{Interrupted, Misuse};
+pub use extras::{dump, fs, local, net, scope};
 pub use os::Os;
 pub use pinproof_core::policy;
 pub use platform::Platform;
 pub use policy::Policy;
-pub use runtime::Config;
-pub use sync::Misuse;
-pub use thread::{Interrupted, JoinError};
+pub use thread::JoinError;
+
+/// What a model checker needs to supply a run queue, or to prove a piece alone. It is no part of the
+/// public interface, and changes without notice.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::{
+        scheduler::{Activation, Carrier, Carriers, Pool, RunQueue},
+        thread::{oneshot::Oneshot, runnable::Runnable},
+        tuning::Stealing,
+    };
+}
 
 /// How the compiler spells this crate's source folder, so that a checker can tell the runtime's
 /// atomics from a user's.

@@ -8,9 +8,9 @@ use std::{
 };
 
 use crate::{
-    event::{Event, Pick, Site},
+    event::{Event, Pick, Site, ThreadId},
     scheduler::RunQueue,
-    thread::{Alarm, ThreadId},
+    thread::Alarm,
 };
 
 /// Atomics, cells, OS threads, parking and the clock.
@@ -39,11 +39,11 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
     /// How many times an idle carrier looks for work before it sleeps.
     const IDLE_SPINS: u32;
     /// Whether each runtime has a `std` thread that freezes cold threads and gives memory back.
-    const KEEPS_HOUSE: bool = false;
+    const HAS_HOUSEKEEPER: bool = false;
 
     /// `std::sync::atomic::fence`.
     fn fence(order: Ordering);
-    /// `std::hint::spin_loop`: call it in each turn of a busy wait.
+    /// `std::hint::spin_loop`: call it in each round of a busy wait.
     fn spin_loop();
     /// Leaves the core for some tens of microseconds. Only a carrier that has spun calls it.
     fn nap() {}
@@ -89,8 +89,8 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
         0
     }
 
-    /// Whether the yield, sleep or timed park at `site` is to be over before it has begun. A checker
-    /// says so in a loop that is getting nowhere.
+    /// Whether the yield, sleep or timed park at `site` should return at once. A checker says so
+    /// inside a spin loop, to keep its search finite.
     #[inline]
     fn skips_pause(_site: Site, _unmounts: impl FnOnce() -> bool) -> bool {
         false
@@ -100,8 +100,8 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
     #[inline]
     fn deposit(_word: u64) {}
 
-    /// A run queue is about to turn `word` back into a thread. A checker unwinds if that is not on
-    /// deposit, so a broken queue is caught before it follows a bad pointer.
+    /// A run queue is about to turn `word` back into a thread. A checker unwinds if it was never
+    /// deposited, so a broken queue is caught before it follows a bad pointer.
     #[inline]
     fn withdraw(_word: u64) {}
 
@@ -136,7 +136,7 @@ pub trait Atomic: Send + Sync + 'static {
     /// It writes even when nothing changes, so what it returns is never stale.
     #[inline]
     #[track_caller]
-    fn update(&self, order: Ordering, mut change: impl FnMut(u64) -> u64) -> u64 {
+    fn modify(&self, order: Ordering, mut change: impl FnMut(u64) -> u64) -> u64 {
         let mut current = self.guess();
         loop {
             match self.compare_exchange(current, change(current), order, Relaxed) {

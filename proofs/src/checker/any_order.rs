@@ -4,10 +4,9 @@
 //! order, so every one must be tried. One lock guards everything, which keeps the search small.
 
 use pinproof_runtime::{
+    internals::{Activation, Carrier, Carriers, Pool, RunQueue, Runnable, Stealing},
     platform::{Mutex as _, Parker},
     policy::PoolSize,
-    scheduler::{Call, Carrier, Crew, Pool, RunQueue, Stealing},
-    thread::Runnable,
 };
 
 use super::{Checker, execution::with, mutex::Mutex, steering, step};
@@ -20,7 +19,7 @@ struct Shared {
     pool: Pool<Checker>,
 }
 
-enum Turn {
+enum Next {
     Run(Runnable<Checker>),
     Sleep,
     Exit,
@@ -29,47 +28,51 @@ enum Turn {
 impl Shared {
     /// Each thread that is queued or taken calls one more carrier, so all get one who can.
     /// The JDK adds a spare even if no thread is queued, and a replay may mount on that later.
-    fn call(&mut self) -> Option<Call<Checker>> {
+    fn call(&mut self) -> Option<Activation<Checker>> {
         let is_wanted = !self.runnable.is_empty() || with(|it| it.steered().is_some());
-        is_wanted.then(|| self.pool.call()).flatten()
+        is_wanted.then(|| self.pool.activate()).flatten()
     }
 
-    fn turn(&mut self, carrier: &Carrier<Checker>) -> Turn {
+    fn take(&mut self, carrier: &Carrier<Checker>) -> Next {
         if !self.runnable.is_empty() && !self.pool.is_surplus() {
             let distinct = with(|it| it.log.distinct(self.runnable.iter().map(Runnable::id)));
-            return Turn::Run(self.runnable.remove(distinct[step::choose(distinct.len())]));
+            return Next::Run(self.runnable.remove(distinct[step::choose(distinct.len())]));
         }
-        match self.pool.rest(carrier) {
-            true => Turn::Sleep,
-            false => Turn::Exit,
+        match self.pool.deactivate(carrier) {
+            true => Next::Sleep,
+            false => Next::Exit,
         }
     }
 }
 
 impl AnyOrder {
-    fn change<R>(&self, crew: Crew<'_, Checker>, change: impl FnOnce(&mut Shared) -> R) -> R {
+    fn change<R>(
+        &self,
+        carriers: Carriers<'_, Checker>,
+        change: impl FnOnce(&mut Shared) -> R,
+    ) -> R {
         let (result, call) = self.0.with(|shared| (change(shared), shared.call()));
-        call.into_iter().for_each(|call| crew.call(call));
+        call.into_iter().for_each(|call| carriers.wake(call));
         result
     }
 
-    fn push(&self, thread: Runnable<Checker>, crew: Crew<'_, Checker>) {
+    fn push(&self, thread: Runnable<Checker>, carriers: Carriers<'_, Checker>) {
         steering::queued(thread.id());
-        self.change(crew, |shared| shared.runnable.push(thread));
+        self.change(carriers, |shared| shared.runnable.push(thread));
     }
 
     fn next(
         &self,
         carrier: &Carrier<Checker>,
-        behind: Option<Runnable<Checker>>,
+        yielded: Option<Runnable<Checker>>,
     ) -> Option<Runnable<Checker>> {
         // A step of its own, or no other carrier could ever take a thread that yields.
-        if let Some(thread) = behind {
-            self.push(thread, carrier.crew());
+        if let Some(thread) = yielded {
+            self.push(thread, carrier.carriers());
         }
         loop {
             if let Some(id) = steering::await_mount(carrier.index()) {
-                return self.change(carrier.crew(), |shared| {
+                return self.change(carrier.carriers(), |shared| {
                     let place = shared
                         .runnable
                         .iter()
@@ -81,10 +84,10 @@ impl AnyOrder {
                     )
                 });
             }
-            match self.change(carrier.crew(), |shared| shared.turn(carrier)) {
-                Turn::Run(thread) => return Some(thread),
-                Turn::Sleep => carrier.parker().park(),
-                Turn::Exit => return None,
+            match self.change(carrier.carriers(), |shared| shared.take(carrier)) {
+                Next::Run(thread) => return Some(thread),
+                Next::Sleep => carrier.parker().park(),
+                Next::Exit => return None,
             }
         }
     }
@@ -111,33 +114,33 @@ impl RunQueue<Checker> for Chosen {
         &self,
         thread: Runnable<Checker>,
         from: Option<&Carrier<Checker>>,
-        crew: Crew<'_, Checker>,
+        carriers: Carriers<'_, Checker>,
     ) {
         match self {
-            Self::AnyOrder(queue) => queue.push(thread, crew),
-            Self::Stealing(queue) => queue.push(thread, from, crew),
+            Self::AnyOrder(queue) => queue.push(thread, carriers),
+            Self::Stealing(queue) => queue.push(thread, from, carriers),
         }
     }
 
     fn next(
         &self,
         carrier: &Carrier<Checker>,
-        behind: Option<Runnable<Checker>>,
+        yielded: Option<Runnable<Checker>>,
     ) -> Option<Runnable<Checker>> {
         match self {
-            Self::AnyOrder(queue) => queue.next(carrier, behind),
-            Self::Stealing(queue) => queue.next(carrier, behind),
+            Self::AnyOrder(queue) => queue.next(carrier, yielded),
+            Self::Stealing(queue) => queue.next(carrier, yielded),
         }
     }
 
     fn adjust<R>(
         &self,
-        crew: Crew<'_, Checker>,
+        carriers: Carriers<'_, Checker>,
         change: impl FnOnce(&mut Pool<Checker>) -> R,
     ) -> R {
         match self {
-            Self::AnyOrder(queue) => queue.change(crew, |shared| change(&mut shared.pool)),
-            Self::Stealing(queue) => queue.adjust(crew, change),
+            Self::AnyOrder(queue) => queue.change(carriers, |shared| change(&mut shared.pool)),
+            Self::Stealing(queue) => queue.adjust(carriers, change),
         }
     }
 }

@@ -154,7 +154,7 @@ unsafe impl Platform for Checker {
     }
 
     fn observe(event: Event<'_>) {
-        if let Event::Approaches
+        if let Event::SchedulePoint
         | Event::Unblocked
         | Event::Did(_)
         | Event::Misused(_)

@@ -100,28 +100,28 @@ pub fn changed(atomic: Option<u64>) {
 
 /// Counts what the runtime has just done for a thread as one of its moves.
 pub fn observe(event: Event<'_>) {
-    let (deed, changes) = match event {
-        Event::Did(deed) => match (deed.op, deed.outcome) {
+    let (done, changes) = match event {
+        Event::Did(done) => match (done.op, done.outcome) {
             // These were pauses.
             (Op::Yield | Op::Sleep | Op::Resume, _)
             | (Op::Timeout, _)
             | (Op::Park { timed: true }, Some(Outcome::Queued)) => return,
-            (_, outcome) => (deed, outcome != Some(Outcome::Refused)),
+            (_, outcome) => (done, outcome != Some(Outcome::Refused)),
         },
         Event::Started(..) | Event::Ended(_) => return left_loop(),
         _ => return,
     };
-    let object = deed.object.map_or(0, |label| label.id);
+    let object = done.object.map_or(0, |label| label.id);
     // It may be half way through an operation, so it can sleep only if that has failed.
     if !changes {
-        before(deed.site, object, Move::Attempt);
+        before(done.site, object, Move::Attempt);
         return;
     }
     left_loop();
     with(|it| {
         if let Some((spins, me)) = it.spinning() {
             let (spinner, loops) = spins.of(me);
-            spinner.acted(deed.site, object, loops);
+            spinner.acted(done.site, object, loops);
         }
     });
 }

@@ -30,7 +30,6 @@ use super::{
     watchdog::{Seen, Watchdog},
     world::World,
 };
-use crate::trace::pin_reason;
 
 /// The most threads that a run may have.
 pub const MAX_THREADS: usize = 2_000_000;
@@ -179,7 +178,7 @@ impl Shared {
             thread: event.thread.to_string(),
             line: self.tracks[number].line.load(Relaxed),
             carrier: event.carrier,
-            reason: pin_reason(event.reason),
+            reason: event.reason,
             compensated: event.compensated,
             start: self.start.elapsed().saturating_sub(event.duration),
             duration: event.duration,
@@ -197,7 +196,7 @@ impl Shared {
                 is_virtual: self.program.threads.locate(number).0.spec.is_virtual,
                 line: Some(self.tracks[number].line.load(Relaxed)).filter(|&line| line > 0),
                 carrier: thread.carrier,
-                pinned: thread.pinned.map(pin_reason),
+                pinned: thread.pinned,
                 asleep: thread.asleep,
                 waits_for: thread.waits_for.as_ref().map(ToString::to_string),
                 holders: thread

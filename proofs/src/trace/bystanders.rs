@@ -18,7 +18,7 @@ impl Entry {
     pub(super) fn only_manages(&self) -> Option<u64> {
         match self.what {
             What::Start(thread) => Some(thread),
-            What::Deed {
+            What::Op {
                 op: Op::Join,
                 outcome: Some(Outcome::Succeeded),
                 object,
@@ -31,7 +31,7 @@ impl Entry {
     fn objects(&self) -> Vec<Link<'_>> {
         match &self.what {
             _ if self.only_manages().is_some() => Vec::new(),
-            What::Deed { object, lock, .. } => {
+            What::Op { object, lock, .. } => {
                 object.iter().chain(lock).copied().map(Link::Id).collect()
             }
             What::Atomic(access) => vec![Link::Atomic(access.number)],

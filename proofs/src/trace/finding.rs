@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use pinproof_models::report::{
-    self, Action, CarrierEffect, Fault, Finding, PinReason, Step, Thread, ThreadKind,
+    self, Action, CarrierEffect, Fault, Finding, Step, Thread, ThreadKind,
 };
-use pinproof_runtime::event::{self, Effect, Kind, Op, Outcome};
+use pinproof_runtime::event::{Effect, Kind};
 
 use super::{
     log::{Entry, Log, Spot, What},
@@ -165,17 +165,13 @@ impl Entry {
                 (Action::Call { object, method }, None, None)
             }
             What::Told(ref told) => (told.action.clone(), told.outcome, told.value),
-            What::Deed {
+            What::Op {
                 op,
                 object,
                 lock,
                 outcome,
                 value,
-            } => (
-                action(op, name(object), name(lock)),
-                outcome.map(told_outcome),
-                value,
-            ),
+            } => (op.action(name(object), name(lock)), outcome, value),
         };
         Step {
             outcome,
@@ -188,73 +184,11 @@ impl Entry {
     }
 }
 
-fn action(op: Op, object: String, lock: String) -> Action {
-    match op {
-        Op::Enter => Action::Enter { object },
-        Op::Exit => Action::Exit { object },
-        Op::Wait { timed } => Action::Wait { object, timed },
-        Op::Notify { all } => Action::Notify { object, all },
-        Op::Lock => Action::Lock { object },
-        Op::TryLock { timed } => Action::TryLock { object, timed },
-        Op::Unlock => Action::Unlock { object },
-        Op::Await { timed } => Action::Await {
-            object,
-            lock,
-            timed,
-        },
-        Op::Signal { all } => Action::Signal { object, lock, all },
-        Op::ReadLock => Action::ReadLock { object },
-        Op::ReadUnlock => Action::ReadUnlock { object },
-        Op::WriteLock => Action::WriteLock { object },
-        Op::WriteUnlock => Action::WriteUnlock { object },
-        Op::Acquire => Action::Acquire { object },
-        Op::TryAcquire { timed } => Action::TryAcquire { object, timed },
-        Op::Release => Action::Release { object },
-        Op::AwaitLatch { timed } => Action::AwaitLatch { object, timed },
-        Op::CountDown => Action::CountDown { object },
-        Op::Put => Action::Put { object },
-        Op::Take => Action::Take { object },
-        Op::Join => Action::Join { object },
-        Op::Sleep => Action::Sleep,
-        Op::Yield => Action::Yield,
-        Op::SocketIo => Action::SocketIo,
-        Op::FileIo => Action::FileIo,
-        Op::Init => Action::Init { object },
-        Op::Initialised => Action::Initialised { object },
-        Op::Park { timed } => Action::Park { timed },
-        Op::Unpark => Action::Unpark { object },
-        Op::Interrupt => Action::Interrupt { object },
-        Op::Retry => Action::Retry,
-        Op::Timeout => Action::Timeout,
-        Op::Resume => Action::Resume,
-    }
-}
-
-fn told_outcome(outcome: Outcome) -> report::Outcome {
-    match outcome {
-        Outcome::Succeeded => report::Outcome::Succeeded,
-        Outcome::Queued => report::Outcome::Queued,
-        Outcome::Refused => report::Outcome::Refused,
-    }
-}
-
 fn effect(effect: Effect) -> Option<CarrierEffect> {
     match effect {
         Effect::Unmounts => Some(CarrierEffect::Unmounted),
         Effect::GetsSpare(_) => Some(CarrierEffect::Spare),
-        Effect::Pins(reason) => Some(CarrierEffect::Pinned(pin_reason(reason))),
+        Effect::Pins(reason) => Some(CarrierEffect::Pinned(reason)),
         Effect::BlocksItself => None,
-    }
-}
-
-pub fn pin_reason(reason: event::PinReason) -> PinReason {
-    match reason {
-        event::PinReason::Monitor => PinReason::Monitor,
-        event::PinReason::Native => PinReason::Native,
-        event::PinReason::Initialiser => PinReason::Initialiser,
-        event::PinReason::ClassWait => PinReason::ClassWait,
-        event::PinReason::FileIo => PinReason::FileIo,
-        event::PinReason::PoolFull => PinReason::PoolFull,
-        event::PinReason::Unwinding => PinReason::Unwinding,
     }
 }

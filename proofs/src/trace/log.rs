@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use pinproof_models::report::{self, Action, Place};
 use pinproof_runtime::{
-    event::{Deed, Effect, Event, Kind, Label, Op, Outcome, Site},
+    event::{Effect, Event, Kind, Label, Op, OpEvent, Outcome, Site},
     thread::{Readiness, ThreadId},
 };
 
@@ -42,7 +42,7 @@ pub(super) enum What {
     Mount(usize),
     Start(u64),
     End,
-    Deed {
+    Op {
         op: Op,
         object: Option<u64>,
         lock: Option<u64>,
@@ -234,10 +234,10 @@ impl Log {
                 self.push(task, None, What::Mount(carrier));
             }
             Event::Began(thread) => self.run_on(task, thread.id),
-            Event::Did(deed) => self.did(task, deed),
-            Event::Misused(deed) => {
+            Event::Did(done) => self.did(task, done),
+            Event::Misused(done) => {
                 if let Some(thread) = self.thread_on(task) {
-                    self.known(thread).misuse = Some((deed.site, self.what(deed)));
+                    self.known(thread).misuse = Some((done.site, self.what(done)));
                 }
             }
             Event::Blocks(effect) => self.amend(task, |entry| entry.effect = Some(effect)),
@@ -249,7 +249,7 @@ impl Log {
                 }
                 self.known(thread.get()).ended = true;
             }
-            Event::Approaches | Event::Unblocked | Event::Panicked(_) => {}
+            _ => {}
         }
     }
 
@@ -298,27 +298,27 @@ impl Log {
         self.known(thread).task = Some(task);
     }
 
-    fn what(&mut self, deed: Deed<'_>) -> What {
-        What::Deed {
-            op: deed.op,
-            object: deed.object.map(|label| self.meet(label)),
-            lock: deed.lock.map(|label| self.meet(label)),
-            outcome: deed.outcome,
-            value: deed.value,
+    fn what(&mut self, done: OpEvent<'_>) -> What {
+        What::Op {
+            op: done.op,
+            object: done.object.map(|label| self.meet(label)),
+            lock: done.lock.map(|label| self.meet(label)),
+            outcome: done.outcome,
+            value: done.value,
         }
     }
 
-    fn did(&mut self, task: TaskId, deed: Deed<'_>) {
+    fn did(&mut self, task: TaskId, done: OpEvent<'_>) {
         let waits_by_choice = matches!(
-            deed.op,
+            done.op,
             Op::Wait { .. } | Op::Await { .. } | Op::Park { .. }
         );
-        if deed.outcome == Some(Outcome::Queued) && !waits_by_choice {
+        if done.outcome == Some(Outcome::Queued) && !waits_by_choice {
             self.witness(crate::Outcome::CONTENDED);
         }
-        let what = self.what(deed);
-        self.push(task, Some(deed.site), what);
-        if let (Op::Unpark | Op::Interrupt, Some(target)) = (deed.op, deed.object.map(|it| it.id))
+        let what = self.what(done);
+        self.push(task, Some(done.site), what);
+        if let (Op::Unpark | Op::Interrupt, Some(target)) = (done.op, done.object.map(|it| it.id))
             && self.is_parked(target)
         {
             self.amend(task, |entry| entry.woke.push(target));
@@ -332,7 +332,7 @@ impl Log {
             .map(|last| &self.entries[last].what);
         matches!(
             last,
-            Some(What::Deed {
+            Some(What::Op {
                 op: Op::Park { .. },
                 outcome: Some(Outcome::Queued),
                 ..

@@ -6,6 +6,5 @@ mod log;
 pub(crate) mod sources;
 mod tidy;
 
-pub(crate) use finding::pin_reason;
 pub(crate) use log::{AtomicAccess, Log, Told};
 pub(crate) use tidy::tidy;

@@ -26,7 +26,7 @@ impl Kind {
 
 /// What cuts a wait short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Impatience {
+pub enum Cancellation {
     /// One that expires as it is set, after which its thread is delayed for any length of time.
     Timeout,
     /// One that a timer thread brings, perhaps once its thread is asleep.
@@ -34,7 +34,7 @@ pub enum Impatience {
     Interrupt,
 }
 
-impl Impatience {
+impl Cancellation {
     pub const ALL: [Self; 3] = [Self::Timeout, Self::Alarm, Self::Interrupt];
 
     /// The timer thread takes the place of the second carrier.
@@ -68,11 +68,11 @@ pub fn is_asleep(thread: &Thread) -> bool {
     thread.freeze(Pages::Keep)
 }
 
-/// A turn that is left over from one wait would end the next, so this makes one that none should.
-pub fn assert_no_turn_is_left() {
+/// A wake-up that is left over from one wait would end the next, so this makes one that none should.
+pub fn assert_no_wake_up_is_left() {
     let _ = Thread::check_interrupt();
     let waited = Thread::await_socket(Some(SOON), drop);
-    assert_ne!(waited, Ok(true), "a turn was left over");
+    assert_ne!(waited, Ok(true), "a wake-up was left over");
 }
 
 type Script<T> = Box<dyn FnOnce(&T, &Cast<T>) + Send>;

@@ -26,7 +26,7 @@ fn an_initialiser_runs_once_and_before_every_use() {
 
 #[test]
 fn twin_an_end_that_wakes_nobody() {
-    users(2).breaks(LoseBits(PARK_WORD, TURN), Deadlock);
+    users(2).breaks(LoseBits(PARK_WORD, READY_SIGNAL), Deadlock);
 }
 
 #[test]

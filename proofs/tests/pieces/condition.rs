@@ -2,14 +2,14 @@
 
 use pinproof_proofs::{Policy, Sabotage::*, Verdict::*};
 
-use crate::{bits::*, cast::Impatience, proof::Proof, wait_set::*};
+use crate::{bits::*, cast::Cancellation, proof::Proof, wait_set::*};
 
 fn gate(waiters: usize) -> Proof {
     a_gate::<LockAndCondition>(Policy::JDK25, waiters)
 }
 
-fn two_waiters(impatience: Impatience) -> Proof {
-    a_hasty_and_a_patient_waiter::<LockAndCondition>(Policy::JDK25, impatience)
+fn two_waiters(cancellation: Cancellation) -> Proof {
+    a_hasty_and_a_patient_waiter::<LockAndCondition>(Policy::JDK25, cancellation)
 }
 
 #[test]
@@ -21,19 +21,19 @@ fn no_signal_is_lost() {
 
 #[test]
 fn a_timeout_never_swallows_a_signal() {
-    for impatience in [Impatience::Timeout, Impatience::Alarm] {
-        two_waiters(impatience).holds(&[GAVE_UP, TOOK_IT]);
+    for cancellation in [Cancellation::Timeout, Cancellation::Alarm] {
+        two_waiters(cancellation).holds(&[GAVE_UP, TOOK_IT]);
     }
     a_wake_up_at_the_deadline::<LockAndCondition>(Policy::JDK25).holds(&[GAVE_UP, TOOK_IT]);
 }
 
 #[test]
 fn an_interrupt_never_swallows_a_signal() {
-    two_waiters(Impatience::Interrupt).holds(&[GAVE_UP, TOOK_IT]);
+    two_waiters(Cancellation::Interrupt).holds(&[GAVE_UP, TOOK_IT]);
 }
 
 #[test]
 fn twin_a_signal_that_does_not_tell_the_lock() {
     gate(1).breaks(LoseBits(WAIT_QUEUE, HEAD_ASLEEP), Deadlock);
-    two_waiters(Impatience::Timeout).breaks(LoseBits(WAIT_QUEUE, HEAD_ASLEEP), Deadlock);
+    two_waiters(Cancellation::Timeout).breaks(LoseBits(WAIT_QUEUE, HEAD_ASLEEP), Deadlock);
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use pinproof_proofs::{Checker, Outcome, Plain, Policy, Sabotage::*, Thread, Verdict::*};
-use pinproof_runtime::thread::Handover;
+use pinproof_runtime::internals::Oneshot;
 
 use crate::{bits::*, cast::*, proof::Proof};
 
@@ -116,21 +116,21 @@ fn twin_a_split_start_starts_it_twice() {
     two_starters().breaks(Split(WAIT_QUEUE), AssertionFailed);
 }
 
-const HANDOVER: &str = "thread/handover.rs";
+const ONESHOT: &str = "thread/oneshot.rs";
 const TAKEN: &str = "the taker had it";
 const CAME_BACK: &str = "it came back to the giver";
 
 /// A thread leaves its result just as its handle is dropped.
 fn a_giver_and_a_taker() -> Proof {
     Proof::of(|runtime| {
-        let cast = Cast::sharing(Handover::<Checker, u32>::default());
-        cast.add(runtime, "giver", |handover, cast| {
+        let cast = Cast::sharing(Oneshot::<Checker, u32>::default());
+        cast.add(runtime, "giver", |oneshot, cast| {
             // SAFETY: this is the only call.
-            cast.mark_if(unsafe { handover.give(491) } == Some(491), CAME_BACK);
+            cast.mark_if(unsafe { oneshot.give(491) } == Some(491), CAME_BACK);
         });
-        cast.add(runtime, "taker", |handover, cast| {
+        cast.add(runtime, "taker", |oneshot, cast| {
             // SAFETY: the same.
-            cast.mark_if(unsafe { handover.take() } == Some(491), TAKEN);
+            cast.mark_if(unsafe { oneshot.take() } == Some(491), TAKEN);
         });
         cast.finally(|_, cast| assert_eq!(cast.count(TAKEN) + cast.count(CAME_BACK), 1));
     })
@@ -143,12 +143,12 @@ fn a_result_goes_to_exactly_one_side() {
 
 #[test]
 fn twin_a_split_handover_leaves_a_result_to_nobody() {
-    a_giver_and_a_taker().breaks(Split(HANDOVER), AssertionFailed);
+    a_giver_and_a_taker().breaks(Split(ONESHOT), AssertionFailed);
 }
 
 #[test]
 fn twin_a_relaxed_handover_races_for_the_result() {
     for order in [Acquire, Release] {
-        a_giver_and_a_taker().breaks(Relax(HANDOVER, order), DataRace);
+        a_giver_and_a_taker().breaks(Relax(ONESHOT, order), DataRace);
     }
 }

@@ -253,7 +253,10 @@ fn a_hang_is_found_whatever_the_runtime_believes() {
         cast.add_as(Kind::Pinned, runtime, "waiter", |it, _| it.wait().unwrap());
         cast.add(runtime, "opener", |it, _| it.count_down());
     });
-    proof.breaks(Sabotage::LoseBits(PARK_WORD, TURN), Verdict::Deadlock);
+    proof.breaks(
+        Sabotage::LoseBits(PARK_WORD, READY_SIGNAL),
+        Verdict::Deadlock,
+    );
 }
 
 #[test]

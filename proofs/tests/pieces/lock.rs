@@ -109,8 +109,8 @@ fn twin_a_fair_lock_that_does_not_defer() {
     a_relock(Fair).breaks(LoseBits(WAIT_QUEUE, DEFER), AssertionFailed);
 }
 
-fn try_for(it: &Guarded, cast: &Cast<Guarded>, impatience: Impatience) {
-    let got_it = it.0.try_lock_for(impatience.timeout()) == Ok(true);
+fn try_for(it: &Guarded, cast: &Cast<Guarded>, cancellation: Cancellation) {
+    let got_it = it.0.try_lock_for(cancellation.timeout()) == Ok(true);
     cast.mark(if got_it { GOT_IT } else { GAVE_UP });
     assert_eq!(it.0.hold_count(), u64::from(got_it));
     if got_it {
@@ -120,25 +120,25 @@ fn try_for(it: &Guarded, cast: &Cast<Guarded>, impatience: Impatience) {
 
 /// The one that gives up may be the head, and have had the only wake-up.
 #[test]
-fn a_waiter_that_gives_up_passes_its_turn_on() {
-    for impatience in Impatience::ALL {
+fn a_waiter_that_gives_up_passes_its_wake_up_on() {
+    for cancellation in Cancellation::ALL {
         let proof = Proof::of(move |runtime| {
-            impatience.prepare();
+            cancellation.prepare();
             guarded(Fair).add(runtime, "holder", move |it, cast| {
                 it.0.lock();
-                let hasty = cast.spawn("hasty", move |it, cast| try_for(it, cast, impatience));
+                let hasty = cast.spawn("hasty", move |it, cast| try_for(it, cast, cancellation));
                 cast.spawn("patient", |it, _| {
                     it.0.lock();
                     visit_and_unlock(it);
                 });
-                if impatience == Impatience::Alarm {
+                if cancellation == Cancellation::Alarm {
                     Thread::yield_now();
                 }
                 visit_and_unlock(it);
-                impatience.strike(&hasty);
+                cancellation.strike(&hasty);
             });
         });
-        let proof = proof.carriers(impatience.carriers());
+        let proof = proof.carriers(cancellation.carriers());
         proof.holds(&[GOT_IT, GAVE_UP, Outcome::CONTENDED]);
     }
 }
@@ -148,8 +148,8 @@ fn an_unlock_at_the_deadline() -> Proof {
         guarded(Barging).add(runtime, "holder", |it, cast| {
             it.0.lock();
             cast.spawn("hasty", |it, cast| {
-                try_for(it, cast, Impatience::Timeout);
-                assert_no_turn_is_left();
+                try_for(it, cast, Cancellation::Timeout);
+                assert_no_wake_up_is_left();
             });
             visit_and_unlock(it);
         });
@@ -157,13 +157,13 @@ fn an_unlock_at_the_deadline() -> Proof {
 }
 
 #[test]
-fn a_timeout_that_races_an_unlock_leaves_no_turn_over() {
+fn a_timeout_that_races_an_unlock_leaves_no_wake_up_over() {
     an_unlock_at_the_deadline().holds(&[GOT_IT, GAVE_UP]);
 }
 
 #[test]
-fn twin_a_turn_that_is_not_forgotten() {
-    an_unlock_at_the_deadline().breaks(KeepBits(PARK_WORD, TURN), AssertionFailed);
+fn twin_a_wake_up_that_is_not_forgotten() {
+    an_unlock_at_the_deadline().breaks(KeepBits(PARK_WORD, READY_SIGNAL), AssertionFailed);
 }
 
 const SLEPT_AGAIN: &str = "lost and slept again";
@@ -174,7 +174,7 @@ fn a_timed_waiter_that_loses_waits_again() {
         timer_thread();
         guarded(Barging).add(runtime, "holder", |it, cast| {
             it.0.lock();
-            let hasty = cast.spawn("hasty", |it, cast| try_for(it, cast, Impatience::Alarm));
+            let hasty = cast.spawn("hasty", |it, cast| try_for(it, cast, Cancellation::Alarm));
             Thread::yield_now();
             let slept = is_asleep(&hasty);
             it.0.unlock().unwrap();

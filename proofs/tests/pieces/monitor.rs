@@ -34,8 +34,8 @@ fn twin_a_notify_that_does_not_tell_the_exit() {
 #[test]
 fn a_timeout_never_swallows_a_notify() {
     for policy in JDKS {
-        for impatience in [Impatience::Timeout, Impatience::Alarm] {
-            let proof = a_hasty_and_a_patient_waiter::<Monitor>(policy, impatience);
+        for cancellation in [Cancellation::Timeout, Cancellation::Alarm] {
+            let proof = a_hasty_and_a_patient_waiter::<Monitor>(policy, cancellation);
             proof.bound(2).holds(&[GAVE_UP, TOOK_IT]);
         }
         a_wake_up_at_the_deadline::<Monitor>(policy).holds(&[GAVE_UP, TOOK_IT]);
@@ -45,15 +45,15 @@ fn a_timeout_never_swallows_a_notify() {
 #[test]
 fn an_interrupt_never_swallows_a_notify() {
     for policy in JDKS {
-        let proof = a_hasty_and_a_patient_waiter::<Monitor>(policy, Impatience::Interrupt);
+        let proof = a_hasty_and_a_patient_waiter::<Monitor>(policy, Cancellation::Interrupt);
         proof.bound(2).holds(&[GAVE_UP, TOOK_IT]);
     }
 }
 
 #[test]
-fn twin_a_notify_at_the_deadline_leaves_a_turn_over() {
+fn twin_a_notify_at_the_deadline_leaves_a_wake_up_over() {
     let proof = a_wake_up_at_the_deadline::<Monitor>(Policy::JDK25);
-    proof.breaks(KeepBits(PARK_WORD, TURN), AssertionFailed);
+    proof.breaks(KeepBits(PARK_WORD, READY_SIGNAL), AssertionFailed);
 }
 
 /// The pinned one may have the only carrier while the successor waits for it.

@@ -54,36 +54,36 @@ fn twin_a_taker_that_does_not_tell_the_giver() {
 
 #[test]
 fn a_taker_that_gives_up_leaves_the_permit() {
-    for impatience in Impatience::ALL {
+    for cancellation in Cancellation::ALL {
         let proof = Proof::of(move |runtime| {
-            impatience.prepare();
+            cancellation.prepare();
             let cast = Cast::sharing(Semaphore::new(0));
             let hasty = cast.add(runtime, "hasty", move |semaphore, cast| {
-                match semaphore.try_acquire_for(impatience.timeout()) {
+                match semaphore.try_acquire_for(cancellation.timeout()) {
                     Ok(true) => took(cast),
                     _ => cast.mark(GAVE_UP),
                 }
             });
             cast.add(runtime, "giver", move |semaphore, cast| {
                 give(semaphore, cast);
-                impatience.strike(&hasty);
+                cancellation.strike(&hasty);
             });
             cast.finally(|semaphore, cast| {
                 assert_eq!(semaphore.available_permits(), i32::from(cast.saw(GAVE_UP)));
             });
         });
-        (proof.carriers(impatience.carriers())).holds(&[TOOK, GAVE_UP]);
+        (proof.carriers(cancellation.carriers())).holds(&[TOOK, GAVE_UP]);
     }
 }
 
 /// Both releases may find the head asleep, and only the first may wake it.
 #[test]
-fn two_releases_give_a_waiter_one_turn() {
+fn two_releases_give_a_waiter_one_wake_up() {
     let proof = Proof::of(|runtime| {
         let cast = Cast::sharing(Semaphore::new(0));
         cast.add(runtime, "taker", |permits, _| {
             permits.acquire().unwrap();
-            assert_no_turn_is_left();
+            assert_no_wake_up_is_left();
         });
         cast.add_crowd(2, runtime, "giver", |permits, _| permits.release());
     });

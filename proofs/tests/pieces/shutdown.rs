@@ -119,7 +119,7 @@ fn a_stopped_contender<W: WaitSet>(runtime: Runtime) {
 }
 
 #[test]
-fn a_contender_that_is_stopped_passes_its_turn_on() {
+fn a_contender_that_is_stopped_passes_its_wake_up_on() {
     for owner in [
         a_stopped_contender::<Monitor>,
         a_stopped_contender::<LockAndCondition>,

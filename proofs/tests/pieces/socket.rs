@@ -62,7 +62,7 @@ fn a_timed_read() -> Proof {
         timer_thread();
         Cast::sharing(Plain::new("data", 0)).add(runtime, "reader", |data, cast| {
             read(data, cast, Some(SOON));
-            assert_no_turn_is_left();
+            assert_no_wake_up_is_left();
         });
     });
     proof.carriers(1)
@@ -75,5 +75,5 @@ fn readiness_that_races_a_timeout_ends_no_later_wait() {
 
 #[test]
 fn twin_late_news_that_is_not_forgotten() {
-    a_timed_read().breaks(KeepBits(PARK_WORD, TURN), AssertionFailed);
+    a_timed_read().breaks(KeepBits(PARK_WORD, READY_SIGNAL), AssertionFailed);
 }

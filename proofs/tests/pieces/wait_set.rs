@@ -110,9 +110,12 @@ pub const TOOK_IT: &str = "took the wake-up";
 
 /// One wake-up comes for two waiters, just as the older gives up. If that one says that it was
 /// woken, it passes the wake-up on; if not, the other must have had it.
-pub fn a_hasty_and_a_patient_waiter<W: WaitSet>(policy: Policy, impatience: Impatience) -> Proof {
+pub fn a_hasty_and_a_patient_waiter<W: WaitSet>(
+    policy: Policy,
+    cancellation: Cancellation,
+) -> Proof {
     let proof = Proof::on(policy, move |runtime| {
-        impatience.prepare();
+        cancellation.prepare();
         let cast = Cast::sharing(W::new());
         cast.add(runtime, "hasty", move |set, cast| {
             let hasty = Thread::current();
@@ -120,7 +123,7 @@ pub fn a_hasty_and_a_patient_waiter<W: WaitSet>(policy: Policy, impatience: Impa
             cast.spawn("patient", move |set, cast| {
                 set.enter();
                 cast.spawn("waker", move |set, _| {
-                    impatience.strike(&hasty);
+                    cancellation.strike(&hasty);
                     set.enter();
                     set.wake_one();
                     set.exit();
@@ -128,7 +131,7 @@ pub fn a_hasty_and_a_patient_waiter<W: WaitSet>(policy: Policy, impatience: Impa
                 assert_eq!(set.wait(NEVER), Ok(true));
                 set.exit();
             });
-            let woken = set.wait(impatience.timeout()) == Ok(true);
+            let woken = set.wait(cancellation.timeout()) == Ok(true);
             cast.mark(if woken { TOOK_IT } else { GAVE_UP });
             if woken {
                 set.wake_one();
@@ -136,10 +139,10 @@ pub fn a_hasty_and_a_patient_waiter<W: WaitSet>(policy: Policy, impatience: Impa
             set.exit();
         });
     });
-    proof.carriers(impatience.carriers())
+    proof.carriers(cancellation.carriers())
 }
 
-/// A waiter that is woken just as it gives up has no turn left over.
+/// A waiter that is woken just as it gives up has no wake-up left over.
 pub fn a_wake_up_at_the_deadline<W: WaitSet>(policy: Policy) -> Proof {
     Proof::on(policy, move |runtime| {
         Cast::sharing(W::new()).add(runtime, "hasty", move |set, cast| {
@@ -152,7 +155,7 @@ pub fn a_wake_up_at_the_deadline<W: WaitSet>(policy: Policy) -> Proof {
             let woken = set.wait(SOON).unwrap();
             cast.mark(if woken { TOOK_IT } else { GAVE_UP });
             set.exit();
-            assert_no_turn_is_left();
+            assert_no_wake_up_is_left();
         });
     })
 }

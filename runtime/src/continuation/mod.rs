@@ -10,6 +10,7 @@
 //! ```
 
 mod packed;
+pub(crate) mod stack;
 
 use std::{
     io,
@@ -21,8 +22,7 @@ use corosensei::{Coroutine, CoroutineResult, Yielder, stack::StackPointer};
 
 use packed::Packed;
 pub(crate) use packed::Patterns;
-
-use crate::stack::Stack;
+use stack::Stack;
 
 /// The size of a stack's address range unless one is asked for. Only touched pages use memory.
 pub const DEFAULT_STACK_SIZE: usize = 256 << 10;
@@ -223,7 +223,7 @@ impl<In, Out> Continuation<In, Out> {
     }
 
     /// Freezes into as little memory as can be. The pages go at the next
-    /// [`release_vacant`](crate::stack::release_vacant).
+    /// [`release_vacant`](stack::release_vacant).
     pub(crate) fn freeze_cold(&mut self, patterns: &mut Patterns) {
         if !self.is_frozen() {
             let Some(lowest) = self.saved_stack_pointer() else {

@@ -19,8 +19,8 @@ use crossbeam_utils::CachePadded;
 
 use crate::{
     platform::{Atomic, Cell, Mutex, Parker, Platform},
-    scheduler::Stealing,
-    thread::Alarm,
+    thread::{Alarm, current},
+    tuning::Stealing,
 };
 
 /// Real atomics, OS threads and time.
@@ -43,7 +43,7 @@ unsafe impl Platform for Os {
     type AlarmKey = timer::Key;
 
     const IDLE_SPINS: u32 = 64;
-    const KEEPS_HOUSE: bool = true;
+    const HAS_HOUSEKEEPER: bool = true;
 
     #[inline]
     fn fence(order: Ordering) {
@@ -118,6 +118,18 @@ unsafe impl Platform for Os {
     }
 }
 
+/// Names the thread whose stack has overflowed, with no lock and no allocation.
+pub fn name_mounted_thread(text: &mut dyn io::Write) -> Option<io::Result<()>> {
+    current::peek_virtual::<Os, _>(|label| match label.name.as_deref() {
+        Some(name) => write!(
+            text,
+            "virtual thread {:?}",
+            &name[..name.floor_char_boundary(40)]
+        ),
+        None => write!(text, "{label}"),
+    })
+}
+
 macro_rules! forward {
     ($($method:ident)*) => {$(
         #[inline]
@@ -176,7 +188,7 @@ impl<T: Send> Mutex<T> for sync::Mutex<T> {
 
 pub struct OsCell<T>(UnsafeCell<T>);
 
-// SAFETY: the only access is `with_mut`, whose callers promise to take turns.
+// SAFETY: the only access is `with_mut`, whose callers promise not to overlap.
 unsafe impl<T: Send> Sync for OsCell<T> {}
 
 impl<T: Send> Cell<T> for OsCell<T> {

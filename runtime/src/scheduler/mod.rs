@@ -1,36 +1,83 @@
 //! Carriers, and the queue that they take threads from.
 
-mod carrier;
-mod housekeeper;
-mod idling;
 mod pool;
 mod registry;
-mod ring;
-mod stealing;
 
 use std::{
+    cell::Cell,
     io,
     sync::{self, Arc},
 };
 
-pub use carrier::Carrier;
-pub(crate) use housekeeper::Heat;
-use housekeeper::Housekeeper;
-pub use pool::{Call, Pool};
+pub(crate) use pool::Counts;
+pub use pool::{Activation, Pool};
 pub(crate) use registry::Admission;
 use registry::Registry;
-pub use stealing::Stealing;
 
 use crate::{
-    Platform, Policy,
-    continuation::Pages,
-    dump::PinLog,
+    Config, Platform,
     event::PinReason,
+    extras::pins::PinLog,
     platform::{Mutex, Parker},
     policy::PoolSize,
-    runtime::Config,
-    thread::Runnable,
+    thread::{Runnable, current::Host},
+    tuning::{Housekeeper, SearchState},
 };
+
+/// An OS thread that mounts one virtual thread after another. A reference to it cannot leave that
+/// OS thread.
+pub struct Carrier<P: Platform> {
+    scheduler: Arc<Scheduler<P>>,
+    index: usize,
+    parker: Arc<P::Parker>,
+    pub(crate) search: SearchState,
+    /// How many threads have ended on it since it last told the housekeeper.
+    pub(crate) ends: Cell<usize>,
+}
+
+impl<P: Platform> Carrier<P> {
+    /// The whole life of a carrier: take a thread, mount it, and take the next.
+    fn run(scheduler: Arc<Scheduler<P>>, index: usize) {
+        let host = Host::of_carrier(Self {
+            scheduler,
+            index,
+            parker: Arc::new(Parker::new()),
+            search: SearchState::new(index),
+            ends: Cell::new(0),
+        });
+        let carrier = host.carrier.as_ref().expect("it was just put there");
+        let scheduler = &*carrier.scheduler;
+        host.serve(|| {
+            let mut yielded = None;
+            while let Some(thread) = scheduler.queue.next(carrier, yielded) {
+                yielded = thread.run(&host, carrier);
+            }
+        });
+        scheduler.carrier_exits();
+    }
+
+    /// Counted from 0; spares follow the others.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// What it sleeps on.
+    pub fn parker(&self) -> &Arc<P::Parker> {
+        &self.parker
+    }
+
+    /// The other carriers of its runtime.
+    #[inline]
+    pub fn carriers(&self) -> Carriers<'_, P> {
+        Carriers(&self.scheduler)
+    }
+
+    #[inline]
+    pub(crate) fn scheduler(&self) -> &Arc<Scheduler<P>> {
+        &self.scheduler
+    }
+}
 
 /// Holds runnable threads, and decides which carriers are awake.
 ///
@@ -39,66 +86,61 @@ pub trait RunQueue<P: Platform>: Send + Sync + Sized + 'static {
     /// An empty queue whose first `size.parallelism()` carriers count as awake.
     fn new(size: PoolSize) -> Self;
     /// Queues `thread`, from one of this queue's carriers or from outside.
-    fn push(&self, thread: Runnable<P>, from: Option<&Carrier<P>>, crew: Crew<'_, P>);
-    /// Queues `behind`, then waits for a thread to run. `None` tells the carrier to exit.
-    fn next(&self, carrier: &Carrier<P>, behind: Option<Runnable<P>>) -> Option<Runnable<P>>;
-    /// Applies `change` to the pool, then calls a carrier if work is waiting and there is room.
-    fn adjust<R>(&self, crew: Crew<'_, P>, change: impl FnOnce(&mut Pool<P>) -> R) -> R;
+    fn push(&self, thread: Runnable<P>, from: Option<&Carrier<P>>, carriers: Carriers<'_, P>);
+    /// Queues `yielded`, then waits for a thread to run. `None` tells the carrier to exit.
+    fn next(&self, carrier: &Carrier<P>, yielded: Option<Runnable<P>>) -> Option<Runnable<P>>;
+    /// Applies `change` to the pool, then activates a carrier if work is waiting and there is room.
+    fn adjust<R>(&self, carriers: Carriers<'_, P>, change: impl FnOnce(&mut Pool<P>) -> R) -> R;
 }
 
-/// What a run queue calls carriers through.
-pub struct Crew<'a, P: Platform>(&'a Arc<Scheduler<P>>);
+/// A run queue's handle to the carriers of its runtime.
+pub struct Carriers<'a, P: Platform>(&'a Arc<Scheduler<P>>);
 
-impl<P: Platform> Clone for Crew<'_, P> {
+impl<P: Platform> Clone for Carriers<'_, P> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<P: Platform> Copy for Crew<'_, P> {}
+impl<P: Platform> Copy for Carriers<'_, P> {}
 
-impl<P: Platform> Crew<'_, P> {
-    /// Wakes or starts the carrier that the pool has called. Let go of the pool's lock first.
-    pub fn call(self, call: Call<P>) {
-        match call.0 {
-            pool::Called::Sleeper(parker) => parker.unpark(),
+impl<P: Platform> Carriers<'_, P> {
+    /// Wakes or starts the carrier that the pool has activated. Let go of the pool's lock first.
+    pub fn wake(self, activation: Activation<P>) {
+        match activation.0 {
+            pool::Activated::Sleeper(parker) => parker.unpark(),
             // If the system refuses a spare, the thread that wanted it is simply pinned.
-            pool::Called::New(index) => drop(self.0.start_carrier(index)),
+            pool::Activated::New(index) => drop(self.0.start_carrier(index)),
         }
     }
 }
 
 /// What the threads and carriers of one runtime share.
 pub(crate) struct Scheduler<P: Platform> {
-    pub policy: Policy,
+    pub config: Config,
     pub size: PoolSize,
-    pub stack_size: usize,
-    pub eager_freeze: Option<Pages>,
-    pub freezes: bool,
     pub pins: PinLog,
     pub registry: Registry<P>,
     pub housekeeper: Housekeeper<P>,
     queue: P::RunQueue,
     /// Only ever pushed to and emptied, so checkers need not see this lock.
     os_threads: sync::Mutex<Vec<P::OsThread>>,
-    /// Shutdown has joined those. It decides only who frees the last records, so the same holds.
-    dismissed: sync::Mutex<bool>,
+    /// Whether shutdown has joined those. It decides only who frees the last records.
+    stopped: sync::Mutex<bool>,
 }
 
 impl<P: Platform> Scheduler<P> {
-    pub fn new(config: Config, size: PoolSize) -> Self {
+    pub fn new(mut config: Config, size: PoolSize) -> Self {
+        config.eager_freeze.take_if(|_| !config.freezes);
         Self {
-            policy: config.policy,
             size,
-            stack_size: config.stack_size,
-            eager_freeze: config.eager_freeze.filter(|_| config.freezes),
-            freezes: config.freezes,
-            pins: PinLog::new(config.pin_threshold, config.pin_listener),
+            pins: PinLog::default(),
             housekeeper: Housekeeper::new(config.freeze_after, config.freezes),
             registry: Registry::new(size.parallelism()),
             queue: RunQueue::new(size),
             os_threads: sync::Mutex::default(),
-            dismissed: sync::Mutex::new(false),
+            stopped: sync::Mutex::new(false),
+            config,
         }
     }
 
@@ -108,7 +150,7 @@ impl<P: Platform> Scheduler<P> {
         match P::spawn(format!("carrier-{index}"), body) {
             Ok(thread) => self.os_threads.with(|threads| threads.push(thread)),
             Err(cause) => {
-                self.queue.adjust(Crew(self), Pool::refused);
+                self.queue.adjust(Carriers(self), Pool::refused);
                 return Err(cause);
             }
         }
@@ -117,29 +159,30 @@ impl<P: Platform> Scheduler<P> {
 
     #[inline]
     pub fn submit(self: &Arc<Self>, thread: Runnable<P>, from: Option<&Carrier<P>>) {
-        self.queue.push(thread, from, Crew(self));
+        self.queue.push(thread, from, Carriers(self));
     }
 
     /// The calling carrier is about to block. Returns whether it counts as compensated.
     pub fn begin_spare(self: &Arc<Self>, reason: PinReason) -> bool {
         self.queue
-            .adjust(Crew(self), |pool| pool.begin_spare(reason))
+            .adjust(Carriers(self), |pool| pool.begin_spare(reason))
     }
 
     pub fn end_spare(self: &Arc<Self>, reason: PinReason) {
-        self.queue.adjust(Crew(self), |pool| pool.end_spare(reason));
+        self.queue
+            .adjust(Carriers(self), |pool| pool.end_spare(reason));
     }
 
-    /// Sends the carriers home, once no thread is left, and waits for them.
-    pub fn dismiss_carriers(self: &Arc<Self>) {
-        for call in self.queue.adjust(Crew(self), Pool::close) {
-            Crew(self).call(call);
+    /// Stops the carriers, once no thread is left, and waits for them.
+    pub fn stop_carriers(self: &Arc<Self>) {
+        for activation in self.queue.adjust(Carriers(self), Pool::close) {
+            Carriers(self).wake(activation);
         }
         while let Some(thread) = self.os_threads.with(Vec::pop) {
             P::join(thread);
         }
-        self.housekeeper.dismiss();
-        self.dismissed.with(|dismissed| *dismissed = true);
+        self.housekeeper.stop();
+        self.stopped.with(|stopped| *stopped = true);
         // Each record keeps its scheduler, and so the registry, alive.
         self.registry.purge();
     }
@@ -147,7 +190,7 @@ impl<P: Platform> Scheduler<P> {
     /// A carrier's last call. A spare that an outsider was still starting has not been joined, and
     /// may have finished with its last thread only after the purge above.
     fn carrier_exits(&self) {
-        if self.dismissed.with(|dismissed| *dismissed) {
+        if self.stopped.with(|stopped| *stopped) {
             self.registry.purge();
         }
     }

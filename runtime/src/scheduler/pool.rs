@@ -13,7 +13,7 @@ use crate::{Platform, event::PinReason, policy::PoolSize};
 /// The carriers of one runtime.
 pub struct Pool<P: Platform> {
     size: PoolSize,
-    census: Census,
+    counts: Counts,
     sleepers: Vec<Arc<P::Parker>>,
     /// The system has refused a carrier, so no more are asked for.
     exhausted: bool,
@@ -22,7 +22,7 @@ pub struct Pool<P: Platform> {
 
 /// The numbers that decide whether there is room, small enough for one atomic word.
 #[derive(Clone, Copy)]
-pub(super) struct Census {
+pub(crate) struct Counts {
     pub started: u16,
     pub awake: u16,
     pub compensated: u16,
@@ -33,7 +33,7 @@ pub(super) struct Census {
 /// The most carriers that a runtime can have, as in Java.
 const MOST: u16 = 32_767;
 
-impl Census {
+impl Counts {
     pub fn pack(self) -> u64 {
         u64::from(self.unwinding) << 48
             | u64::from(self.started) << 32
@@ -64,20 +64,20 @@ impl Census {
             || self.unwinding > 0 && busy == self.compensated && busy < MOST
     }
 
-    /// Whether an awake carrier between two threads is a spare that is no longer called for.
+    /// Whether an awake carrier between two threads is a spare that is no longer needed.
     #[inline]
     pub fn is_surplus(self, size: PoolSize) -> bool {
         !self.has_room_beside(self.awake.saturating_sub(1), size)
     }
 }
 
-/// A carrier that now counts as awake, and must be woken or started through [`Crew::call`].
+/// A carrier that now counts as awake, and must be woken or started through [`Carriers::wake`].
 ///
-/// [`Crew::call`]: super::Crew::call
+/// [`Carriers::wake`]: super::Carriers::wake
 #[must_use = "a carrier that is counted but not woken is lost"]
-pub struct Call<P: Platform>(pub(super) Called<P>);
+pub struct Activation<P: Platform>(pub(super) Activated<P>);
 
-pub(super) enum Called<P: Platform> {
+pub(super) enum Activated<P: Platform> {
     Sleeper(Arc<P::Parker>),
     New(usize),
 }
@@ -91,7 +91,7 @@ impl<P: Platform> Pool<P> {
         let carriers = size.parallelism() as u16;
         Self {
             size,
-            census: Census {
+            counts: Counts {
                 started: carriers,
                 awake: carriers,
                 compensated: 0,
@@ -103,36 +103,36 @@ impl<P: Platform> Pool<P> {
         }
     }
 
-    pub(super) fn census(&self) -> Census {
-        self.census
+    pub(crate) fn counts(&self) -> Counts {
+        self.counts
     }
 
-    /// Calls one more carrier, if there is room.
-    pub fn call(&mut self) -> Option<Call<P>> {
-        if self.closed || !self.census.has_room(self.size) {
+    /// Counts one more carrier as awake, if there is room.
+    pub fn activate(&mut self) -> Option<Activation<P>> {
+        if self.closed || !self.counts.has_room(self.size) {
             return None;
         }
-        let called = match self.sleepers.pop() {
-            Some(parker) => Called::Sleeper(parker),
+        let carrier = match self.sleepers.pop() {
+            Some(parker) => Activated::Sleeper(parker),
             None if self.exhausted => return None,
             None => {
-                self.census.started += 1;
-                Called::New(usize::from(self.census.started) - 1)
+                self.counts.started += 1;
+                Activated::New(usize::from(self.counts.started) - 1)
             }
         };
-        self.census.awake += 1;
-        Some(Call(called))
+        self.counts.awake += 1;
+        Some(Activation(carrier))
     }
 
     /// Whether an awake carrier between two threads must sleep rather than take another.
     pub fn is_surplus(&self) -> bool {
-        self.census.is_surplus(self.size)
+        self.counts.is_surplus(self.size)
     }
 
     /// Counts `carrier` as asleep. Returns true if it should park, and false if it should exit.
     #[must_use]
-    pub fn rest(&mut self, carrier: &Carrier<P>) -> bool {
-        self.census.awake -= 1;
+    pub fn deactivate(&mut self, carrier: &Carrier<P>) -> bool {
+        self.counts.awake -= 1;
         if !self.closed {
             self.sleepers.push(carrier.parker().clone());
         }
@@ -140,29 +140,29 @@ impl<P: Platform> Pool<P> {
     }
 
     pub(super) fn refused(&mut self) {
-        self.census.awake -= 1;
+        self.counts.awake -= 1;
         self.exhausted = true;
     }
 
     pub(super) fn begin_spare(&mut self, reason: PinReason) -> bool {
         let unwinding = reason == PinReason::Unwinding;
-        let granted = unwinding || self.size.grants_spare(self.census.compensated.into());
-        self.census.unwinding += u16::from(unwinding);
-        self.census.compensated += u16::from(granted);
+        let granted = unwinding || self.size.grants_spare(self.counts.compensated.into());
+        self.counts.unwinding += u16::from(unwinding);
+        self.counts.compensated += u16::from(granted);
         granted
     }
 
     pub(super) fn end_spare(&mut self, reason: PinReason) {
-        self.census.unwinding -= u16::from(reason == PinReason::Unwinding);
-        self.census.compensated -= 1;
+        self.counts.unwinding -= u16::from(reason == PinReason::Unwinding);
+        self.counts.compensated -= 1;
     }
 
-    pub(super) fn close(&mut self) -> Vec<Call<P>> {
+    pub(super) fn close(&mut self) -> Vec<Activation<P>> {
         self.closed = true;
-        self.census.awake += self.sleepers.len() as u16;
+        self.counts.awake += self.sleepers.len() as u16;
         let sleepers = self.sleepers.drain(..);
         sleepers
-            .map(|parker| Call(Called::Sleeper(parker)))
+            .map(|parker| Activation(Activated::Sleeper(parker)))
             .collect()
     }
 }

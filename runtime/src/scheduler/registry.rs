@@ -180,7 +180,7 @@ impl<P: Platform> Registry<P> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Config, Os, Runtime, thread::record::Whereabouts};
+    use crate::{Config, Os, Runtime, thread::record::MountState};
 
     /// A carrier that shutdown has missed may still be between a thread's end and its last write.
     #[test]
@@ -191,7 +191,7 @@ mod tests {
         assert!(matches!(registry.add(&thread), Admission::Listed));
         drop((registry.live(), registry.close(), registry.purge()));
         assert_eq!(Arc::strong_count(&thread.0), 2);
-        thread.0.place.set(Whereabouts::Gone);
+        thread.0.mount.set(MountState::Gone);
         assert_eq!((registry.purge(), Arc::strong_count(&thread.0)), (1, 1));
     }
 }

@@ -5,14 +5,14 @@
 
 use std::{mem, panic::Location, sync::Arc};
 
-use super::{Finally, Misuse, handle};
+use super::{Misuse, handle};
 use crate::{
     Platform,
-    dump::Resource,
-    event::{Deed, Event, Kind, Label, Op, Outcome, PinReason},
+    event::{Event, Kind, Label, Op, OpEvent, Outcome, PinReason},
+    finally::Finally,
     platform::Mutex,
     policy::Operation,
-    thread::{Patience, Running, Signals, Thread, ThreadId, current},
+    thread::{Resource, Running, Signals, Thread, ThreadId, WaitLimit, current},
 };
 
 /// Runs an initialiser at the first use of a class.
@@ -68,19 +68,19 @@ impl<P: Platform> ClassInit<P> {
     /// initialiser itself it returns at once. After one that panicked, it fails.
     #[track_caller]
     pub fn init(&self, initialiser: impl FnOnce()) -> Result<(), Misuse> {
-        let deed = Deed::on(self.label(), Op::Init, Location::caller());
-        current::with(|me: &Running<P>| match self.arrive(me, deed) {
+        let event = OpEvent::on(self.label(), Op::Init, Location::caller());
+        current::with(|me: &Running<P>| match self.arrive(me, event) {
             Role::GoOn(result) => result,
             Role::Initialise => {
-                let failed = Finally::new(|| self.finish(Err(Misuse::InitialiserFailed), deed));
+                let failed = Finally::new(|| self.finish(Err(Misuse::InitialiserFailed), event));
                 me.above(PinReason::Initialiser, initialiser);
                 failed.cancel();
-                self.finish(Ok(()), deed);
+                self.finish(Ok(()), event);
                 Ok(())
             }
             Role::Wait => {
-                let blocked = me.block(Operation::ClassWait, deed, Some(self.0.clone()));
-                let woken = blocked.sleep(Signals::TURN, Patience::ENDLESS);
+                let blocked = me.block(Operation::ClassWait, event, Some(self.0.clone()));
+                let woken = blocked.sleep(Signals::READY, WaitLimit::NONE);
                 let result = self.0.state.with(|state| match state {
                     State::Over(result) => *result,
                     State::Running { waiters, .. } => {
@@ -89,9 +89,9 @@ impl<P: Platform> ClassInit<P> {
                     }
                     State::Unused => unreachable!("a class never becomes unused again"),
                 });
-                deed.then(Op::Retry).went(Outcome::Succeeded).report::<P>();
+                event.then(Op::Retry).went(Outcome::Succeeded).report::<P>();
                 if !woken.signalled {
-                    me.forget_turn();
+                    me.clear_ready();
                 }
                 drop(blocked);
                 let _ = me.conclude(woken.gave_up);
@@ -100,8 +100,8 @@ impl<P: Platform> ClassInit<P> {
         })
     }
 
-    fn arrive(&self, me: &Running<P>, deed: Deed<'_>) -> Role {
-        P::observe(Event::Approaches);
+    fn arrive(&self, me: &Running<P>, event: OpEvent<'_>) -> Role {
+        P::observe(Event::SchedulePoint);
         let id = me.thread.id();
         self.0.state.with(|state| {
             let (role, outcome) = match state {
@@ -117,24 +117,24 @@ impl<P: Platform> ClassInit<P> {
                 }
                 State::Over(result) => (Role::GoOn(*result), None),
             };
-            Deed { outcome, ..deed }.report::<P>();
+            OpEvent { outcome, ..event }.report::<P>();
             role
         })
     }
 
-    fn finish(&self, result: Result<(), Misuse>, deed: Deed<'_>) {
-        P::observe(Event::Approaches);
+    fn finish(&self, result: Result<(), Misuse>, event: OpEvent<'_>) {
+        P::observe(Event::SchedulePoint);
         let _wake_ups: Vec<_> = self.0.state.with(|state| {
             let State::Running { waiters, .. } = mem::replace(state, State::Over(result)) else {
                 unreachable!("only the running initialiser finishes");
             };
-            deed.then(Op::Initialised).report::<P>();
+            event.then(Op::Initialised).report::<P>();
             for waiter in &waiters {
                 P::observe(Event::Woke(waiter.id()));
             }
             waiters
                 .iter()
-                .map(|waiter| waiter.raise(Signals::TURN))
+                .map(|waiter| waiter.raise(Signals::READY))
                 .collect()
         });
     }

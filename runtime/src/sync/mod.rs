@@ -1,65 +1,27 @@
 //! Java's monitors and locks. As in Java they guard no data, and each value is a handle: its clones
 //! are the same lock.
 
-mod blocking_queue;
-mod claim;
 mod class_init;
-mod condition;
-mod latch;
-mod line;
-mod lock;
+mod locks;
 mod monitor;
-mod read_write_lock;
-mod semaphore;
-mod wait_queue;
+mod wait_list;
 
-use std::{error::Error, fmt};
-
-pub use blocking_queue::{BlockingQueue, Rejected};
-pub(crate) use claim::{Claim, Courtesy, Release};
 pub use class_init::ClassInit;
-pub use condition::Condition;
-pub use latch::Latch;
-use line::Line;
-pub(crate) use line::Ticket;
-pub use lock::ReentrantLock;
+pub(crate) use locks::{Claim, QueuePolicy, Release, WaitQueue};
+pub use locks::{
+    Fairness,
+    blocking_queue::{BlockingQueue, Rejected},
+    condition::Condition,
+    latch::Latch,
+    lock::ReentrantLock,
+    read_write_lock::ReadWriteLock,
+    semaphore::Semaphore,
+};
 pub use monitor::Monitor;
-pub use read_write_lock::ReadWriteLock;
-pub use semaphore::Semaphore;
-pub(crate) use wait_queue::WaitQueue;
+use wait_list::WaitList;
 
-/// What Java throws an unchecked exception for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Misuse {
-    /// The caller is not the owner of the monitor or lock.
-    NotOwner,
-    /// The thread has been started before.
-    AlreadyStarted,
-    /// The class's initialiser panicked.
-    InitialiserFailed,
-}
-
-impl fmt::Display for Misuse {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::NotOwner => "the caller is not the owner",
-            Self::AlreadyStarted => "the thread has been started before",
-            Self::InitialiserFailed => "the class's initialiser panicked",
-        })
-    }
-}
-
-impl Error for Misuse {}
-
-/// Who takes a lock or a permit that has just become free.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Fairness {
-    /// A newcomer may, ahead of those that wait.
-    #[default]
-    Barging,
-    /// A newcomer queues if anyone waits. Only a try with no timeout barges.
-    Fair,
-}
+pub use crate::error::Misuse;
+use crate::finally::Finally;
 
 /// An owner and how many times it has entered, in the low 62 bits of a word.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,30 +70,6 @@ impl Ownership {
             (false, _) => Err(Misuse::NotOwner),
             (true, 1) => Ok(Self::FREE),
             (true, _) => Ok(Self(self.0 - 1)),
-        }
-    }
-}
-
-/// Runs a closure when it is dropped, so also while unwinding.
-pub(crate) struct Finally<F: FnOnce()>(Option<F>);
-
-impl<F: FnOnce()> Finally<F> {
-    #[inline]
-    pub fn new(action: F) -> Self {
-        Self(Some(action))
-    }
-
-    #[inline]
-    pub fn cancel(mut self) {
-        self.0 = None;
-    }
-}
-
-impl<F: FnOnce()> Drop for Finally<F> {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(action) = self.0.take() {
-            action();
         }
     }
 }

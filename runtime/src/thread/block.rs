@@ -6,8 +6,7 @@
 
 use std::{
     cell::Cell,
-    error::Error,
-    fmt, panic,
+    panic,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -15,32 +14,18 @@ use std::{
 use super::{
     Alarm,
     current::Running,
-    park_word::{Bed, Signals, Slept},
-    record::Wait,
+    park_word::{ParkMode, Signals, Slept},
+    record::{Resource, Wait},
 };
 use crate::{
     Platform,
-    dump::{PinnedEvent, Resource},
-    event::{Deed, Effect, Event, Op, PinReason, Site},
+    error::{Interrupted, Stopped},
+    event::{Effect, Event, Op, OpEvent, PinReason, Site},
+    extras::pins::PinnedEvent,
     platform::{Mutex, Parker},
     policy::{Blocking, Frames, Operation},
+    scheduler::Scheduler,
 };
-
-/// The thread was interrupted, and its interrupt flag is now clear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Interrupted;
-
-impl fmt::Display for Interrupted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the thread was interrupted")
-    }
-}
-
-impl Error for Interrupted {}
-
-/// The payload that a thread unwinds with when its runtime shuts down.
-#[derive(Clone, Copy, Debug)]
-pub struct Stopped;
 
 #[cold]
 pub(crate) fn stop() -> ! {
@@ -49,13 +34,13 @@ pub(crate) fn stop() -> ! {
 
 /// What may cut a wait short, besides shutdown.
 #[derive(Clone, Copy)]
-pub(crate) struct Patience {
+pub(crate) struct WaitLimit {
     pub deadline: Option<Instant>,
     pub interruptible: bool,
 }
 
-impl Patience {
-    pub const ENDLESS: Self = Self {
+impl WaitLimit {
+    pub const NONE: Self = Self {
         deadline: None,
         interruptible: false,
     };
@@ -122,24 +107,24 @@ impl<P: Platform> Running<P> {
         }
     }
 
-    /// Begins to block in `deed`, for `resource` if there is one.
+    /// Begins to block in `event`, for `resource` if there is one.
     #[inline(always)]
     pub fn block(
         &self,
         operation: Operation,
-        deed: Deed<'_>,
+        event: OpEvent<'_>,
         resource: Option<Arc<dyn Resource>>,
     ) -> Blocked<'_, P> {
         let effect = self.effect_of(operation);
         if effect != Effect::Unmounts || resource.is_some() {
-            return Blocked::published(self, effect, deed.op, deed.site, resource);
+            return Blocked::published(self, effect, event.op, event.site, resource);
         }
-        self.thread.0.parked_at.store(Some(deed.site));
+        self.thread.0.parked_at.store(Some(event.site));
         Blocked {
             me: self,
             effect,
             kept: None,
-            site: deed.site,
+            site: event.site,
             published: false,
             has_returned_spare: Cell::new(false),
         }
@@ -170,9 +155,9 @@ impl<P: Platform> Running<P> {
         }
     }
 
-    /// Forgets a turn that came after the thread had woken for another reason.
-    pub fn forget_turn(&self) {
-        self.thread.0.word.take(Signals::TURN);
+    /// Lowers a `READY` that came after the thread had woken for another reason.
+    pub fn clear_ready(&self) {
+        self.thread.0.word.take(Signals::READY);
     }
 
     /// For a wait or a yield that returns without having slept.
@@ -185,7 +170,8 @@ impl<P: Platform> Running<P> {
 }
 
 impl<'a, P: Platform> Blocked<'a, P> {
-    /// A block that dumps and wakers need to know more of than its site.
+    /// A block that waits for a resource or keeps its OS thread. The record then says so, for
+    /// dumps and wakers.
     #[inline(never)]
     fn published(
         me: &'a Running<P>,
@@ -231,22 +217,22 @@ impl<'a, P: Platform> Blocked<'a, P> {
         });
     }
 
-    /// Sleeps until `signal` comes or patience runs out.
+    /// Sleeps until `signal` comes or `limit` is reached.
     #[inline(always)]
-    pub fn sleep(&self, signal: Signals, patience: Patience) -> Woken {
+    pub fn sleep(&self, signal: Signals, limit: WaitLimit) -> Woken {
         let (me, word) = (self.me, &self.me.thread.0.word);
         let mut awaited = signal | Signals::ALARM;
-        if patience.interruptible {
+        if limit.interruptible {
             awaited = awaited | Signals::INTERRUPT;
         }
         if me.stoppable.get() && (self.kept.is_none() || !P::is_unwinding()) {
             awaited = awaited | Signals::STOP;
         }
         P::observe(Event::Blocks(self.effect));
-        let alarm = (patience.deadline).map(|at| P::set_alarm(at, Alarm(me.thread.clone())));
+        let alarm = (limit.deadline).map(|at| P::set_alarm(at, Alarm(me.thread.clone())));
         match &self.kept {
             None => me.unmount(awaited),
-            Some((parker, _)) => match word.sleep(awaited, Bed::OsThread) {
+            Some((parker, _)) => match word.sleep(awaited, ParkMode::OnOsThread) {
                 Slept::Asleep => parker.park(),
                 Slept::SignalledFirst => {}
             },
@@ -269,7 +255,7 @@ impl<'a, P: Platform> Blocked<'a, P> {
         }
     }
 
-    /// Ends its count as compensated, if it has one, ahead of the rest of its end.
+    /// Tells the scheduler that this block no longer needs its spare, if it had one.
     pub fn return_spare(&self) {
         if let Effect::GetsSpare(reason) = self.effect
             && !self.has_returned_spare.replace(true)
@@ -288,8 +274,8 @@ impl<'a, P: Platform> Blocked<'a, P> {
             && let Some(op) = op
         {
             let duration = P::now().saturating_duration_since(*since);
-            let pins = &self.me.thread.scheduler().pins;
-            if duration >= pins.threshold && !self.me.listening.replace(true) {
+            let Scheduler { pins, config, .. } = &**self.me.thread.scheduler();
+            if duration >= config.pin_threshold && !self.me.listening.replace(true) {
                 let event = PinnedEvent {
                     thread: self.me.thread.0.label().clone(),
                     carrier: self.me.carrier().expect("it has kept its carrier"),
@@ -300,7 +286,8 @@ impl<'a, P: Platform> Blocked<'a, P> {
                     site: self.site,
                 };
                 // It may just have won a monitor that its carrier owns, so it must not unmount.
-                self.me.above(PinReason::Native, || pins.record(event));
+                let record = || pins.record(event, config.pin_listener.as_ref());
+                self.me.above(PinReason::Native, record);
                 self.me.listening.set(false);
             }
         }

@@ -19,18 +19,18 @@ use std::{
 
 use super::{
     JoinError, Thread,
-    record::{Lent, Life, Record},
-    runnable::{Runnable, Unmount},
+    record::{Life, Record, ThreadRef},
+    runnable::Unmount,
 };
 use crate::{
     Platform, Policy,
     continuation::Suspender,
     event::{Kind, Label, PinReason},
+    finally::Finally,
     platform::Parker,
     policy::MonitorOwner,
-    prefetch,
     scheduler::{Carrier, Scheduler},
-    sync::Finally,
+    tuning::prefetch,
 };
 
 /// An OS thread that runs threads: a carrier, or a platform thread's own.
@@ -110,7 +110,7 @@ impl<P: Platform> HostRef<P> {
 
 /// The part of a thread that only it can reach. It lives on the thread's own stack.
 pub(crate) struct Running<P: Platform> {
-    pub thread: Lent<P>,
+    pub thread: ThreadRef<P>,
     id: u64,
     pub policy: Policy,
     host: Cell<NonNull<Host<P>>>,
@@ -130,14 +130,14 @@ pub(crate) struct Running<P: Platform> {
 impl<P: Platform> Running<P> {
     #[inline]
     fn new(
-        thread: Lent<P>,
+        thread: ThreadRef<P>,
         host: &HostRef<P>,
         suspender: Option<&Suspender<HostRef<P>, Unmount>>,
     ) -> Self {
         let scheduler = thread.0.scheduler.as_ref();
         Self {
             id: thread.id().0,
-            policy: scheduler.map_or(Policy::JDK25, |scheduler| scheduler.policy),
+            policy: scheduler.map_or(Policy::JDK25, |scheduler| scheduler.config.policy),
             thread,
             host: Cell::new(host.0),
             suspender: suspender.map(NonNull::from),
@@ -152,7 +152,7 @@ impl<P: Platform> Running<P> {
     /// Runs `body` as `thread`. A virtual thread has a `suspender`.
     #[inline]
     pub fn enter(
-        thread: Lent<P>,
+        thread: ThreadRef<P>,
         host: HostRef<P>,
         suspender: Option<&Suspender<HostRef<P>, Unmount>>,
         body: impl FnOnce(&Self),
@@ -187,7 +187,8 @@ impl<P: Platform> Running<P> {
         self.id
     }
 
-    /// The number that monitors know this thread by, until it next unmounts.
+    /// What a monitor records as its owner. A carrier's id is true only until the thread unmounts:
+    /// JDK 21 therefore pins, and `naive` does not.
     #[inline]
     pub fn monitor_id(&self) -> u64 {
         match self.policy.monitor_owner {
@@ -224,7 +225,7 @@ impl<P: Platform> Running<P> {
         }
     }
 
-    /// Follows the thread's body. Destructors may attach something anew, but not for ever.
+    /// Runs after the thread's body. A destructor may attach something anew, so it tries a few times.
     #[inline]
     pub fn drop_attachment(&self) {
         const ROUNDS: usize = 4;
@@ -285,7 +286,7 @@ fn adopt<P: Platform>(host: Option<&Host<P>>) -> *const Running<P> {
         .or(own_host.as_deref())
         .expect("one of the two is there");
     // SAFETY: `thread` is kept until this OS thread has stopped being its host.
-    let lent = unsafe { Lent::new(&thread) };
+    let lent = unsafe { ThreadRef::new(&thread) };
     let me = Rc::new(Running::new(lent, &HostRef::new(host), None));
     me.mounted(HostRef::new(host));
     let running = Rc::as_ptr(&me);
@@ -305,11 +306,12 @@ fn adopt<P: Platform>(host: Option<&Host<P>>) -> *const Running<P> {
 
 /// Shows `look` the label of the virtual thread that is mounted here, if one is. It takes no lock
 /// and allocates nothing, so a signal handler may call it.
-pub(crate) fn peek_virtual<P: Platform>(look: impl FnOnce(Option<&Label>)) {
+pub(crate) fn peek_virtual<P: Platform, R>(look: impl FnOnce(&Label) -> R) -> Option<R> {
     // SAFETY: by rules 1 to 3, each pointer is null or points at what is running here.
     let me =
         unsafe { (P::host().cast::<Host<P>>().as_ref()).and_then(|it| it.running.get().as_ref()) };
-    look(me.filter(|me| me.is_virtual()).map(|me| me.thread.label()));
+    me.filter(|me| me.is_virtual())
+        .map(|me| look(me.thread.label()))
 }
 
 /// Lends `body` the current OS thread's carrier, if it is one of `scheduler`'s. `body` must not
@@ -323,13 +325,4 @@ pub(crate) fn with_carrier<P: Platform, R>(
     let host = unsafe { P::host().cast::<Host<P>>().as_ref() };
     let carrier = host.and_then(|host| host.carrier.as_ref());
     body(carrier.filter(|carrier| Arc::as_ptr(carrier.scheduler()) == scheduler))
-}
-
-/// Queues a thread: on this carrier if it is one of its own, and else from outside.
-#[inline]
-pub(crate) fn submit<P: Platform>(thread: Runnable<P>) {
-    with_carrier(Arc::as_ptr(thread.scheduler()), |carrier| match carrier {
-        Some(carrier) => carrier.scheduler().submit(thread, Some(carrier)),
-        None => thread.scheduler().clone().submit(thread, None),
-    });
 }

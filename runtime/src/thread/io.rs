@@ -4,13 +4,13 @@
 
 use std::{panic::Location, sync::Arc, time::Duration};
 
-use super::{Builder, Interrupted, Patience, Running, Signals, Thread, current};
+use super::{Builder, Interrupted, Running, Signals, Thread, WaitLimit, current};
 use crate::{
     Platform,
-    event::{Deed, Effect, Event, Op},
+    event::{Effect, Event, Op, OpEvent, PinReason},
+    finally::Finally,
     platform::Mutex,
     policy::{Operation, SocketPoller},
-    sync::Finally,
 };
 
 /// Tells one waiting thread that its socket is ready.
@@ -33,7 +33,7 @@ impl<P: Platform> Readiness<P> {
             let news = Finally::new(|| self.deliver());
             poller.name(Self::POLLER).spawn(|| drop(news));
         } else {
-            let _wake_up = (self.waiter).with(|waiter| Some(waiter.take()?.raise(Signals::TURN)));
+            let _wake_up = (self.waiter).with(|waiter| Some(waiter.take()?.raise(Signals::READY)));
         }
     }
 }
@@ -46,11 +46,11 @@ impl<P: Platform> Thread<P> {
         timeout: Option<Duration>,
         watch: impl FnOnce(Readiness<P>),
     ) -> Result<bool, Interrupted> {
-        let deed = Deed::new(Op::SocketIo, Location::caller());
+        let event = OpEvent::new(Op::SocketIo, Location::caller());
         current::with(|me: &Running<P>| {
             me.check_interrupt()?;
-            deed.report::<P>();
-            let blocked = me.block(Operation::Park, deed, None);
+            event.report::<P>();
+            let blocked = me.block(Operation::Park, event, None);
             let pinned = matches!(blocked.effect(), Effect::Pins(_));
             let waiter = Arc::new(P::Mutex::new(Some(me.thread.clone())));
             watch(Readiness {
@@ -58,12 +58,12 @@ impl<P: Platform> Thread<P> {
                 poller: (pinned && me.policy.socket_poller == SocketPoller::Virtual)
                     .then(Self::builder),
             });
-            let woken = blocked.sleep(Signals::TURN, Patience::until::<P>(timeout));
+            let woken = blocked.sleep(Signals::READY, WaitLimit::until::<P>(timeout));
             if !woken.signalled && waiter.with(Option::take).is_none() {
-                me.forget_turn();
+                me.clear_ready();
             }
             if blocked.effect() != Effect::Unmounts {
-                deed.then(Op::Resume).report::<P>();
+                event.then(Op::Resume).report::<P>();
             }
             drop(blocked);
             Ok(me.conclude(woken.gave_up)? || woken.signalled)
@@ -74,15 +74,15 @@ impl<P: Platform> Thread<P> {
     /// keeps its carrier, and gets a spare where the policy gives one.
     #[track_caller]
     pub fn file_io<R>(operation: impl FnOnce() -> R) -> R {
-        let deed = Deed::new(Op::FileIo, Location::caller());
+        let event = OpEvent::new(Op::FileIo, Location::caller());
         current::with(|me: &Running<P>| {
-            deed.report::<P>();
-            let blocked = me.block(Operation::FileIo, deed, None);
+            event.report::<P>();
+            let blocked = me.block(Operation::FileIo, event, None);
             P::observe(Event::Blocks(blocked.effect()));
-            let result = me.above(crate::event::PinReason::FileIo, operation);
+            let result = me.above(PinReason::FileIo, operation);
             P::observe(Event::Unblocked);
             drop(blocked);
-            deed.then(Op::Resume).report::<P>();
+            event.then(Op::Resume).report::<P>();
             result
         })
     }

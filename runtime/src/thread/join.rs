@@ -5,13 +5,14 @@
 use std::{convert::Infallible, panic::Location};
 
 use super::{
-    Interrupted, Patience, Thread, current,
-    record::{Life, Whereabouts},
+    Interrupted, Thread, WaitLimit, current,
+    record::{Life, MountState},
 };
 use crate::{
     Platform,
-    event::{Deed, Event, Op, Outcome, Site},
-    sync::{Claim, Finally, Monitor, Release},
+    event::{Event, Op, OpEvent, Outcome, Site},
+    finally::Finally,
+    sync::{Claim, Monitor, Release},
 };
 
 /// Open unless the thread is alive: joining one that has not started returns at once, as in Java.
@@ -53,7 +54,7 @@ impl<P: Platform> Thread<P> {
         };
         let Ok(()) = self.0.life.release(ended, |_| done());
         // Last, because the record may be freed at once, and shutdown does not wait for it.
-        self.0.place.set(Whereabouts::Gone);
+        self.0.mount.set(MountState::Gone);
     }
 
     /// Whether the thread has started and not ended.
@@ -64,14 +65,14 @@ impl<P: Platform> Thread<P> {
     /// Waits for this thread to end. If it has not started, returns at once, as in Java.
     #[track_caller]
     pub fn join(&self) -> Result<(), Interrupted> {
-        self.await_end(Patience::until::<P>(None), Location::caller())
+        self.await_end(WaitLimit::until::<P>(None), Location::caller())
     }
 
     #[inline]
-    pub(crate) fn await_end(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
+    pub(crate) fn await_end(&self, limit: WaitLimit, site: Site) -> Result<(), Interrupted> {
         match &self.0.monitor {
-            None => self.await_life(patience, site),
-            Some(monitor) => self.await_notice(monitor, patience, site),
+            None => self.await_life(limit, site),
+            Some(monitor) => self.await_notice(monitor, limit, site),
         }
     }
 
@@ -79,30 +80,28 @@ impl<P: Platform> Thread<P> {
     fn await_notice(
         &self,
         monitor: &Monitor<P>,
-        patience: Patience,
+        limit: WaitLimit,
         site: Site,
     ) -> Result<(), Interrupted> {
         monitor.enter_at(site);
         let _exit = Finally::new(|| monitor.exit_at(site).unwrap_or_default());
-        let deed = Deed::on(self.label(), Op::Join, site);
+        let event = OpEvent::on(self.label(), Op::Join, site);
         while self.is_alive() {
-            deed.went(Outcome::Refused).report::<P>();
-            monitor
-                .wait_at(patience, site)
-                .expect("it has just entered")?;
+            event.went(Outcome::Refused).report::<P>();
+            monitor.wait_at(limit, site).expect("it has just entered")?;
         }
-        deed.went(Outcome::Succeeded).report::<P>();
+        event.went(Outcome::Succeeded).report::<P>();
         Ok(())
     }
 
     #[inline]
-    pub(crate) fn await_life(&self, patience: Patience, site: Site) -> Result<(), Interrupted> {
-        let deed = Deed::on(self.label(), Op::Join, site);
-        if !patience.interruptible && self.0.life.has_reached(Life::ENDED) {
-            deed.went(Outcome::Succeeded).report::<P>();
+    pub(crate) fn await_life(&self, limit: WaitLimit, site: Site) -> Result<(), Interrupted> {
+        let event = OpEvent::on(self.label(), Op::Join, site);
+        if !limit.interruptible && self.0.life.has_reached(Life::ENDED) {
+            event.went(Outcome::Succeeded).report::<P>();
             return Ok(());
         }
-        current::with(|me| (self.0.life).acquire(me, &NotAlive, patience, deed, || self.0.clone()))
+        current::with(|me| (self.0.life).acquire(me, &NotAlive, limit, event, || self.0.clone()))
             .map(drop)
     }
 }

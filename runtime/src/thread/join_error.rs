@@ -7,10 +7,10 @@ use std::{
     panic::{self, AssertUnwindSafe},
 };
 
-use super::Stopped;
-use crate::{Platform, event::Event};
+use crate::{Platform, error::Stopped, event::Event};
 
 /// Why a thread has no result.
+#[non_exhaustive]
 pub enum JoinError {
     /// It panicked with this payload.
     Panicked(Box<dyn Any + Send>),

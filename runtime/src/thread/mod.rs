@@ -2,50 +2,43 @@
 
 mod block;
 pub(crate) mod current;
-mod handover;
 mod io;
 mod join;
 mod join_error;
+pub(crate) mod oneshot;
 mod park_word;
 pub(crate) mod record;
-mod runnable;
+pub(crate) mod runnable;
 mod spawn;
 mod task;
 
 use std::{fmt, panic::Location, sync::Arc, time::Duration};
 
-pub(crate) use block::{Blocked, GaveUp, Patience, Woken};
-pub use block::{Interrupted, Stopped};
+pub(crate) use block::{Blocked, GaveUp, WaitLimit, Woken};
 pub(crate) use current::Running;
-#[doc(hidden)]
-pub use handover::Handover;
 pub use io::Readiness;
 pub use join_error::JoinError;
+pub(crate) use oneshot::Oneshot;
 pub(crate) use park_word::Signals;
 use record::Record;
-pub use record::{Alarm, WakeUp};
-pub use runnable::Runnable;
+pub(crate) use record::Resource;
+pub(crate) use runnable::Runnable;
+pub use runnable::{Alarm, WakeUp};
 pub use spawn::Builder;
 pub use task::JoinHandle;
 
 use crate::{
     Platform,
-    event::{Deed, Effect, Event, Kind, Label, Op, Outcome, PinReason, Site},
+    event::{Effect, Event, Kind, Label, Op, OpEvent, Outcome, PinReason, Site},
+    finally::Finally,
     policy::Operation,
-    prefetch,
     scheduler::Scheduler,
+    tuning::prefetch,
 };
-
-/// Tells a thread from every other, wherever it is mounted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ThreadId(pub(crate) u64);
-
-impl ThreadId {
-    /// A number above 0 and below 2^47, for the owner field of a lock.
-    pub const fn get(self) -> u64 {
-        self.0
-    }
-}
+pub use crate::{
+    error::{Interrupted, Stopped},
+    event::ThreadId,
+};
 
 /// A handle to a virtual or a platform thread.
 ///
@@ -121,14 +114,14 @@ impl<P: Platform> Thread<P> {
     #[inline(always)]
     #[track_caller]
     pub fn yield_now() {
-        let deed = Deed::new(Op::Yield, Location::caller());
-        if Self::skips_pause(deed.site) {
+        let event = OpEvent::new(Op::Yield, Location::caller());
+        if Self::skips_pause(event.site) {
             return;
         }
         current::with(
             #[inline(always)]
             |me: &Running<P>| {
-                deed.report::<P>();
+                event.report::<P>();
                 if me.effect_of(Operation::Park) == Effect::Unmounts {
                     P::observe(Event::Blocks(Effect::Unmounts));
                     me.unmount(Signals::NONE);
@@ -161,27 +154,27 @@ impl<P: Platform> Thread<P> {
     #[inline(always)]
     fn park_within(timeout: Option<Duration>, site: Site) -> bool {
         let timed = timeout.is_some();
-        let deed = Deed::new(Op::Park { timed }, site);
+        let event = OpEvent::new(Op::Park { timed }, site);
         current::with(
             #[inline(always)]
             |me: &Running<P>| {
                 let word = &me.thread.0.word;
                 if word.is_raised(Signals::PERMIT | Signals::INTERRUPT) {
                     word.take(Signals::PERMIT);
-                    deed.went(Outcome::Succeeded).report::<P>();
+                    event.went(Outcome::Succeeded).report::<P>();
                     me.stop_if_told();
                     return true;
                 }
-                deed.went(Outcome::Queued).report::<P>();
+                event.went(Outcome::Queued).report::<P>();
                 let woken = me
-                    .block(Operation::Park, deed, None)
-                    .sleep(Signals::PERMIT, Patience::until::<P>(timeout));
+                    .block(Operation::Park, event, None)
+                    .sleep(Signals::PERMIT, WaitLimit::until::<P>(timeout));
                 let (step, outcome) = match woken.gave_up {
                     Some(GaveUp::Stopped) => block::stop(),
                     Some(GaveUp::TimedOut) if !woken.signalled => (Op::Timeout, Outcome::Refused),
                     _ => (Op::Retry, Outcome::Succeeded),
                 };
-                deed.then(step).went(outcome).report::<P>();
+                event.then(step).went(outcome).report::<P>();
                 outcome == Outcome::Succeeded
             },
         )
@@ -192,23 +185,23 @@ impl<P: Platform> Thread<P> {
     #[track_caller]
     pub fn unpark(&self) {
         let _wake_up = self.raise(Signals::PERMIT);
-        Deed::on(self.label(), Op::Unpark, Location::caller()).report::<P>();
+        OpEvent::on(self.label(), Op::Unpark, Location::caller()).report::<P>();
     }
 
     /// Sleeps for at least `duration`.
     #[track_caller]
     pub fn sleep(duration: Duration) -> Result<(), Interrupted> {
-        let deed = Deed::new(Op::Sleep, Location::caller());
-        if Self::skips_pause(deed.site) {
+        let event = OpEvent::new(Op::Sleep, Location::caller());
+        if Self::skips_pause(event.site) {
             return Ok(());
         }
         current::with(|me: &Running<P>| {
             me.check_interrupt()?;
-            deed.report::<P>();
-            let blocked = me.block(Operation::Park, deed, None);
-            let woken = blocked.sleep(Signals::NONE, Patience::until::<P>(Some(duration)));
+            event.report::<P>();
+            let blocked = me.block(Operation::Park, event, None);
+            let woken = blocked.sleep(Signals::NONE, WaitLimit::until::<P>(Some(duration)));
             if blocked.effect() != Effect::Unmounts {
-                deed.then(Op::Resume).report::<P>();
+                event.then(Op::Resume).report::<P>();
             }
             drop(blocked);
             me.conclude(woken.gave_up).map(drop)
@@ -219,7 +212,7 @@ impl<P: Platform> Thread<P> {
     #[track_caller]
     pub fn interrupt(&self) {
         let _wake_up = self.raise(Signals::INTERRUPT);
-        Deed::on(self.label(), Op::Interrupt, Location::caller()).report::<P>();
+        OpEvent::on(self.label(), Op::Interrupt, Location::caller()).report::<P>();
     }
 
     /// Whether this thread's interrupt flag is set.
@@ -242,7 +235,7 @@ impl<P: Platform> Running<P> {
     /// Runs `body` above a frame that cannot leave its carrier.
     pub fn above<R>(&self, frame: PinReason, body: impl FnOnce() -> R) -> R {
         let outer = self.native.replace(Some(frame));
-        let _restore = crate::sync::Finally::new(|| self.native.set(outer));
+        let _restore = Finally::new(|| self.native.set(outer));
         body()
     }
 }

@@ -26,8 +26,8 @@ impl Signals {
     pub const NONE: Self = Self(0);
     /// From `unpark`.
     pub const PERMIT: Self = Self(1);
-    /// From the lock, monitor or socket that the thread is queued on.
-    pub const TURN: Self = Self(2);
+    /// From the lock, monitor or socket that the thread is queued on: try again.
+    pub const READY: Self = Self(2);
     /// Its deadline has passed.
     pub const ALARM: Self = Self(4);
     /// From `interrupt`. It stays until the thread takes note.
@@ -40,10 +40,10 @@ impl Signals {
         self.0 & any_of.0 != 0
     }
 
-    /// The signals among these that one wake-up uses up.
+    /// The signals among these that one wake-up consumes.
     #[inline]
-    const fn passing(self) -> Self {
-        Self(self.0 & (Self::PERMIT.0 | Self::TURN.0 | Self::ALARM.0))
+    const fn transient(self) -> Self {
+        Self(self.0 & (Self::PERMIT.0 | Self::READY.0 | Self::ALARM.0))
     }
 }
 
@@ -58,11 +58,11 @@ impl BitOr for Signals {
 
 /// Where a thread sleeps, and so how to get it going again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Bed {
+pub(crate) enum ParkMode {
     /// Off any carrier: put it in the run queue.
     Unmounted,
     /// On an OS thread's parker: unpark that.
-    OsThread,
+    OnOsThread,
 }
 
 #[must_use = "a thread that was signalled first has no waker, so the caller must go on with it"]
@@ -94,26 +94,26 @@ impl<P: Platform> ParkWord<P> {
         Self(Atomic::new(0))
     }
 
-    /// Raises `signal`. If that wakes the thread, the caller must get it out of the `Bed`.
+    /// Raises `signal`. If that wakes the thread, the caller must queue or unpark it.
     #[inline]
     #[must_use = "a thread that nobody gets going never runs again"]
-    pub fn raise(&self, signal: Signals) -> Option<Bed> {
+    pub fn raise(&self, signal: Signals) -> Option<ParkMode> {
         // Acquire, paired with `sleep`: the waker passes on the suspended stack. Release, paired
         // with `wake` and `sleep`: the thread sees what came before its signal.
         let old = self.0.fetch_or(signal.0, AcqRel);
-        let bed = match old & ON_OS_THREAD {
-            0 => Bed::Unmounted,
-            _ => Bed::OsThread,
+        let mode = match old & ON_OS_THREAD {
+            0 => ParkMode::Unmounted,
+            _ => ParkMode::OnOsThread,
         };
-        (is_asleep(old) && awaited(old) & signal.0 != 0).then_some(bed)
+        (is_asleep(old) && awaited(old) & signal.0 != 0).then_some(mode)
     }
 
     /// Publishes that the thread awaits `signals`. Its stack must be suspended already, or stay put.
     #[inline]
-    pub fn sleep(&self, signals: Signals, bed: Bed) -> Slept {
-        let place = match bed {
-            Bed::Unmounted => 0,
-            Bed::OsThread => ON_OS_THREAD,
+    pub fn sleep(&self, signals: Signals, mode: ParkMode) -> Slept {
+        let place = match mode {
+            ParkMode::Unmounted => 0,
+            ParkMode::OnOsThread => ON_OS_THREAD,
         };
         // Release, paired with `raise`: the next carrier sees the whole stack.
         let old = self.0.fetch_or(signals.0 << AWAITED_SHIFT | place, AcqRel);
@@ -123,11 +123,11 @@ impl<P: Platform> ParkWord<P> {
         }
     }
 
-    /// The thread runs again: returns which of the `awaited` came, and uses up the passing ones.
+    /// The thread runs again: returns which of the `awaited` came, and consumes the transient ones.
     #[inline]
     pub fn wake(&self, awaited: Signals) -> Signals {
         // Acquire, paired with `raise`.
-        let old = self.0.fetch_and(RAISED & !awaited.passing().0, Acquire);
+        let old = self.0.fetch_and(RAISED & !awaited.transient().0, Acquire);
         Signals(old & awaited.0)
     }
 
@@ -163,7 +163,7 @@ impl<P: Platform> ParkWord<P> {
     pub fn claim(&self) -> Option<Signals> {
         let claimable = |word| is_asleep(word) && word & ON_OS_THREAD == 0;
         // Acquire, paired with `sleep`: the claimant sees the whole stack.
-        let old = self.0.update(Acquire, |word| match claimable(word) {
+        let old = self.0.modify(Acquire, |word| match claimable(word) {
             true => word & RAISED | awaited(word) << CLAIMED_SHIFT,
             false => word,
         });
@@ -179,14 +179,14 @@ mod tests {
     #[test]
     fn a_claimed_thread_has_no_waker_and_seems_asleep_until_its_signal() {
         let word = ParkWord::<Os>::new();
-        let _ = word.sleep(Signals::TURN, Bed::Unmounted);
-        assert_eq!(word.claim(), Some(Signals::TURN));
+        let _ = word.sleep(Signals::READY, ParkMode::Unmounted);
+        assert_eq!(word.claim(), Some(Signals::READY));
         assert_eq!(
             (word.raise(Signals::PERMIT), word.seems_asleep()),
             (None, true)
         );
         assert_eq!(
-            (word.raise(Signals::TURN), word.seems_asleep()),
+            (word.raise(Signals::READY), word.seems_asleep()),
             (None, false)
         );
     }
@@ -194,8 +194,8 @@ mod tests {
     #[test]
     fn a_thread_that_its_claimant_has_given_back_still_seems_asleep() {
         let word = ParkWord::<Os>::new();
-        let _ = word.sleep(Signals::TURN, Bed::Unmounted);
-        let _ = word.sleep(word.claim().unwrap(), Bed::Unmounted);
+        let _ = word.sleep(Signals::READY, ParkMode::Unmounted);
+        let _ = word.sleep(word.claim().unwrap(), ParkMode::Unmounted);
         assert!(word.seems_asleep());
     }
 }

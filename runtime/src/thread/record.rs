@@ -1,4 +1,4 @@
-//! The part of a thread that others can reach, and how they wake it.
+//! The part of a thread that others can reach.
 
 use std::{
     mem::ManuallyDrop,
@@ -7,7 +7,7 @@ use std::{
     sync::{
         self, Arc,
         atomic::{
-            AtomicU16, AtomicUsize,
+            AtomicU8, AtomicU16, AtomicU32, AtomicUsize,
             Ordering::{Acquire, Release},
         },
     },
@@ -15,19 +15,13 @@ use std::{
 
 use crossbeam_utils::atomic::AtomicCell;
 
-use super::{
-    Handover, Thread, current,
-    park_word::{Bed, ParkWord, Signals},
-    runnable::{Body, Runnable},
-    task::AnyResult,
-};
+use super::{Oneshot, Thread, ThreadId, park_word::ParkWord, runnable::Body, task::AnyResult};
 use crate::{
     Os, Platform,
-    dump::Resource,
     event::{Effect, Kind, Label, Op, Site},
-    platform::{Cell, Mutex, Parker},
-    scheduler::{Heat, Scheduler},
-    sync::{Courtesy, Monitor, Ticket, WaitQueue},
+    platform::Cell,
+    scheduler::Scheduler,
+    sync::{Monitor, QueuePolicy, WaitQueue},
 };
 
 /// In this order, so that a mount reads the first two or three cache lines and no others.
@@ -36,10 +30,12 @@ pub(crate) struct Record<P: Platform> {
     pub word: ParkWord<P>,
     /// What to prefetch of its stack, as of its last unmount.
     pub stack_hint: AtomicUsize,
-    pub place: Place,
-    pub heat: Heat,
-    /// Its place in the line that it stands in, if any.
-    pub ticket: Ticket,
+    pub mount: AtomicMountState,
+    /// How lately it has gone to sleep, for the housekeeper.
+    pub recency: AtomicU8,
+    /// Its position in the wait list that it is on, if any. That list's lock guards it, so checkers
+    /// need not see it.
+    pub position: AtomicU32,
     pub body: P::Cell<Body<P>>,
     /// Where it last blocked, if that was a plain park or sleep.
     pub parked_at: AtomicCell<Option<Site>>,
@@ -47,7 +43,7 @@ pub(crate) struct Record<P: Platform> {
     pub scheduler: Option<Arc<Scheduler<P>>>,
     /// Holds a [`Life`], and the threads that wait for the end. Its label is the thread's.
     pub life: WaitQueue<P>,
-    pub result: Handover<Os, AnyResult>,
+    pub result: Oneshot<Os, AnyResult>,
     /// A platform thread is joined through its monitor, as in Java.
     pub monitor: Option<Monitor<P>>,
     /// Set while it is in any other wait. The lock is never held across a platform call, so
@@ -64,6 +60,16 @@ impl Life {
     pub const ENDED: u64 = 2;
 }
 
+/// Something that threads wait for.
+pub(crate) trait Resource: Send + Sync {
+    fn label(&self) -> &Label;
+
+    /// Who had it a moment ago.
+    fn holders(&self) -> Vec<ThreadId> {
+        Vec::new()
+    }
+}
+
 /// What a blocked thread waits for.
 pub(crate) struct Wait<P: Platform> {
     pub op: Op,
@@ -76,38 +82,38 @@ pub(crate) struct Wait<P: Platform> {
 
 /// Where a thread was a moment ago.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Whereabouts {
-    OffCarrier,
-    On {
+pub(crate) enum MountState {
+    Unmounted,
+    Mounted {
         carrier: usize,
     },
     /// It has ended, and its carrier has finished with its record.
     Gone,
 }
 
-/// Holds a thread's [`Whereabouts`]. No wait depends on it, so checkers need not see it.
+/// Holds a thread's [`MountState`]. No wait depends on it, so checkers need not see it.
 #[derive(Default)]
-pub(crate) struct Place(AtomicU16);
+pub(crate) struct AtomicMountState(AtomicU16);
 
-impl Place {
+impl AtomicMountState {
     #[inline]
-    pub fn get(&self) -> Whereabouts {
+    pub fn get(&self) -> MountState {
         // Acquire, paired with `set`: whoever frees a record comes after the carrier's last use.
         match self.0.load(Acquire) {
-            0 => Whereabouts::OffCarrier,
-            1 => Whereabouts::Gone,
-            n => Whereabouts::On {
+            0 => MountState::Unmounted,
+            1 => MountState::Gone,
+            n => MountState::Mounted {
                 carrier: n as usize - 2,
             },
         }
     }
 
     #[inline]
-    pub fn set(&self, to: Whereabouts) {
+    pub fn set(&self, to: MountState) {
         let code = match to {
-            Whereabouts::OffCarrier => 0,
-            Whereabouts::Gone => 1,
-            Whereabouts::On { carrier } => carrier as u16 + 2,
+            MountState::Unmounted => 0,
+            MountState::Gone => 1,
+            MountState::Mounted { carrier } => carrier as u16 + 2,
         };
         self.0.store(code, Release);
     }
@@ -120,15 +126,15 @@ impl<P: Platform> Record<P> {
         Self {
             word: ParkWord::new(),
             stack_hint: AtomicUsize::new(0),
-            place: Place::default(),
-            heat: Heat::default(),
-            ticket: Ticket::default(),
+            mount: AtomicMountState::default(),
+            recency: AtomicU8::new(0),
+            position: AtomicU32::new(0),
             body: Cell::new(Body::None),
             parked_at: AtomicCell::new(None),
             scheduler,
             monitor: joinable.then(|| Monitor::labelled(label.clone())),
-            life: WaitQueue::new(label, Courtesy::None, life),
-            result: Handover::default(),
+            life: WaitQueue::new(label, QueuePolicy::Barging, life),
+            result: Oneshot::default(),
             wait: sync::Mutex::new(None),
         }
     }
@@ -140,17 +146,17 @@ impl<P: Platform> Record<P> {
 
     #[inline]
     pub fn is_gone(&self) -> bool {
-        self.place.get() == Whereabouts::Gone
+        self.mount.get() == MountState::Gone
     }
 }
 
 /// A handle that is not counted, because another keeps the record alive. To count it would cost
 /// two atomic instructions at each wake-up.
-pub(crate) struct Lent<P: Platform> {
+pub(crate) struct ThreadRef<P: Platform> {
     thread: ManuallyDrop<Thread<P>>,
 }
 
-impl<P: Platform> Lent<P> {
+impl<P: Platform> ThreadRef<P> {
     /// # Safety
     ///
     /// Some counted handle exists whenever the result is used.
@@ -178,7 +184,7 @@ impl<P: Platform> Lent<P> {
     }
 }
 
-impl<P: Platform> Deref for Lent<P> {
+impl<P: Platform> Deref for ThreadRef<P> {
     type Target = Thread<P>;
 
     #[inline]
@@ -192,61 +198,7 @@ impl<P: Platform> Resource for Record<P> {
         self.life.label()
     }
 
-    fn holders(&self) -> Vec<super::ThreadId> {
-        vec![super::ThreadId(self.life.label().id)]
-    }
-}
-
-impl<P: Platform> Thread<P> {
-    /// Raises a signal. That is all that happens until the result is dropped, so it can be done
-    /// with a lock held, and the costly part after.
-    #[inline]
-    pub(crate) fn raise(&self, signal: Signals) -> WakeUp<P> {
-        WakeUp(self.0.word.raise(signal).map(|bed| match bed {
-            // SAFETY: `raise` gave us the duty for a thread that is unmounted (rule 2).
-            Bed::Unmounted => Duty::Queue(unsafe { Runnable::new(self) }),
-            Bed::OsThread => Duty::Unpark(self.parker()),
-        }))
-    }
-
-    fn parker(&self) -> Arc<P::Parker> {
-        let parker = self.0.wait.with(|wait| wait.as_ref()?.parker.clone());
-        parker.expect("a sleeper names its parker first")
-    }
-}
-
-/// The duty, if any, to get a woken thread going. Dropping it does that.
-#[must_use = "drop it once no lock is held"]
-pub struct WakeUp<P: Platform>(Option<Duty<P>>);
-
-enum Duty<P: Platform> {
-    Queue(Runnable<P>),
-    Unpark(Arc<P::Parker>),
-}
-
-impl<P: Platform> Default for WakeUp<P> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<P: Platform> Drop for WakeUp<P> {
-    #[inline]
-    fn drop(&mut self) {
-        match self.0.take() {
-            None => {}
-            Some(Duty::Queue(thread)) => current::submit(thread),
-            Some(Duty::Unpark(parker)) => parker.unpark(),
-        }
-    }
-}
-
-/// Ends one timed wait.
-pub struct Alarm<P: Platform>(pub(super) Thread<P>);
-
-impl<P: Platform> Alarm<P> {
-    /// Tells the thread that its deadline has passed.
-    pub fn ring(self) -> WakeUp<P> {
-        self.0.raise(Signals::ALARM)
+    fn holders(&self) -> Vec<ThreadId> {
+        vec![ThreadId(self.life.label().id)]
     }
 }

@@ -1,4 +1,4 @@
-//! Who may touch a virtual thread's stack, and when.
+//! Mounting and waking a virtual thread: who may touch its stack, and when.
 //!
 //! 1. A virtual thread has at most one [`Runnable`], and only its holder touches the thread's body.
 //! 2. The first comes from starting the thread. It ends when the thread goes to sleep, and the next
@@ -16,18 +16,17 @@ use std::{
 
 use super::{
     JoinError, Thread, ThreadId,
-    current::{Host, HostRef, Running},
-    park_word::{Bed, Signals, Slept},
-    record::{Lent, Record, Whereabouts},
+    current::{self, Host, HostRef, Running},
+    park_word::{ParkMode, Signals, Slept},
+    record::{MountState, Record, ThreadRef},
     task::Task,
 };
 use crate::{
     Platform,
-    continuation::{Continuation, Pages},
+    continuation::{Continuation, Pages, stack::Stack},
     event::Event,
-    platform::Cell,
+    platform::{Cell, Mutex, Parker},
     scheduler::{Carrier, Scheduler},
-    stack::Stack,
 };
 
 pub(crate) enum Body<P: Platform> {
@@ -41,7 +40,7 @@ pub(crate) enum Body<P: Platform> {
 pub(crate) type Unmount = Signals;
 
 /// A virtual thread that is ready for a carrier, and the sole right to run it.
-pub struct Runnable<P: Platform>(Lent<P>);
+pub struct Runnable<P: Platform>(ThreadRef<P>);
 
 impl<P: Platform> Runnable<P> {
     /// # Safety
@@ -50,7 +49,7 @@ impl<P: Platform> Runnable<P> {
     #[inline]
     pub(super) unsafe fn new(thread: &Thread<P>) -> Self {
         // SAFETY: by rule 4.
-        Self(unsafe { Lent::new(thread) })
+        Self(unsafe { ThreadRef::new(thread) })
     }
 
     #[inline]
@@ -84,13 +83,22 @@ impl<P: Platform> Runnable<P> {
     pub(crate) unsafe fn from_word(record: u64) -> Self {
         P::withdraw(record);
         // SAFETY: the caller's promise, and rule 4.
-        Self(unsafe { Lent::from_word(record) })
+        Self(unsafe { ThreadRef::from_word(record) })
     }
 
     #[inline]
     pub(super) fn with_body<R>(&mut self, access: impl FnOnce(&Thread<P>, &mut Body<P>) -> R) -> R {
         // SAFETY: by rules 1 and 3.
         unsafe { self.record().body.with_mut(|body| access(&self.0, body)) }
+    }
+
+    /// Queues the thread: on this carrier if it is one of its own, and else from outside.
+    #[inline]
+    pub(super) fn submit(self) {
+        current::with_carrier(Arc::as_ptr(self.scheduler()), |carrier| match carrier {
+            Some(carrier) => carrier.scheduler().submit(self, Some(carrier)),
+            None => self.scheduler().clone().submit(self, None),
+        });
     }
 
     /// Mounts the thread until it unmounts or ends. Returns it if it can go on at once.
@@ -101,16 +109,16 @@ impl<P: Platform> Runnable<P> {
             thread: self.record().label(),
             carrier,
         });
-        self.record().place.set(Whereabouts::On { carrier });
+        self.record().mount.set(MountState::Mounted { carrier });
         let unmount = self.with_body(|thread, body| {
             if let Body::New(_) = body {
-                start(thread, body, scheduler.stack_size);
+                start(thread, body, scheduler.config.stack_size);
             }
             let Body::Started(continuation) = body else {
                 return None;
             };
             let unmount = continuation.resume(HostRef::new(host));
-            match (unmount, scheduler.eager_freeze) {
+            match (unmount, scheduler.config.eager_freeze) {
                 (None, _) => *body = Body::None,
                 (Some(_), Some(pages)) => continuation.freeze(pages),
                 (Some(_), None) => {}
@@ -123,7 +131,7 @@ impl<P: Platform> Runnable<P> {
             scheduler.housekeeper.note_end(on);
             return None;
         };
-        self.record().place.set(Whereabouts::OffCarrier);
+        self.record().mount.set(MountState::Unmounted);
         if awaited == Signals::NONE {
             return Some(self);
         }
@@ -134,7 +142,7 @@ impl<P: Platform> Runnable<P> {
     /// Hands the thread to its wakers. Returns it if one has come already.
     #[inline]
     fn sleep(self, awaited: Signals) -> Option<Self> {
-        match self.record().word.sleep(awaited, Bed::Unmounted) {
+        match self.record().word.sleep(awaited, ParkMode::Unmounted) {
             Slept::Asleep => None,
             Slept::SignalledFirst => Some(self),
         }
@@ -152,7 +160,7 @@ fn start<P: Platform>(thread: &Thread<P>, body: &mut Body<P>, stack_size: usize)
         Err(cause) => return task.run(thread, Err(JoinError::NotStarted(cause))),
     };
     // SAFETY: by rule 4, since the thread is not gone while its code runs.
-    let thread = unsafe { Lent::new(thread) };
+    let thread = unsafe { ThreadRef::new(thread) };
     // Whoever made the runtime answers for the contract.
     *body = Body::Started(Continuation::on(stack, move |suspender, host| {
         Running::enter(thread, host, Some(suspender), |me| {
@@ -180,15 +188,69 @@ impl<P: Platform> Thread<P> {
         };
         // SAFETY: we are the claimant of rule 2.
         let mut claimed = unsafe { Runnable::new(self) };
-        let freezes = claimed.scheduler().freezes;
+        let freezes = claimed.scheduler().config.freezes;
         claimed.with_body(|_, body| {
             if freezes && let Body::Started(continuation) = body {
                 access(continuation);
             }
         });
         if let Some(woken) = claimed.sleep(awaited) {
-            super::current::submit(woken);
+            woken.submit();
         }
         true
+    }
+}
+
+impl<P: Platform> Thread<P> {
+    /// Raises a signal. The thread is queued or unparked only when the result is dropped, so a
+    /// caller can raise under a lock, and do the costly part after it.
+    #[inline]
+    pub(crate) fn raise(&self, signal: Signals) -> WakeUp<P> {
+        WakeUp(self.0.word.raise(signal).map(|mode| match mode {
+            // SAFETY: `raise` gave us the duty for a thread that is unmounted (rule 2).
+            ParkMode::Unmounted => Duty::Queue(unsafe { Runnable::new(self) }),
+            ParkMode::OnOsThread => Duty::Unpark(self.parker()),
+        }))
+    }
+
+    fn parker(&self) -> Arc<P::Parker> {
+        let parker = self.0.wait.with(|wait| wait.as_ref()?.parker.clone());
+        parker.expect("a sleeper names its parker first")
+    }
+}
+
+/// The duty, if any, to get a woken thread going. Dropping it does that.
+#[must_use = "drop it once no lock is held"]
+pub struct WakeUp<P: Platform>(Option<Duty<P>>);
+
+enum Duty<P: Platform> {
+    Queue(Runnable<P>),
+    Unpark(Arc<P::Parker>),
+}
+
+impl<P: Platform> Default for WakeUp<P> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<P: Platform> Drop for WakeUp<P> {
+    #[inline]
+    fn drop(&mut self) {
+        match self.0.take() {
+            None => {}
+            Some(Duty::Queue(thread)) => thread.submit(),
+            Some(Duty::Unpark(parker)) => parker.unpark(),
+        }
+    }
+}
+
+/// Ends one timed wait.
+pub struct Alarm<P: Platform>(pub(super) Thread<P>);
+
+impl<P: Platform> Alarm<P> {
+    /// Tells the thread that its deadline has passed.
+    pub fn ring(self) -> WakeUp<P> {
+        self.0.raise(Signals::ALARM)
     }
 }

@@ -10,7 +10,7 @@ use std::{
 use super::{
     JoinError, JoinHandle, Running, Thread,
     current::{self, Host, HostRef},
-    record::{Lent, Life, Record},
+    record::{Life, Record, ThreadRef},
     runnable::{Body, Runnable},
     task::{MayStart, Task},
 };
@@ -153,7 +153,7 @@ impl<P: Platform> Thread<P> {
         thread.launch(admission, |may_start| may_start.map(|()| body()))
     }
 
-    /// Called once for each thread, by whoever made it alive.
+    /// Activated once for each thread, by whoever made it alive.
     #[inline]
     fn launch<T, F>(self, admission: Admission, work: F) -> JoinHandle<P, T>
     where
@@ -169,7 +169,7 @@ impl<P: Platform> Thread<P> {
                 // SAFETY: it is listed, and this is the first `Runnable` of rule 2.
                 let mut runnable = unsafe { Runnable::new(thread) };
                 runnable.with_body(|_, body| *body = Body::New(task));
-                current::submit(runnable);
+                runnable.submit();
             }
             Admission::Listed => thread.start_alone(task),
         }
@@ -200,7 +200,7 @@ impl<P: Platform> Thread<P> {
         P::observe(Event::Began(self.label()));
         let host = Host::of_platform_thread(&self);
         // SAFETY: `self` outlives the call that it is lent to.
-        let lent = unsafe { Lent::new(&self) };
+        let lent = unsafe { ThreadRef::new(&self) };
         host.serve(|| {
             Running::enter(lent, HostRef::new(&host), None, |me| {
                 task.run(&self, me.may_start());

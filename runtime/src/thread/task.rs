@@ -7,7 +7,7 @@ use smallbox::{
     space::{S2, S4},
 };
 
-use super::{JoinError, Patience, Thread};
+use super::{JoinError, Thread, WaitLimit};
 use crate::Platform;
 
 /// Whether a thread may run, and if not, why.
@@ -95,7 +95,7 @@ impl<P: Platform, T: Send> JoinHandle<P, T> {
     #[track_caller]
     pub fn join(self) -> Result<T, JoinError> {
         self.thread.prefetch();
-        let _ = self.thread.await_end(Patience::ENDLESS, Location::caller());
+        let _ = self.thread.await_end(WaitLimit::NONE, Location::caller());
         self.into_result()
     }
 

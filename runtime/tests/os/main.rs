@@ -18,8 +18,8 @@ mod rounds;
 mod scopes;
 mod shutdown;
 mod threads;
-mod turns;
 mod waits;
+mod wake_ups;
 
 use std::{
     panic,

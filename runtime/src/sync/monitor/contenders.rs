@@ -1,27 +1,166 @@
-//! The threads that are blocked on a monitor, and which of them an exit wakes.
+//! Entering a monitor that is held: how a thread queues and tries again, and whom an exit wakes.
 //!
 //! An exit wakes one *successor*, and until that one has tried, later exits wake no other. On
-//! JDK 25 the successor may lack a carrier, and then strands the rest, save those that look again
-//! by themselves. HotSpot's look again on a timer; ours are woken by every exit, to the same effect.
+//! JDK 25 the successor may lack a carrier, and then strands the rest, except pinned threads that
+//! are entering. In HotSpot those try again on a timer; here every exit wakes them, to the same effect.
 //!
 //! Proved by `monitor::a_pinned_contender_gets_past_a_successor_that_has_no_carrier`.
 
+use std::time::Instant;
+
+use super::{Lists, Monitor};
 use crate::{
     Platform,
-    event::{Event, Pick},
-    sync::Line,
-    thread::{Signals, Thread, ThreadId, WakeUp},
+    event::{Effect, Event, Op, OpEvent, Outcome, Pick, Site},
+    platform::Mutex,
+    policy::{Operation, Successor},
+    sync::{Ownership, WaitList},
+    thread::{Blocked, GaveUp, Running, Signals, Thread, ThreadId, WaitLimit, WakeUp, Woken},
 };
 
-/// When a blocked thread gets to try for a monitor.
+impl<P: Platform> Monitor<P> {
+    /// Enters a monitor that was `seen` to be held, by the caller or by another.
+    #[cold]
+    pub(super) fn enter_held(&self, me: &Running<P>, seen: Ownership, site: Site) {
+        let event = OpEvent::on(self.label(), Op::Enter, site);
+        if seen.owner() == me.monitor_id() && self.try_take(me, 1, None) {
+            return event.went(Outcome::Succeeded).report::<P>();
+        }
+        let pinned = keeps_carrier(me.effect_of(Operation::MonitorEnter));
+        let request = Request {
+            holds: 1,
+            wake_rule: wake_rule(me, pinned),
+            event,
+            wait: None,
+        };
+        if !self
+            .0
+            .lists
+            .with(|lists| self.take_or_queue(lists, me, None, &request, Op::Enter))
+        {
+            let blocked = me.block(Operation::MonitorEnter, event, Some(self.0.clone()));
+            let gave_up = self.contend(me, &blocked, &request, None);
+            drop(blocked);
+            let _ = me.conclude(gave_up);
+        }
+    }
+
+    /// A try under the lock, by a thread that is on no list. If it loses, it is a contender.
+    /// `handle` is the one that a list kept of it, if any: to count another costs two atomic steps.
+    #[inline]
+    pub(super) fn take_or_queue(
+        &self,
+        lists: &mut Lists<P>,
+        me: &Running<P>,
+        handle: Option<Thread<P>>,
+        request: &Request<'_, P>,
+        op: Op,
+    ) -> bool {
+        let (contenders, event) = (&mut lists.contenders, request.event.then(op));
+        let wake = [
+            contenders.need_waking(),
+            contenders.would_need_waking(request.wake_rule),
+        ];
+        let won = self.try_take(me, request.holds, Some(wake));
+        if won {
+            request.wait.inspect(|wait| wait.return_spare());
+            event.went(Outcome::Succeeded).report::<P>();
+        } else {
+            let handle = handle.unwrap_or_else(|| me.thread.clone());
+            contenders.add(handle, request.wake_rule, op == Op::Retry);
+            event.went(Outcome::Queued).report::<P>();
+        }
+        won
+    }
+
+    /// Sleeps and tries, as a contender, until the caller has the monitor or is stopped.
+    /// A `deadline`, left over from a `wait`, gives it one more try.
+    pub(super) fn contend(
+        &self,
+        me: &Running<P>,
+        blocked: &Blocked<'_, P>,
+        request: &Request<'_, P>,
+        mut deadline: Option<Instant>,
+    ) -> Option<GaveUp> {
+        loop {
+            let woken = blocked.sleep(
+                Signals::READY,
+                WaitLimit {
+                    deadline,
+                    ..WaitLimit::NONE
+                },
+            );
+            let stopped = woken.gave_up.filter(|&why| why == GaveUp::Stopped);
+            let (won, _wake_ups) = self.0.lists.with(|lists| {
+                let handle = Self::dequeue(lists, me, woken);
+                match stopped {
+                    // It may have been the successor, so it finds another.
+                    Some(_) => (false, Some(self.wake_contenders(lists))),
+                    None => (
+                        self.take_or_queue(lists, me, handle, request, try_after(woken)),
+                        None,
+                    ),
+                }
+            });
+            if won || stopped.is_some() {
+                return stopped;
+            }
+            deadline = deadline.filter(|_| woken.gave_up.is_none());
+        }
+    }
+
+    /// Takes a woken thread off the list, and returns the handle that the list kept of it.
+    pub(super) fn dequeue(
+        lists: &mut Lists<P>,
+        me: &Running<P>,
+        woken: Woken,
+    ) -> Option<Thread<P>> {
+        let (was_woken, handle) = lists.contenders.remove(&me.thread);
+        if was_woken && !woken.signalled {
+            me.clear_ready();
+        }
+        handle
+    }
+}
+
+/// What a blocked thread wants of the monitor.
+pub(super) struct Request<'a, P: Platform> {
+    pub holds: u64,
+    pub wake_rule: WakeRule,
+    pub event: OpEvent<'a>,
+    /// The `wait` that it is on its way back from.
+    pub wait: Option<&'a Blocked<'a, P>>,
+}
+
+pub(super) fn wake_rule<P: Platform>(me: &Running<P>, pinned_and_entering: bool) -> WakeRule {
+    match me.policy.successor {
+        Successor::AnyContender => WakeRule::EveryExit,
+        Successor::Chosen if pinned_and_entering => WakeRule::AsSuccessorOrEveryExit,
+        Successor::Chosen => WakeRule::AsSuccessor,
+    }
+}
+
+/// What a contender's try is called in a trace.
+pub(super) fn try_after(woken: Woken) -> Op {
+    match woken.gave_up {
+        Some(GaveUp::TimedOut) => Op::Timeout,
+        _ => Op::Retry,
+    }
+}
+
+pub(super) fn keeps_carrier(effect: Effect) -> bool {
+    matches!(effect, Effect::Pins(_) | Effect::GetsSpare(_))
+}
+
+/// When an exit wakes a blocked thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Chance {
+pub(super) enum WakeRule {
     /// Only as the successor.
     AsSuccessor,
     /// As the successor, and after every exit: a pinned thread that is entering, on JDK 25.
-    AsSuccessorOrByItself,
+    AsSuccessorOrEveryExit,
     /// After every exit: the policy has no successors.
-    ByItself,
+    EveryExit,
 }
 
 struct Watcher<P: Platform> {
@@ -31,12 +170,12 @@ struct Watcher<P: Platform> {
 }
 
 pub(super) struct Contenders<P: Platform> {
-    /// Those that only an appointment wakes, oldest first.
-    patient: Line<P, ()>,
+    /// Those that are woken only as the successor, oldest first.
+    queue: WaitList<P, ()>,
     /// The others. Each has an OS thread, so they are few.
     watchers: Vec<Watcher<P>>,
     successor: Option<ThreadId>,
-    /// The handle of a successor that came out of `patient`, for it to go back in with.
+    /// The handle of a successor that came out of `queue`, for it to go back in with.
     its_handle: Option<Thread<P>>,
 }
 
@@ -46,7 +185,7 @@ pub(super) type WakeUps<P> = (Option<WakeUp<P>>, Vec<WakeUp<P>>);
 impl<P: Platform> Contenders<P> {
     pub fn new() -> Self {
         Self {
-            patient: Line::new(),
+            queue: WaitList::new(),
             watchers: Vec::new(),
             successor: None,
             its_handle: None,
@@ -55,23 +194,23 @@ impl<P: Platform> Contenders<P> {
 
     /// Whether the next exit has anyone to wake.
     pub fn need_waking(&self) -> bool {
-        self.successor.is_none() && !self.patient.is_empty()
+        self.successor.is_none() && !self.queue.is_empty()
             || self.watchers.iter().any(|watcher| !watcher.woken)
     }
 
     /// The same, if one more were added.
-    pub fn would_need_waking(&self, chance: Chance) -> bool {
-        self.need_waking() || self.successor.is_none() || chance != Chance::AsSuccessor
+    pub fn would_need_waking(&self, wake_rule: WakeRule) -> bool {
+        self.need_waking() || self.successor.is_none() || wake_rule != WakeRule::AsSuccessor
     }
 
     /// Adds a thread. One that has `just_lost` keeps its place at the front.
-    pub fn add(&mut self, thread: Thread<P>, chance: Chance, just_lost: bool) {
-        match chance {
-            Chance::AsSuccessor if just_lost => self.patient.push_front(thread, ()),
-            Chance::AsSuccessor => self.patient.push_back(thread, ()),
-            Chance::AsSuccessorOrByItself | Chance::ByItself => self.watchers.push(Watcher {
+    pub fn add(&mut self, thread: Thread<P>, wake_rule: WakeRule, just_lost: bool) {
+        match wake_rule {
+            WakeRule::AsSuccessor if just_lost => self.queue.push_front(thread, ()),
+            WakeRule::AsSuccessor => self.queue.push_back(thread, ()),
+            WakeRule::AsSuccessorOrEveryExit | WakeRule::EveryExit => self.watchers.push(Watcher {
                 thread,
-                may_succeed: chance != Chance::ByItself,
+                may_succeed: wake_rule != WakeRule::EveryExit,
                 woken: false,
             }),
         }
@@ -90,29 +229,26 @@ impl<P: Platform> Contenders<P> {
         }
         match succeeded {
             true => (true, self.its_handle.take()),
-            false => (
-                false,
-                self.patient.remove(thread).map(|(thread, ())| thread),
-            ),
+            false => (false, self.queue.remove(thread).map(|(thread, ())| thread)),
         }
     }
 
-    /// Appoints a successor if there is none, and wakes it and the watchers.
+    /// Chooses a successor if there is none, and wakes it and the watchers.
     pub fn wake(&mut self) -> WakeUps<P> {
-        let appointed = self.appoint();
-        let successor = appointed.map(|thread| thread.raise(Signals::TURN));
+        let chosen = self.choose_successor();
+        let successor = chosen.map(|thread| thread.raise(Signals::READY));
         let mut watchers = Vec::new();
         for watcher in self.watchers.iter_mut().filter(|watcher| !watcher.woken) {
             watcher.woken = true;
-            watchers.push(watcher.thread.raise(Signals::TURN));
+            watchers.push(watcher.thread.raise(Signals::READY));
         }
         (successor, watchers)
     }
 
-    /// Returns the new successor if it is a patient one.
-    fn appoint(&mut self) -> Option<&Thread<P>> {
+    /// Returns the new successor if it came from `queue`.
+    fn choose_successor(&mut self) -> Option<&Thread<P>> {
         let watchers = self.watchers.iter().filter(|watcher| watcher.may_succeed);
-        let mut candidates = self.patient.ids().chain(watchers.map(|it| it.thread.id()));
+        let mut candidates = self.queue.ids().chain(watchers.map(|it| it.thread.id()));
         if self.successor.is_some() || candidates.clone().next().is_none() {
             return None;
         }
@@ -123,6 +259,6 @@ impl<P: Platform> Contenders<P> {
         drop(candidates);
         self.successor = Some(successor);
         P::observe(Event::Woke(successor));
-        Some(self.its_handle.insert(self.patient.remove_nth(place)?.0))
+        Some(self.its_handle.insert(self.queue.remove_nth(place)?.0))
     }
 }

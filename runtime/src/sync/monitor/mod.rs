@@ -2,12 +2,13 @@
 //!
 //! The word is an [`Ownership`] and one flag. The owner is [`Running::monitor_id`]: the carrier or
 //! the virtual thread, as the policy says. Nothing here asks which. If carriers own monitors and
-//! threads unmount all the same, the re-entry test passes for a stranger on that carrier, and fails
-//! for the holder on another. That is the whole of the `naive` failure.
+//! threads unmount all the same, then [`Ownership::entered`] takes another thread on that carrier
+//! for the owner and lets it in, and [`Ownership::exited`] refuses the real holder once it has moved
+//! to another carrier. That is the whole of the `naive` failure.
 //!
 //! | Owner  | `WAKE` | Means                                                      |
 //! | ------ | ------ | ---------------------------------------------------------- |
-//! | none   | 0      | free; any contenders have been seen to                     |
+//! | none   | 0      | free; the last exit woke any contenders                    |
 //! | some   | 0      | held; the last exit is one write                           |
 //! | some   | 1      | held; the last exit must take the lock and wake contenders |
 //! | none   | 1      | impossible: the exit that frees it clears the flag         |
@@ -18,7 +19,6 @@
 //! lists. An exit is either before it, and the try succeeds, or after it, and sees the flag.
 //! Proved by `exclusion`, the first theorem, which also fails on any execution that hangs.
 
-mod bidding;
 mod contenders;
 mod wait;
 
@@ -33,15 +33,14 @@ use std::{
     },
 };
 
-use contenders::{Chance, Contenders};
+use contenders::{Contenders, WakeRule};
 
-use super::{Line, Misuse, Ownership, handle, then_leave};
+use super::{Misuse, Ownership, WaitList, handle, then_leave};
 use crate::{
     Platform,
-    dump::Resource,
-    event::{Deed, Event, Kind, Label, Op, Outcome, Site},
+    event::{Event, Kind, Label, Op, OpEvent, Outcome, Site},
     platform::{Atomic, Mutex},
-    thread::{Running, ThreadId, current},
+    thread::{Resource, Running, ThreadId, current},
 };
 
 const WAKE: u64 = 1 << 63;
@@ -61,8 +60,8 @@ struct Inner<P: Platform> {
 
 struct Lists<P: Platform> {
     contenders: Contenders<P>,
-    /// In `wait`, oldest first, each with its chance once notified.
-    waiting: Line<P, Chance>,
+    /// In `wait`, oldest first, each with when to wake it once it is notified.
+    waiting: WaitList<P, WakeRule>,
 }
 
 #[inline]
@@ -93,7 +92,7 @@ impl<P: Platform> Monitor<P> {
             holder: AtomicU64::new(0),
             lists: Mutex::new(Lists {
                 contenders: Contenders::new(),
-                waiting: Line::new(),
+                waiting: WaitList::new(),
             }),
             label,
         }))
@@ -149,14 +148,14 @@ impl<P: Platform> Monitor<P> {
 
     #[inline(always)]
     fn enter_as(&self, me: &Running<P>, site: Site) {
-        P::observe(Event::Approaches);
+        P::observe(Event::SchedulePoint);
         let held = Ownership::once(me.monitor_id()).0;
         // Acquire, paired with the Release of an exit: we see what the last owner wrote.
         match self.0.word.compare_exchange(0, held, Acquire, Relaxed) {
             Ok(_) => {
                 self.note_holder(me);
-                let deed = Deed::on(self.label(), Op::Enter, site);
-                deed.went(Outcome::Succeeded).report::<P>();
+                let event = OpEvent::on(self.label(), Op::Enter, site);
+                event.went(Outcome::Succeeded).report::<P>();
             }
             Err(word) => self.enter_held(me, ownership(word), site),
         }
@@ -176,7 +175,7 @@ impl<P: Platform> Monitor<P> {
     fn try_take(&self, me: &Running<P>, holds: u64, wake: Option<[bool; 2]>) -> bool {
         let id = me.monitor_id();
         // Acquire, paired with the Release of an exit: we see what the last owner wrote.
-        let old = self.0.word.update(Acquire, |word| {
+        let old = self.0.word.modify(Acquire, |word| {
             let entered = ownership(word).entered(id, holds);
             let flag = wake.map(|wake| u64::from(wake[usize::from(entered.is_none())]) * WAKE);
             entered.unwrap_or(ownership(word)).0 | flag.unwrap_or(word & WAKE)
@@ -188,7 +187,7 @@ impl<P: Platform> Monitor<P> {
         ownership(old).owner() == id
     }
 
-    fn hand_on(&self, lists: &mut Lists<P>) -> impl Sized + use<P> {
+    fn wake_contenders(&self, lists: &mut Lists<P>) -> impl Sized + use<P> {
         self.0.word.fetch_and(!WAKE, Relaxed);
         lists.contenders.wake()
     }
@@ -200,7 +199,7 @@ impl<P: Platform> Monitor<P> {
 
     #[inline(always)]
     fn exit_as(&self, me: &Running<P>, site: Site) -> Result<(), Misuse> {
-        P::observe(Event::Approaches);
+        P::observe(Event::SchedulePoint);
         let held = Ownership::once(me.monitor_id()).0;
         // Release, paired with the Acquire of an entry: the next owner sees what we wrote.
         let exited = match self.0.word.guess() {
@@ -208,28 +207,28 @@ impl<P: Platform> Monitor<P> {
             _ => self.0.word.compare_exchange(held, 0, Release, Relaxed),
         };
         match exited {
-            Ok(_) => Deed::on(self.label(), Op::Exit, site).report::<P>(),
+            Ok(_) => OpEvent::on(self.label(), Op::Exit, site).report::<P>(),
             Err(word) => self.exit_slowly(me, ownership(word), site)?,
         }
         me.count_monitors(-1);
         Ok(())
     }
 
-    /// An exit that is an inner one, a stranger's, or has contenders to wake. Only an owner changes
+    /// An exit that is an inner one, is not the owner's, or has contenders to wake. Only an owner changes
     /// the ownership, so what an owner has `seen` of it still holds.
     #[cold]
     fn exit_slowly(&self, me: &Running<P>, seen: Ownership, site: Site) -> Result<(), Misuse> {
-        let deed = Deed::on(self.label(), Op::Exit, site);
+        let event = OpEvent::on(self.label(), Op::Exit, site);
         match seen.exited(me.monitor_id()) {
-            Err(_) => return Err(deed.by_stranger::<P>()),
+            Err(_) => return Err(event.not_owner::<P>()),
             Ok(Ownership::FREE) => drop(self.0.lists.with(|lists| {
                 self.free();
-                deed.report::<P>();
+                event.report::<P>();
                 lists.contenders.wake()
             })),
             Ok(_) => {
                 self.0.word.fetch_sub(1, Relaxed);
-                deed.report::<P>();
+                event.report::<P>();
             }
         }
         Ok(())
@@ -242,13 +241,13 @@ impl<P: Platform> Monitor<P> {
         ownership(self.0.word.swap(0, Release)).holds()
     }
 
-    fn check_owner(&self, me: &Running<P>, deed: Deed<'_>) -> Result<(), Misuse> {
-        P::observe(Event::Approaches);
+    fn check_owner(&self, me: &Running<P>, event: OpEvent<'_>) -> Result<(), Misuse> {
+        P::observe(Event::SchedulePoint);
         // Relaxed: only our own write can have made us the owner.
         let owner = ownership(self.0.word.load(Relaxed)).owner();
         match owner == me.monitor_id() && self.0.holder.load(Relaxed) == me.id() {
             true => Ok(()),
-            false => Err(deed.by_stranger::<P>()),
+            false => Err(event.not_owner::<P>()),
         }
     }
 }

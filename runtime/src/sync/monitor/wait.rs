@@ -16,14 +16,14 @@ use std::{
 
 use super::{
     Lists, Monitor, WAKE,
-    bidding::{Bid, chance, keeps_carrier, try_after},
+    contenders::{Request, keeps_carrier, try_after, wake_rule},
 };
 use crate::{
     Interrupted, Misuse, Platform,
-    event::{Deed, Event, Op, Outcome, Pick, Site},
+    event::{Event, Op, OpEvent, Outcome, Pick, Site},
     platform::{Atomic, Mutex},
     policy::Operation,
-    thread::{GaveUp, Patience, Running, Signals, current},
+    thread::{GaveUp, Running, Signals, WaitLimit, current},
 };
 
 impl<P: Platform> Monitor<P> {
@@ -31,14 +31,14 @@ impl<P: Platform> Monitor<P> {
     /// returns without cause.
     #[track_caller]
     pub fn wait(&self) -> Result<Result<(), Interrupted>, Misuse> {
-        let waited = self.wait_at(Patience::until::<P>(None), Location::caller())?;
+        let waited = self.wait_at(WaitLimit::until::<P>(None), Location::caller())?;
         Ok(waited.map(drop))
     }
 
     /// [`wait`](Self::wait) for at most `timeout`. Gives false if that ran out before a notify.
     #[track_caller]
     pub fn wait_for(&self, timeout: Duration) -> Result<Result<bool, Interrupted>, Misuse> {
-        self.wait_at(Patience::until::<P>(Some(timeout)), Location::caller())
+        self.wait_at(WaitLimit::until::<P>(Some(timeout)), Location::caller())
     }
 
     /// Moves one waiter, if there is any, on to wait for the monitor.
@@ -54,17 +54,18 @@ impl<P: Platform> Monitor<P> {
     }
 
     pub(crate) fn notify_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
-        let deed = Deed::on(self.label(), Op::Notify { all }, site);
-        current::with(|me| self.check_owner(me, deed))?;
+        let event = OpEvent::on(self.label(), Op::Notify { all }, site);
+        current::with(|me| self.check_owner(me, event))?;
         self.0.lists.with(|lists| {
-            deed.report::<P>();
+            event.report::<P>();
             let (place, most) = match all || lists.waiting.is_empty() {
                 true => (0, usize::MAX),
                 false => (P::pick(Pick::Notified, lists.waiting.ids()), 1),
             };
-            for (thread, chance) in iter::from_fn(|| lists.waiting.remove_nth(place)).take(most) {
+            for (thread, wake_rule) in iter::from_fn(|| lists.waiting.remove_nth(place)).take(most)
+            {
                 P::observe(Event::Notified(thread.id()));
-                lists.contenders.add(thread, chance, false);
+                lists.contenders.add(thread, wake_rule, false);
             }
             if lists.contenders.need_waking() {
                 self.0.word.fetch_or(WAKE, Relaxed);
@@ -75,17 +76,17 @@ impl<P: Platform> Monitor<P> {
 
     pub(crate) fn wait_at(
         &self,
-        patience: Patience,
+        limit: WaitLimit,
         site: Site,
     ) -> Result<Result<bool, Interrupted>, Misuse> {
-        let timed = patience.deadline.is_some();
-        let deed = Deed::on(self.label(), Op::Wait { timed }, site);
+        let timed = limit.deadline.is_some();
+        let event = OpEvent::on(self.label(), Op::Wait { timed }, site);
         current::with(|me: &Running<P>| {
-            self.check_owner(me, deed)?;
-            if patience.interruptible && me.check_interrupt().is_err() {
+            self.check_owner(me, event)?;
+            if limit.interruptible && me.check_interrupt().is_err() {
                 return Ok(Err(Interrupted));
             }
-            let gave_up = self.release_and_retake(me, patience, deed);
+            let gave_up = self.release_and_retake(me, limit, event);
             Ok(me.conclude(gave_up))
         })
     }
@@ -93,51 +94,59 @@ impl<P: Platform> Monitor<P> {
     fn release_and_retake(
         &self,
         me: &Running<P>,
-        patience: Patience,
-        deed: Deed<'_>,
+        limit: WaitLimit,
+        event: OpEvent<'_>,
     ) -> Option<GaveUp> {
-        let once_notified = chance(me, false);
+        let once_notified = wake_rule(me, false);
         let (blocked, holds, wake_ups) = self.0.lists.with(|lists| {
             lists.waiting.push_back(me.thread.clone(), once_notified);
-            deed.went(Outcome::Queued).report::<P>();
+            event.went(Outcome::Queued).report::<P>();
             let wake_ups = lists.contenders.wake();
-            let blocked = me.block(Operation::MonitorWait, deed, Some(Arc::clone(&self.0) as _));
+            let blocked = me.block(
+                Operation::MonitorWait,
+                event,
+                Some(Arc::clone(&self.0) as _),
+            );
             (blocked, self.free(), wake_ups)
         });
         drop(wake_ups);
 
-        let woken = blocked.sleep(Signals::TURN, patience);
-        let mut bid = Bid {
+        let woken = blocked.sleep(Signals::READY, limit);
+        let mut request = Request {
             holds,
-            chance: once_notified,
-            deed,
+            wake_rule: once_notified,
+            event,
             wait: Some(&blocked),
         };
         let (notified, mut won) = self.0.lists.with(|lists| {
-            if !woken.signalled && Self::withdraw(lists, me, deed) {
+            if !woken.signalled && Self::withdraw(lists, me, event) {
                 return (false, false);
             }
             // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
-            let handle = Self::stand_down(lists, me, woken);
-            (true, self.bid(lists, me, handle, &bid, try_after(woken)))
+            let handle = Self::dequeue(lists, me, woken);
+            (
+                true,
+                self.take_or_queue(lists, me, handle, &request, try_after(woken)),
+            )
         });
         if !notified {
-            P::observe(Event::Approaches);
-            bid.chance = chance(me, keeps_carrier(blocked.effect()));
-            won = (self.0.lists).with(|lists| self.bid(lists, me, None, &bid, Op::Retry));
+            P::observe(Event::SchedulePoint);
+            request.wake_rule = wake_rule(me, keeps_carrier(blocked.effect()));
+            won = (self.0.lists)
+                .with(|lists| self.take_or_queue(lists, me, None, &request, Op::Retry));
         }
         let gave_up = woken.gave_up.filter(|_| !notified);
-        let deadline = patience.deadline.filter(|_| woken.gave_up.is_none());
+        let deadline = limit.deadline.filter(|_| woken.gave_up.is_none());
         match won {
             true => gave_up,
-            false => self.contend(me, &blocked, &bid, deadline).or(gave_up),
+            false => self.contend(me, &blocked, &request, deadline).or(gave_up),
         }
     }
 
     /// Returns false if a notify came first.
-    fn withdraw(lists: &mut Lists<P>, me: &Running<P>, deed: Deed<'_>) -> bool {
+    fn withdraw(lists: &mut Lists<P>, me: &Running<P>, event: OpEvent<'_>) -> bool {
         let left = lists.waiting.remove(&me.thread);
-        left.inspect(|_| deed.then(Op::Timeout).report::<P>())
+        left.inspect(|_| event.then(Op::Timeout).report::<P>())
             .is_some()
     }
 }

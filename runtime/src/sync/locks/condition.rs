@@ -1,0 +1,167 @@
+//! `Condition`. A signal moves the oldest waiter to the lock's queue and wakes nobody.
+//!
+//! A waiter is in exactly one of the two queues, and whoever takes it out of this one, under this
+//! one's lock, settles whether it was signalled or gave up. So no signal goes to a thread that has
+//! left. Proved by `condition::a_timeout_never_swallows_a_signal`.
+
+use std::{iter, panic::Location, sync::Arc, time::Duration};
+
+use super::{Release, lock::Holds};
+use crate::{
+    Interrupted, Platform,
+    event::{Event, Kind, Label, Op, OpEvent, Outcome, Site},
+    platform::Mutex,
+    policy::Operation,
+    sync::{Misuse, Ownership, ReentrantLock, WaitList, handle},
+    thread::{GaveUp, Resource, Running, Signals, WaitLimit, Woken, current},
+};
+
+/// Threads that wait for something that a [`ReentrantLock`] guards. They never wake without cause.
+pub struct Condition<P: Platform>(Arc<Inner<P>>);
+handle!(Condition);
+
+struct Inner<P: Platform> {
+    lock: ReentrantLock<P>,
+    waiters: P::Mutex<WaitList<P, ()>>,
+    label: Label,
+}
+
+impl<P: Platform> Condition<P> {
+    pub(super) fn of(lock: ReentrantLock<P>, name: Option<&str>) -> Self {
+        Self(Arc::new(Inner {
+            lock,
+            waiters: Mutex::new(WaitList::new()),
+            label: Label::new::<P>(Kind::Condition, name),
+        }))
+    }
+
+    /// What traces and dumps call it.
+    pub fn label(&self) -> &Label {
+        &self.0.label
+    }
+
+    /// Gives up every hold of the lock until signalled, and takes them back, even if interrupted.
+    #[track_caller]
+    pub fn wait(&self) -> Result<Result<(), Interrupted>, Misuse> {
+        let waited = self.wait_at(WaitLimit::until::<P>(None), Location::caller())?;
+        Ok(waited.map(drop))
+    }
+
+    /// [`wait`](Self::wait) for at most `timeout`. Gives false if that ran out unsignalled.
+    #[track_caller]
+    pub fn wait_for(&self, timeout: Duration) -> Result<Result<bool, Interrupted>, Misuse> {
+        self.wait_at(WaitLimit::until::<P>(Some(timeout)), Location::caller())
+    }
+
+    /// Moves the oldest waiter, if any, on to wait for the lock.
+    #[track_caller]
+    pub fn signal(&self) -> Result<(), Misuse> {
+        self.signal_at(false, Location::caller())
+    }
+
+    /// Moves every waiter on to wait for the lock, in order.
+    #[track_caller]
+    pub fn signal_all(&self) -> Result<(), Misuse> {
+        self.signal_at(true, Location::caller())
+    }
+
+    fn event(&self, op: Op, site: Site) -> OpEvent<'_> {
+        OpEvent {
+            lock: Some(self.0.lock.label()),
+            ..OpEvent::on(self.label(), op, site)
+        }
+    }
+
+    fn holds(&self, event: OpEvent<'_>) -> Result<u64, Misuse> {
+        P::observe(Event::SchedulePoint);
+        Some(self.0.lock.hold_count())
+            .filter(|&holds| holds > 0)
+            .ok_or_else(|| event.not_owner::<P>())
+    }
+
+    pub(super) fn signal_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
+        let event = self.event(Op::Signal { all }, site);
+        self.holds(event)?;
+        self.0.waiters.with(|waiters| {
+            let oldest = iter::from_fn(|| Some(waiters.pop_front()?.0));
+            let moved: Vec<_> = oldest.take(if all { usize::MAX } else { 1 }).collect();
+            for thread in &moved {
+                self.0.lock.0.0.append(thread.clone());
+            }
+            event.report::<P>();
+            for thread in moved {
+                P::observe(Event::Notified(thread.id()));
+            }
+        });
+        Ok(())
+    }
+
+    pub(super) fn wait_at(
+        &self,
+        limit: WaitLimit,
+        site: Site,
+    ) -> Result<Result<bool, Interrupted>, Misuse> {
+        let timed = limit.deadline.is_some();
+        let event = self.event(Op::Await { timed }, site);
+        let holds = self.holds(event)?;
+        Ok(current::with(|me: &Running<P>| {
+            me.check_interrupt()?;
+            let gave_up = self.release_and_retake(me, holds, limit, event);
+            me.conclude(gave_up)
+        }))
+    }
+
+    fn release_and_retake(
+        &self,
+        me: &Running<P>,
+        holds: u64,
+        limit: WaitLimit,
+        event: OpEvent<'_>,
+    ) -> Option<GaveUp> {
+        let queue = &self.0.lock.0.0;
+        // A signal needs the lock, so none can come between these two.
+        self.0
+            .waiters
+            .with(|waiters| waiters.push_back(me.thread.clone(), ()));
+        let free = |_| {
+            Ok::<_, Misuse>(Release {
+                state: Ownership::FREE.0,
+                wakes: true,
+            })
+        };
+        let _ = queue.release(free, |_| event.went(Outcome::Queued).report::<P>());
+
+        let blocked = me.block(Operation::Park, event, Some(self.0.clone()));
+        let woken = blocked.sleep(Signals::READY, limit);
+        let gave_up = woken
+            .gave_up
+            .filter(|_| !woken.signalled && self.withdraw(me, event));
+        blocked.becomes(Op::Lock, self.0.lock.0.clone());
+        let claim = Holds { id: me.id(), holds };
+        match gave_up {
+            Some(GaveUp::Stopped) => return gave_up,
+            Some(_) if queue.take_or_queue(me, &claim, event.then(Op::Retry)) => return gave_up,
+            _ => {}
+        }
+        let turn = woken.signalled.then_some(Woken {
+            signalled: true,
+            gave_up: None,
+        });
+        (queue.acquire_queued(me, &blocked, &claim, WaitLimit::NONE, event, turn)).or(gave_up)
+    }
+
+    /// Returns false if a signal came first.
+    fn withdraw(&self, me: &Running<P>, event: OpEvent<'_>) -> bool {
+        self.0.waiters.with(|waiters| {
+            let left = waiters.remove(&me.thread);
+            left.inspect(|_| event.then(Op::Timeout).report::<P>())
+                .is_some()
+        })
+    }
+}
+
+impl<P: Platform> Resource for Inner<P> {
+    fn label(&self) -> &Label {
+        &self.label
+    }
+}

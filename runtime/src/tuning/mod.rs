@@ -1,0 +1,12 @@
+//! What makes the runtime fast and small. Skip it on a first reading: any run queue gives the same
+//! theorems, and the rest changes only how much time and memory a program takes.
+
+mod housekeeper;
+mod idling;
+pub mod prefetch;
+mod ring;
+mod stealing;
+
+pub(crate) use housekeeper::Housekeeper;
+pub(crate) use stealing::SearchState;
+pub use stealing::Stealing;
