@@ -91,7 +91,7 @@ impl<P: Platform> Running<P> {
         }
         let frames = Frames {
             monitor: self.monitors.get() > 0,
-            native: self.native.get().is_some(),
+            native: self.native.get().is_some() || self.pins.get() > 0,
         };
         let reason = || match operation {
             Operation::FileIo => PinReason::FileIo,

@@ -117,6 +117,8 @@ pub(crate) struct Running<P: Platform> {
     suspender: Option<NonNull<Suspender<HostRef<P>, Unmount>>>,
     /// How many times it has entered a monitor and not left, if that pins it.
     pub monitors: Cell<u32>,
+    /// How many calls of [`Thread::pin`] it has not undone.
+    pub pins: Cell<u32>,
     /// The innermost native frame or class initialiser that it runs above.
     pub native: Cell<Option<PinReason>>,
     /// Cleared once its body is over, so that shutdown does not cut its ending short.
@@ -142,6 +144,7 @@ impl<P: Platform> Running<P> {
             host: Cell::new(host.0),
             suspender: suspender.map(NonNull::from),
             monitors: Cell::new(0),
+            pins: Cell::new(0),
             native: Cell::new(None),
             stoppable: Cell::new(true),
             listening: Cell::new(false),

@@ -225,6 +225,27 @@ impl<P: Platform> Thread<P> {
         current::with(Running::<P>::check_interrupt)
     }
 
+    /// Java's `Continuation.pin()`, for a monitor of your own. Until each call has had its
+    /// [`unpin`](Self::unpin), the caller keeps its carrier when it blocks, under every policy.
+    #[inline]
+    pub fn pin() {
+        current::with(|me: &Running<P>| me.pins.update(|pins| pins + 1));
+    }
+
+    /// Undoes one [`pin`](Self::pin).
+    ///
+    /// # Panics
+    ///
+    /// If there is none to undo.
+    #[inline]
+    #[track_caller]
+    pub fn unpin() {
+        let left = current::with(|me: &Running<P>| {
+            (me.pins.get().checked_sub(1)).inspect(|&left| me.pins.set(left))
+        });
+        left.expect("`unpin` without a `pin`");
+    }
+
     /// Runs `body` as if called back from native code: whatever blocks in it pins, under every policy.
     pub fn native<R>(body: impl FnOnce() -> R) -> R {
         current::with(|me: &Running<P>| me.above(PinReason::Native, body))

@@ -284,3 +284,21 @@ fn a_thread_queued_on_a_pinned_carrier_is_stolen() {
     let parent = runtime.spawn(|| Thread::native(|| Thread::spawn(|| 7).join().unwrap()));
     assert_eq!(parent.join().unwrap(), 7);
 }
+
+#[test]
+fn explicit_pins_nest_and_keep_the_carrier_under_jdk_25() {
+    let runtime = crate::one_carrier();
+    let subject = crate::blocked(&runtime, || {
+        Thread::pin();
+        Thread::pin();
+        Thread::unpin();
+        Thread::park();
+        Thread::unpin();
+        Thread::is_pinned()
+    });
+    let reason = state_of(&runtime, subject.thread()).pinned;
+    assert_eq!(reason, Some(pinproof_runtime::event::PinReason::Monitor));
+    subject.thread().unpark();
+    assert!(!subject.join().unwrap());
+    assert!(runtime.spawn(Thread::unpin).join().is_err());
+}
