@@ -85,7 +85,7 @@ fn too_many_threads_for_loom_names_the_engine_to_try() {
 fn a_timeout_stops_the_runtime_engines_too() {
     for engine in ["loom", "shuttle"] {
         let flags =
-            format!("check - --profile jdk25 --engine {engine} --timeout 0.001 --format json");
+            format!("check - --profile jdk25 --engine {engine} --timeout 1e-9 --format json");
         let ran = pinproof(&flags, example("netflix"));
         assert_eq!(
             (ran.status, &ran.report().results[0].coverage.limit),

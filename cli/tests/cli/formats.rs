@@ -108,16 +108,12 @@ fn the_replay_command_runs_whatever_the_file_is_called() {
     let (_, line) = text.split_once("Replay: ").unwrap();
     let bin = Path::new(env!("CARGO_BIN_EXE_pinproof")).parent().unwrap();
     let mut shell = Command::new("/bin/sh");
-    let replayed = shell
-        .args(["-c", line])
-        .env("PATH", bin)
-        .current_dir(&folder)
-        .output()
-        .unwrap();
-    assert_eq!(replayed.status.code(), Some(1), "{replayed:?}");
-    assert!(
-        String::from_utf8(replayed.stdout)
-            .unwrap()
-            .contains("N = 2, no timeouts: deadlock")
+    let replayed = crate::other(
+        shell
+            .args(["-c", line])
+            .env("PATH", bin)
+            .current_dir(&folder),
     );
+    assert_eq!(replayed.status, 1, "{}", replayed.err);
+    assert!(replayed.out.contains("N = 2, no timeouts: deadlock"));
 }

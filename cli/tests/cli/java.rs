@@ -91,7 +91,10 @@ fn a_signal_leaves_no_jvm_and_no_file() {
             eventually(|| Pid::from_raw(fs::read_to_string(&note).ok()?.trim().parse().ok()?));
 
         kill_process(Pid::from_child(&child), signal).unwrap();
-        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert_eq!(
+            crate::output_of(child).status.signal(),
+            Some(signal.as_raw())
+        );
         assert!(test_kill_process(jvm).is_err(), "{signal:?} left the JVM");
         assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0, "{signal:?}");
     }

@@ -83,8 +83,7 @@ fn a_thread_that_a_daemon_starts_late_is_watched_too() {
     let directory = tempfile::tempdir().unwrap();
     let file = directory.path().join("Scenario.java");
     fs::write(&file, unsteered).unwrap();
-    let output = Command::new(java(21)).arg(file).output().unwrap();
-    let said = String::from_utf8(output.stdout).unwrap();
+    let said = crate::other(Command::new(java(21)).arg(file)).out;
     assert!(said.ends_with("result: hang\n"), "{said}");
 }
 

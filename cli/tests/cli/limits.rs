@@ -57,9 +57,7 @@ fn ctrl_c_is_inconclusive() {
             .unwrap();
         u64::from_str_radix(caught.trim(), 16).unwrap() >> (Signal::INT.as_raw() - 1) & 1 == 1
     };
-    while !catches_ctrl_c() {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
+    crate::eventually(|| catches_ctrl_c().then_some(()));
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_cut_short(&finish(child), &Limit::Interrupted);
 }

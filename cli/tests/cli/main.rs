@@ -15,12 +15,17 @@ mod run;
 
 use std::{
     io::Write,
-    process::{Child, Command, Stdio},
+    process::{Child, Command, Output, Stdio},
+    sync::mpsc,
     thread,
     time::Duration,
 };
 
 use pinproof_models::{catalogue, report::Report};
+use rustix::process::{Pid, Signal, kill_process};
+
+/// Far longer than anything here takes on a busy machine.
+const FOR_EVER: Duration = Duration::from_secs(600);
 
 struct Ran {
     status: i32,
@@ -55,11 +60,20 @@ fn command(arguments: &str) -> Command {
         .args(arguments.split_whitespace())
         .env_remove("CLICOLOR_FORCE")
         .env_remove("PINPROOF_REPLAY");
+    piped(&mut command);
+    command
+}
+
+fn piped(command: &mut Command) -> &mut Command {
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    command
+        .stderr(Stdio::piped())
+}
+
+/// Runs another program.
+fn other(command: &mut Command) -> Ran {
+    finish(piped(command).spawn().unwrap())
 }
 
 fn feed(child: &mut Child, input: impl AsRef<[u8]>) {
@@ -67,8 +81,18 @@ fn feed(child: &mut Child, input: impl AsRef<[u8]>) {
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());
 }
 
+/// A process that never ends fails its test, and does not hang it.
+fn output_of(child: Child) -> Output {
+    let (pid, (ended, end)) = (Pid::from_child(&child), mpsc::channel());
+    thread::spawn(move || ended.send(child.wait_with_output().unwrap()));
+    end.recv_timeout(FOR_EVER).unwrap_or_else(|_| {
+        let _ = kill_process(pid, Signal::KILL);
+        panic!("it did not end")
+    })
+}
+
 fn finish(child: Child) -> Ran {
-    let output = child.wait_with_output().unwrap();
+    let output = output_of(child);
     Ran {
         status: output.status.code().expect("no signal ended it"),
         out: String::from_utf8(output.stdout).unwrap(),
@@ -85,9 +109,9 @@ fn pinproof(arguments: &str, input: impl AsRef<[u8]>) -> Ran {
 /// Waits for what another process is about to do.
 #[track_caller]
 fn eventually<T>(look: impl Fn() -> Option<T>) -> T {
-    let pause = |_: &_| thread::sleep(Duration::from_millis(10));
-    let seen = (0..6_000).inspect(pause).find_map(|_| look());
-    seen.expect("it did not happen within a minute")
+    let mut looks =
+        (0..FOR_EVER.as_millis() / 10).inspect(|_| thread::sleep(Duration::from_millis(10)));
+    looks.find_map(|_| look()).expect("it did not happen")
 }
 
 fn example(name: &str) -> &'static str {

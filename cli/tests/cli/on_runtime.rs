@@ -102,12 +102,8 @@ fn a_lack_of_room_for_stacks_loses_no_result() {
             kibibytes,
             scenario,
         ];
-        let ran = Command::new("sh").args(arguments).output().unwrap();
-        let (out, err) = (
-            String::from_utf8_lossy(&ran.stdout),
-            String::from_utf8_lossy(&ran.stderr),
-        );
-        assert_eq!((ran.status.code(), &*err), (Some(1), ""), "{kibibytes}");
-        assert!(!out.contains("OTHERWISE"), "{kibibytes}: {out}");
+        let ran = crate::other(Command::new("sh").args(arguments));
+        assert_eq!((ran.status, &*ran.err), (1, ""), "{kibibytes}");
+        assert!(!ran.out.contains("OTHERWISE"), "{kibibytes}: {}", ran.out);
     }
 }

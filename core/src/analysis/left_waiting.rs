@@ -8,8 +8,8 @@ use crate::{Action, Finding, Step, Stuck, Thread, Wait};
 /// What each of the `started` threads that has not ended lacks after `trace`, if nobody moves again.
 /// One that could move by itself, and has an OS thread to do it on, lacks [`Wait::Nothing`].
 pub fn left_waiting(started: &[Thread], trace: &[Step]) -> Vec<Stuck> {
-    let cast = Finding::hang(started.to_vec(), Vec::new(), Vec::new());
-    let mut world = World::new(&cast);
+    let start = Finding::hang(started.to_vec(), Vec::new(), Vec::new());
+    let mut world = World::new(&start);
     let mut timed = HashSet::new();
     for step in trace {
         world.apply(step);

@@ -57,9 +57,9 @@ fn finding(report: &Report, result: &CheckResult, finding: &Finding) -> Value {
     };
     let steps = story.lines.iter().map(|line| {
         let Step { thread, place: at, .. } = line.step;
-        json!({ "thread": thread, "sentence": line.in_context(&line.sentence), "place": place(at.as_ref()) })
+        json!({ "thread": thread, "sentence": line.in_context(&line.sentence.to_string()), "place": place(at.as_ref()) })
     });
-    let stuck = story.plights().into_iter();
+    let stuck = story.stuck_groups().into_iter();
     let stuck =
         stuck.map(|it| json!({ "who": it.who, "place": place(it.place), "sentence": it.sentence }));
     let graph = story.wait_graph();

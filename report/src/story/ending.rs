@@ -8,7 +8,7 @@ use super::{Phase, Story, narrate, phrase};
 use crate::{CarrierEffect, Place, Step, Stuck, Wait};
 
 /// One stuck thread, or several of an array that are stuck alike.
-pub struct Plight<'a> {
+pub struct StuckGroup<'a> {
     pub who: String,
     pub place: Option<&'a Place>,
     pub sentence: String,
@@ -26,10 +26,10 @@ impl<'a> Story<'a> {
         self.finding.stuck.iter().sorted_by_key(rank)
     }
 
-    pub fn plights(&self) -> Vec<Plight<'a>> {
+    pub fn stuck_groups(&self) -> Vec<StuckGroup<'a>> {
         let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
         for stuck in self.stuck_in_order() {
-            let (thread, sentence) = (self.end.thread(&stuck.thread), self.plight(stuck));
+            let (thread, sentence) = (self.end.thread(&stuck.thread), self.stuck_sentence(stuck));
             let place = stuck
                 .place
                 .as_ref()
@@ -45,12 +45,12 @@ impl<'a> Story<'a> {
                 .or_default()
                 .push((&*stuck.thread, sentence));
         }
-        let plight = |((_, place, _), members): (_, Vec<(&str, String)>)| Plight {
+        let group = |((_, place, _), members): (_, Vec<(&str, String)>)| StuckGroup {
             who: phrase::threads(members.iter().map(|(name, _)| *name)),
             place,
             sentence: phrase::merge(members.iter().map(|(_, sentence)| &**sentence)),
         };
-        alike.into_iter().map(plight).collect()
+        alike.into_iter().map(group).collect()
     }
 
     /// The steps that it repeats for ever, as far as the trace has them.
@@ -60,7 +60,7 @@ impl<'a> Story<'a> {
         lap.filter(|it| it.thread == stuck.thread)
     }
 
-    fn plight(&self, stuck: &'a Stuck) -> String {
+    fn stuck_sentence(&self, stuck: &'a Stuck) -> String {
         let thread = self.end.thread(&stuck.thread);
         let held = self.end.held_by(&stuck.thread).map(|(name, _)| name);
         let held = phrase::list(held.filter(|name| {

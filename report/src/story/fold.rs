@@ -5,7 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use itertools::Itertools;
 use pinproof_core::analysis::idle_steps;
 
-use super::{Clue, Line, Seat, Story, phrase};
+use super::{Clue, Line, Mounted, Sentence, Story, phrase};
 use crate::Place;
 
 /// The longest run of steps that is looked for again.
@@ -24,10 +24,10 @@ pub struct Block<'a> {
 /// One step, or the same step of every round.
 pub struct Row<'a> {
     pub who: String,
-    pub sentence: String,
+    pub sentence: Sentence,
     pub place: Option<&'a Place>,
     pub clue: Clue<'a>,
-    pub seats: Vec<Option<Seat<'a>>>,
+    pub on_carriers: Vec<Option<Mounted<'a>>>,
 }
 
 impl<'a> Story<'a> {
@@ -39,7 +39,7 @@ impl<'a> Story<'a> {
             let key = (
                 phrase::family(&step.thread),
                 &step.place,
-                phrase::skeleton(sentence),
+                phrase::skeleton(&sentence.to_string()),
             );
             let next = kinds.len();
             *kinds.entry(key).or_insert(next)
@@ -80,10 +80,13 @@ impl<'a> Story<'a> {
                 true => phrase::threads(threads),
                 false => "others".into(),
             },
-            sentence: "(steps that play no part)".into(),
+            sentence: Sentence {
+                text: "(steps that play no part)".into(),
+                pin: None,
+            },
             place: None,
             clue: Clue::default(),
-            seats: self.lines[steps.end - 1].seats.clone(),
+            on_carriers: self.lines[steps.end - 1].on_carriers.clone(),
         };
         Block {
             steps,
@@ -100,20 +103,30 @@ impl<'a> Story<'a> {
         let row = |offset: usize| {
             let first = &lines[offset];
             // Each thread is drawn as its own step leaves it, and a loop as in its last round.
-            let mut seats = copies(offset).next_back().unwrap_or(first).seats.clone();
+            let mut on_carriers = copies(offset)
+                .next_back()
+                .unwrap_or(first)
+                .on_carriers
+                .clone();
             for copy in copies(offset).filter(|_| one_round_each) {
-                for (seat, theirs) in seats.iter_mut().zip(&copy.seats) {
+                for (mounted, theirs) in on_carriers.iter_mut().zip(&copy.on_carriers) {
                     if theirs.is_some_and(|it| it.thread == copy.step.thread) {
-                        *seat = *theirs;
+                        *mounted = *theirs;
                     }
                 }
             }
             Row {
                 who: phrase::threads(copies(offset).map(|it| &*it.step.thread)),
-                sentence: first.in_context(&phrase::merge(copies(offset).map(|it| &*it.sentence))),
+                sentence: Sentence {
+                    text: first
+                        .in_context(&phrase::merge(copies(offset).map(|it| &*it.sentence.text))),
+                    pin: first.sentence.pin.as_ref().map(|_| {
+                        phrase::merge(copies(offset).filter_map(|it| it.sentence.pin.as_deref()))
+                    }),
+                },
                 place: first.step.place.as_ref(),
                 clue: first.clue,
-                seats,
+                on_carriers,
             }
         };
         Block {

@@ -18,6 +18,7 @@ use std::collections::{BTreeSet, HashMap};
 use excerpt::Clue;
 pub use fold::{Block, Row};
 pub use graph::cycle_in_words;
+pub use narrate::{PINNED, Sentence};
 pub use pinproof_core::analysis::Phase;
 use pinproof_core::analysis::{WaitGraph, World};
 pub use timeline::Lane;
@@ -38,17 +39,17 @@ pub struct Story<'a> {
 /// One step, told.
 pub struct Line<'a> {
     pub step: &'a Step,
-    pub sentence: String,
+    pub sentence: Sentence,
     pub clue: Clue<'a>,
     /// The thread before it could have gone on: this one runs beside it and gets there first.
     pub overtakes: bool,
     /// Who is on each of the story's carriers afterwards.
-    pub seats: Vec<Option<Seat<'a>>>,
+    pub on_carriers: Vec<Option<Mounted<'a>>>,
 }
 
 /// A mounted thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seat<'a> {
+pub struct Mounted<'a> {
     pub thread: &'a str,
     pub phase: Phase,
 }
@@ -92,23 +93,21 @@ impl<'a> Story<'a> {
             let previous = &line.step.thread;
             *previous != step.thread && self.end.thread(previous).phase() == Phase::Running
         });
-        let mut sentence = match &self.finding.fault {
+        let text = match &self.finding.fault {
             Some(fault) if index + 1 == self.finding.trace.len() => {
                 narrate::failure(step, fault, &self.end)
             }
-            _ => narrate::deed(step, &self.end),
+            _ => narrate::step(step, &self.end),
         };
         self.end.advance(self.finding, index);
-        if let Some(effect) = narrate::effect(step, &self.end) {
-            sentence += &format!("; {effect}");
-        }
-        let mut seats = vec![None; self.carriers.len()];
+        let sentence = narrate::with_effect(text, step, &self.end);
+        let mut on_carriers = vec![None; self.carriers.len()];
         for (&thread, state) in &self.end.threads {
             if let Some(column) = state
                 .carrier
                 .and_then(|it| self.carriers.binary_search(&it).ok())
             {
-                seats[column] = Some(Seat {
+                on_carriers[column] = Some(Mounted {
                     thread,
                     phase: state.phase(),
                 });
@@ -119,7 +118,7 @@ impl<'a> Story<'a> {
             sentence,
             clue,
             overtakes,
-            seats,
+            on_carriers,
         });
     }
 }

@@ -1,13 +1,34 @@
 //! One sentence for each step.
 
+use std::fmt;
+
 use itertools::Itertools;
 use pinproof_core::analysis::{Pending, Want, World};
 
 use super::phrase::{list, threads};
 use crate::{Action, CarrierEffect, Fault, InWords, Outcome, PinReason, Reading, Step};
 
+/// What is said of a step.
+#[derive(Clone)]
+pub struct Sentence {
+    pub text: String,
+    /// If the step pins its carrier, what follows the word [`PINNED`], which is for stressing.
+    pub pin: Option<String>,
+}
+
+pub const PINNED: &str = "PINNED";
+
+impl fmt::Display for Sentence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)?;
+        self.pin
+            .iter()
+            .try_for_each(|it| write!(f, "; {PINNED}{it}"))
+    }
+}
+
 /// What `step` does to the state `before` it.
-pub fn deed(step: &Step, before: &World) -> String {
+pub fn step(step: &Step, before: &World) -> String {
     let mut sentence = action(step, before);
     if !step.notified.is_empty() {
         sentence += &format!(
@@ -25,8 +46,8 @@ pub fn deed(step: &Step, before: &World) -> String {
     sentence
 }
 
-/// What `step` does to its carrier, given the state `after` it.
-pub fn effect(step: &Step, after: &World) -> Option<String> {
+/// `text`, and then what `step` does to its carrier, given the state `after` it.
+pub fn with_effect(mut text: String, step: &Step, after: &World) -> Sentence {
     let held = |only: Option<Want>| {
         let held = after.held_by(&step.thread);
         list(
@@ -34,31 +55,36 @@ pub fn effect(step: &Step, after: &World) -> Option<String> {
                 .map(|(name, _)| name),
         )
     };
-    let with = |words: &str, objects: String, otherwise: &str| match objects.is_empty() {
-        true => otherwise.to_owned(),
-        false => format!("{words} {objects}"),
+    let with = |words: &str, objects: String| match objects.is_empty() {
+        true => objects,
+        false => format!(" {words} {objects}"),
     };
-    Some(match step.effect? {
-        CarrierEffect::Unmounted => with("unmounts holding", held(None), "unmounts"),
-        CarrierEffect::Spare => "keeps its carrier".into(),
-        CarrierEffect::Pinned(reason) => match reason {
-            PinReason::Monitor => with("PINNED in", held(Some(Want::Monitor)), "PINNED"),
-            PinReason::Initialiser => {
-                with("PINNED initialising", held(Some(Want::Class)), "PINNED")
-            }
-            PinReason::Native => "PINNED by a native frame".into(),
-            PinReason::ClassWait | PinReason::FileIo => "PINNED".into(),
-            PinReason::PoolFull => "PINNED, as max_pool allows no spare".into(),
-            PinReason::Unwinding => "PINNED while it unwinds".into(),
-        },
-    })
+    let mut pin = None;
+    match step.effect {
+        None => {}
+        Some(CarrierEffect::Unmounted) => {
+            text += &format!("; unmounts{}", with("holding", held(None)))
+        }
+        Some(CarrierEffect::Spare) => text += "; keeps its carrier",
+        Some(CarrierEffect::Pinned(reason)) => {
+            pin = Some(match reason {
+                PinReason::Monitor => with("in", held(Some(Want::Monitor))),
+                PinReason::Initialiser => with("initialising", held(Some(Want::Class))),
+                PinReason::Native => " by a native frame".into(),
+                PinReason::ClassWait | PinReason::FileIo => String::new(),
+                PinReason::PoolFull => ", as max_pool allows no spare".into(),
+                PinReason::Unwinding => " while it unwinds".into(),
+            })
+        }
+    }
+    Sentence { text, pin }
 }
 
 /// The last step of a trace, with what is wrong with it.
 pub fn failure(step: &Step, fault: &Fault, before: &World) -> String {
-    let deed = action(step, before);
+    let done = action(step, before);
     match fault {
-        Fault::TwoInside { other, .. } => format!("{deed} while {other} is inside"),
+        Fault::TwoInside { other, .. } => format!("{done} while {other} is inside"),
         Fault::NotOwner { object } => format!(
             "{}, but does not hold {}",
             attempt(step),
@@ -69,10 +95,10 @@ pub fn failure(step: &Step, fault: &Fault, before: &World) -> String {
         | Fault::BadTime { .. }
         | Fault::DivisionByZero
         | Fault::IndexOutOfBounds { .. } => fault.in_words(),
-        Fault::AssertionFailed => deed,
+        Fault::AssertionFailed => done,
         Fault::Panic { .. } if step.action == Action::Fail => "panics".into(),
-        Fault::Panic { .. } => format!("{deed}, then panics"),
-        Fault::DataRace { .. } => format!("{deed}, in a data race"),
+        Fault::Panic { .. } => format!("{done}, then panics"),
+        Fault::DataRace { .. } => format!("{done}, in a data race"),
     }
 }
 

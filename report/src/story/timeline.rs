@@ -98,16 +98,16 @@ impl<'a> Story<'a> {
 
     fn carrier_lane(&self, column: usize) -> Lane {
         let mut lane = Lane::new(format!("carrier {}", self.carriers[column]));
-        let seats = [None]
+        let on_carriers = [None]
             .into_iter()
-            .chain(self.lines.iter().map(|line| line.seats[column]));
-        for (moment, seat) in seats.enumerate() {
-            let label = seat.map_or("idle".into(), |seat| match seat.phase {
-                Phase::Pinned => format!("pinned by {}", seat.thread),
-                Phase::Spare => format!("held by {}", seat.thread),
-                _ => seat.thread.to_owned(),
+            .chain(self.lines.iter().map(|line| line.on_carriers[column]));
+        for (moment, mounted) in on_carriers.enumerate() {
+            let label = mounted.map_or("idle".into(), |mounted| match mounted.phase {
+                Phase::Pinned => format!("pinned by {}", mounted.thread),
+                Phase::Spare => format!("held by {}", mounted.thread),
+                _ => mounted.thread.to_owned(),
             });
-            lane.record(moment, seat.map(|it| it.phase), label);
+            lane.record(moment, mounted.map(|it| it.phase), label);
         }
         lane
     }

@@ -1,6 +1,6 @@
 //! A report for the terminal, or for the output of a failing test.
 
-mod seats;
+mod carriers;
 pub mod sheet;
 mod sweep;
 mod trace;

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::{
+    carriers::CarrierColumns,
     printable,
-    seats::Seating,
     sheet::{BAD, BOLD, DIM, Fit, NAME, PLAIN, Sheet},
 };
 use crate::{
     Place, Report,
-    story::{Block, Row, Story, cycle_in_words, phrase::count},
+    story::{Block, PINNED, Row, Sentence, Story, cycle_in_words, phrase::count},
 };
 
 impl Sheet {
@@ -29,16 +29,16 @@ impl Sheet {
     }
 
     fn steps(&mut self, report: &Report, story: &Story) {
-        let seating = Seating::new(story, self.options.width);
+        let columns = CarrierColumns::new(story, self.options.width);
         let titles = ["step", "thread", "what it does", "line"].map(|it| self.paint(BOLD, it));
         let mut rows = vec![
             [const { String::new() }; 5]
                 .into_iter()
-                .chain([self.paint(BOLD, seating.title())])
+                .chain([self.paint(BOLD, columns.title())])
                 .collect(),
             titles
                 .into_iter()
-                .chain([String::new(), seating.numbers(self)])
+                .chain([String::new(), columns.numbers(self)])
                 .collect(),
         ];
         let remark = |text: &str| vec![String::new(), String::new(), self.paint(BOLD, text)];
@@ -66,7 +66,7 @@ impl Sheet {
                     self.sentence(&row.sentence, story.fails_in(&block)),
                     self.paint(PLAIN, &row.place.map(Place::to_string).unwrap_or_default()),
                     source(report, row),
-                    seating.row(self, &row.seats),
+                    columns.row(self, &row.on_carriers),
                 ]);
             }
             if let Some(rounds) = block.rounds {
@@ -86,30 +86,28 @@ impl Sheet {
             Fit::Left,
         ];
         self.table("", &fits, &rows);
-        if let Some(legend) = seating.legend() {
+        if let Some(legend) = columns.legend() {
             self.paragraph("", "", &self.paint(DIM, &legend));
         }
     }
 
-    fn sentence(&self, sentence: &str, fails: bool) -> String {
-        let (style, alarm) = (if fails { BAD } else { PLAIN }, self.paint(BAD, "PINNED"));
-        sentence
-            .split("PINNED")
-            .map(|part| self.paint(style, part))
-            .join(&alarm)
+    fn sentence(&self, sentence: &Sentence, fails: bool) -> String {
+        let paint = |text: &str| self.paint(if fails { BAD } else { PLAIN }, text);
+        let pin = |it: &String| format!("; {}{}", self.paint(BAD, PINNED), paint(it));
+        paint(&sentence.text) + &sentence.pin.as_ref().map(pin).unwrap_or_default()
     }
 
     fn stuck(&mut self, story: &Story) {
         self.heading("Stuck for good");
-        let rows = story.plights().into_iter().map(|plight| {
-            let place = plight.place.map(|place| match place.file {
+        let rows = story.stuck_groups().into_iter().map(|group| {
+            let place = group.place.map(|place| match place.file {
                 Some(_) => place.to_string(),
                 None => format!("line {place}"),
             });
             vec![
-                self.paint(NAME, &plight.who),
+                self.paint(NAME, &group.who),
                 self.paint(DIM, &place.unwrap_or_default()),
-                self.paint(PLAIN, &plight.sentence),
+                self.paint(PLAIN, &group.sentence),
             ]
         });
         self.table(

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use textwrap::core::display_width;
 
 use super::sheet::{BAD, BOLD, DIM, PLAIN, Sheet, UNSURE, pad};
-use crate::story::{Phase, Seat, Story, phrase::family};
+use crate::story::{Mounted, Phase, Story, phrase::family};
 
-pub struct Seating<'a> {
+pub struct CarrierColumns<'a> {
     story: &'a Story<'a>,
     /// A short name for each thread that mounts: `r0` for `request[0]`.
     tags: HashMap<&'a str, String>,
@@ -16,7 +16,7 @@ pub struct Seating<'a> {
     column_width: Option<usize>,
 }
 
-impl<'a> Seating<'a> {
+impl<'a> CarrierColumns<'a> {
     pub fn new(story: &'a Story<'a>, line_width: usize) -> Self {
         let families = story
             .finding
@@ -25,7 +25,7 @@ impl<'a> Seating<'a> {
             .map(|it| family(&it.name))
             .unique()
             .collect_vec();
-        let threads = seats_of(story).map(|seat| seat.thread).unique();
+        let threads = all_mounted(story).map(|mounted| mounted.thread).unique();
         let tags: HashMap<_, _> = threads.map(|it| (it, tag(it, &families))).collect();
         let width = tags
             .values()
@@ -63,38 +63,42 @@ impl<'a> Seating<'a> {
         self.story.carriers.iter().map(number).join("")
     }
 
-    pub fn row(&self, sheet: &Sheet, seats: &[Option<Seat>]) -> String {
+    pub fn row(&self, sheet: &Sheet, on_carriers: &[Option<Mounted>]) -> String {
         let Some(width) = self.column_width else {
-            let taken = seats.iter().flatten();
+            let taken = on_carriers.iter().flatten();
             return match taken
                 .clone()
-                .filter(|seat| seat.phase == Phase::Pinned)
+                .filter(|mounted| mounted.phase == Phase::Pinned)
                 .count()
             {
                 0 => format!("{} busy", taken.count()),
                 pinned => sheet.paint(BAD, &format!("{pinned} pinned")),
             };
         };
-        let cell = |seat: &Option<Seat>| match seat {
+        let cell = |mounted: &Option<Mounted>| match mounted {
             None => format!(" {}", sheet.paint(DIM, "·")),
-            Some(seat) if seat.phase == Phase::Pinned => sheet.paint(BAD, &self.mark(*seat)),
-            Some(seat) if seat.phase == Phase::Spare => sheet.paint(UNSURE, &self.mark(*seat)),
-            Some(seat) => format!(" {}", sheet.paint(PLAIN, &self.mark(*seat))),
+            Some(mounted) if mounted.phase == Phase::Pinned => {
+                sheet.paint(BAD, &self.mark(*mounted))
+            }
+            Some(mounted) if mounted.phase == Phase::Spare => {
+                sheet.paint(UNSURE, &self.mark(*mounted))
+            }
+            Some(mounted) => format!(" {}", sheet.paint(PLAIN, &self.mark(*mounted))),
         };
-        seats
+        on_carriers
             .iter()
-            .map(|seat| pad(&cell(seat), width, false))
+            .map(|mounted| pad(&cell(mounted), width, false))
             .join("")
     }
 
     /// One example of each mark that the table has.
     pub fn legend(&self) -> Option<String> {
         self.column_width?;
-        let examples = seats_of(self.story)
-            .unique_by(|seat| seat.phase)
-            .map(|seat| {
-                let (mark, thread) = (self.mark(seat), seat.thread);
-                match seat.phase {
+        let examples = all_mounted(self.story)
+            .unique_by(|mounted| mounted.phase)
+            .map(|mounted| {
+                let (mark, thread) = (self.mark(mounted), mounted.thread);
+                match mounted.phase {
                     Phase::Pinned => format!("{mark}: {thread} is blocked but keeps it."),
                     Phase::Spare => {
                         format!("{mark}: {thread} keeps it and asks for a spare.")
@@ -106,9 +110,9 @@ impl<'a> Seating<'a> {
         (!examples.is_empty()).then(|| format!("A carrier is an OS thread. {}", examples.join(" ")))
     }
 
-    fn mark(&self, seat: Seat) -> String {
-        let tag = &self.tags[seat.thread];
-        match seat.phase {
+    fn mark(&self, mounted: Mounted) -> String {
+        let tag = &self.tags[mounted.thread];
+        match mounted.phase {
             Phase::Pinned => format!("[{tag}]"),
             Phase::Spare => format!("({tag})"),
             _ => tag.clone(),
@@ -116,11 +120,11 @@ impl<'a> Seating<'a> {
     }
 }
 
-fn seats_of<'a>(story: &'a Story) -> impl Iterator<Item = Seat<'a>> {
+fn all_mounted<'a>(story: &'a Story) -> impl Iterator<Item = Mounted<'a>> {
     story
         .lines
         .iter()
-        .flat_map(|line| line.seats.iter().flatten().copied())
+        .flat_map(|line| line.on_carriers.iter().flatten().copied())
 }
 
 /// The shortest form of `thread` that no other of the `families` has: its first letters, or else
