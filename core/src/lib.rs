@@ -11,6 +11,7 @@ mod finding;
 pub mod graph;
 mod op;
 pub mod policy;
+mod profile;
 mod remedy;
 mod result;
 mod step;
@@ -19,11 +20,12 @@ mod vocabulary;
 
 pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
 pub use op::{Action, Op, Outcome, PinReason};
+pub use profile::{Jdk, Profile};
 pub use remedy::{Change, Load, Remedy};
 pub use result::{CheckResult, Coverage, Limit, Unchecked};
 pub use step::{CarrierEffect, MemoryOrder, Place, Reading, Step};
 pub use stuck::{Stuck, Wait, cause_of, ring_in};
-pub use vocabulary::{Assumption, Cause, Engine, Profile, UnknownWord, Verdict};
+pub use vocabulary::{Assumption, Cause, Engine, UnknownWord, Verdict};
 
 /// Keeps a field that has its default value out of the JSON.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

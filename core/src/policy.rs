@@ -53,8 +53,14 @@ pub enum Operation {
     Park,
     /// A file operation, which blocks the OS thread.
     FileIo,
+    /// I/O that the JDK makes up for: the standard streams, name look-ups, `force` and file locks.
+    SystemIo,
+    /// `Selector.select`.
+    Select,
     /// Waiting for a class initialiser that another thread is running.
     ClassWait,
+    /// The same wait, where the interpreter began it and not compiled code or reflection.
+    InterpretedClassWait,
 }
 
 /// What is on the stack of a thread that blocks.
@@ -77,7 +83,11 @@ pub struct Policy {
     pub wait_gets_spare: bool,
     /// Whether file I/O, which always keeps its carrier, asks for a spare.
     pub file_io_gets_spare: bool,
-    /// What kind of thread polls sockets.
+    /// Whether `Selector.select` keeps its carrier and asks for a spare.
+    pub select_gets_spare: bool,
+    /// Whether a wait for a class unmounts where the interpreter began it.
+    pub class_wait_may_unmount: bool,
+    /// What kind of thread polls sockets, on Linux and by default.
     pub socket_poller: SocketPoller,
     /// Who may take a monitor that has become free.
     pub successor: Successor,
@@ -93,6 +103,8 @@ impl Policy {
         monitors_pin: true,
         wait_gets_spare: true,
         file_io_gets_spare: true,
+        select_gets_spare: true,
+        class_wait_may_unmount: false,
         socket_poller: SocketPoller::Platform,
         successor: Successor::AnyContender,
         loses_last_wake_up: true,
@@ -116,6 +128,8 @@ impl Policy {
         monitors_pin: false,
         wait_gets_spare: false,
         file_io_gets_spare: false,
+        select_gets_spare: false,
+        class_wait_may_unmount: false,
         socket_poller: SocketPoller::Virtual,
         successor: Successor::Chosen,
         loses_last_wake_up: false,
@@ -133,9 +147,12 @@ impl Policy {
         let (keeps_carrier, gets_spare) = match operation {
             Operation::MonitorEnter => (self.monitors_pin, false),
             Operation::MonitorWait => (self.monitors_pin, self.wait_gets_spare),
-            Operation::Park => (self.monitors_pin && frames.monitor, false),
             Operation::FileIo => (true, self.file_io_gets_spare),
+            Operation::SystemIo => (true, true),
+            Operation::Select if self.select_gets_spare => (true, true),
             Operation::ClassWait => (true, false),
+            Operation::InterpretedClassWait => (!self.class_wait_may_unmount, false),
+            Operation::Park | Operation::Select => (self.monitors_pin && frames.monitor, false),
         };
         match (keeps_carrier || frames.native, gets_spare) {
             (false, _) => Blocking::Unmount,

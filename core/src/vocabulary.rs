@@ -1,10 +1,6 @@
 //! The words that scenarios, the command line and the JSON share.
 
-use std::{error::Error, fmt, str::FromStr};
-
-use serde::{Deserialize, Serialize};
-
-use crate::policy::Policy;
+use std::{error::Error, fmt};
 
 /// A word that is not one of those allowed in its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +26,8 @@ macro_rules! words {
         $($(#[$variant_doc:meta])* $variant:ident = $word:literal $(| $alias:literal)?,)+
     }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         pub enum $name {
             $($(#[$variant_doc])* #[serde(rename = $word $(, alias = $alias)?)] $variant,)+
         }
@@ -49,67 +46,26 @@ macro_rules! words {
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.name())
             }
         }
 
-        impl FromStr for $name {
-            type Err = UnknownWord;
+        impl std::str::FromStr for $name {
+            type Err = $crate::UnknownWord;
 
-            fn from_str(word: &str) -> Result<Self, UnknownWord> {
+            fn from_str(word: &str) -> Result<Self, Self::Err> {
                 match word {
                     $($word $(| $alias)? => Ok(Self::$variant),)+
-                    _ => Err(UnknownWord { found: word.to_owned(), allowed: Self::NAMES }),
+                    _ => Err($crate::UnknownWord { found: word.to_owned(), allowed: Self::NAMES }),
                 }
             }
         }
     };
 }
 
-words! {
-    /// A [`Policy`] that has a name.
-    Profile {
-        /// JDK 21: the carrier owns a monitor, and is pinned by it.
-        Jdk21 = "jdk21",
-        /// JDK 22: the same, and a pinned socket read needs another carrier to end.
-        Jdk22 = "jdk22",
-        /// JDK 23: as 22, and file I/O gets no spare carrier.
-        Jdk23 = "jdk23",
-        /// JDK 24 and 25: the virtual thread owns a monitor, and unmounts with it.
-        Jdk25 = "jdk25" | "jdk24",
-        /// The carrier owns a monitor and its thread unmounts all the same.
-        Naive = "naive",
-    }
-}
-
-impl Profile {
-    /// Those that are checked side by side unless one is named: the JDKs with long-term support,
-    /// and the lesson.
-    pub const USUAL: &[Self] = &[Self::Jdk21, Self::Jdk25, Self::Naive];
-
-    /// Its rules.
-    pub const fn policy(self) -> Policy {
-        match self {
-            Self::Jdk21 => Policy::JDK21,
-            Self::Jdk22 => Policy::JDK22,
-            Self::Jdk23 => Policy::JDK23,
-            Self::Jdk25 => Policy::JDK25,
-            Self::Naive => Policy::NAIVE,
-        }
-    }
-
-    /// The profile with exactly these rules.
-    pub fn of(policy: Policy) -> Option<Self> {
-        Self::ALL.iter().copied().find(|it| it.policy() == policy)
-    }
-
-    /// Whether some JDK behaves this way.
-    pub const fn is_real(self) -> bool {
-        !matches!(self, Self::Naive)
-    }
-}
+pub(crate) use words;
 
 words! {
     /// What searches the schedules.

@@ -152,14 +152,11 @@ fn unit(engine: Engine) -> &'static str {
 impl InWords for Profile {
     /// What it stands for.
     fn in_words(&self) -> String {
-        match self {
-            Self::Jdk21 => "JDK 21",
-            Self::Jdk22 => "JDK 22",
-            Self::Jdk23 => "JDK 23",
-            Self::Jdk25 => "JDK 24 or 25",
-            Self::Naive => "no real JDK",
+        match self.jdk().map(|it| it.versions.into_inner()) {
+            Some((first, last)) if first == last => format!("JDK {last}"),
+            Some((first, last)) => format!("JDK {first} or {last}"),
+            None => "no real JDK".into(),
         }
-        .into()
     }
 }
 

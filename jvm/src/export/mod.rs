@@ -13,7 +13,7 @@ mod symbols;
 use names::commented;
 use pinproof_models::Scenario;
 use pinproof_models::program::{Action, Block, Program};
-use pinproof_report::{Cause, CheckResult, Profile, Summary, Verdict, label};
+use pinproof_report::{Cause, CheckResult, Summary, Verdict, label};
 use schedule::Plan;
 
 /// What the source must be saved as.
@@ -53,17 +53,6 @@ pub fn export(scenario: &Scenario, program: &Program, result: &CheckResult) -> S
     parts.extend(SUPPORT.map(str::to_owned));
     parts.extend(has_native_frame(program).then(|| NATIVE_FRAME.to_owned()));
     parts.join("\n")
-}
-
-/// The profile of the JDK with this feature version. Before 21, virtual threads were not final.
-pub fn profile_of(version: u32) -> Option<Profile> {
-    match version {
-        ..21 => None,
-        21 => Some(Profile::Jdk21),
-        22 => Some(Profile::Jdk22),
-        23 => Some(Profile::Jdk23),
-        24.. => Some(Profile::Jdk25),
-    }
 }
 
 /// The arguments with which the `java` of that feature version runs the file.
@@ -126,12 +115,8 @@ impl Ending {
 }
 
 fn header(scenario: &Scenario, program: &Program, result: &CheckResult) -> String {
-    let version = match result.profile {
-        Profile::Jdk21 => 21,
-        Profile::Jdk22 => 22,
-        Profile::Jdk23 => 23,
-        Profile::Jdk25 | Profile::Naive => 25,
-    };
+    // `naive` is JDK 25 but for the owner of a monitor.
+    let version = result.profile.jdk().map_or(25, |it| *it.versions.end());
     let verdict = label(result.verdict, result.cause);
     let mut lines = vec![
         format!("Exported by pinproof from {}", scenario.name()),

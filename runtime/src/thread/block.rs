@@ -94,8 +94,8 @@ impl<P: Platform> Running<P> {
             native: self.native.get().is_some() || self.pins.get() > 0,
         };
         let reason = || match operation {
-            Operation::FileIo => PinReason::FileIo,
-            Operation::ClassWait => PinReason::ClassWait,
+            Operation::FileIo | Operation::SystemIo => PinReason::FileIo,
+            Operation::ClassWait | Operation::InterpretedClassWait => PinReason::ClassWait,
             _ => self.native.get().unwrap_or(PinReason::Monitor),
         };
         match self.policy.blocking(operation, frames) {

@@ -9,10 +9,13 @@ use std::{
 
 use clap::{
     ValueHint,
-    builder::{PossibleValuesParser, TypedValueParser},
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
 };
 use pinproof::check::integer;
-use pinproof_models::{Overrides, Scenario, report::UnknownWord};
+use pinproof_models::{
+    Overrides, Scenario,
+    report::{Profile, UnknownWord},
+};
 
 use crate::failure::Failure;
 
@@ -62,6 +65,42 @@ where
     T: FromStr<Err = UnknownWord> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+/// Parses a profile, and says so if it names a JDK that is too new.
+#[derive(Clone)]
+pub struct ProfileParser(Vec<&'static str>);
+
+impl ProfileParser {
+    pub fn any() -> Self {
+        Self(Profile::NAMES.to_vec())
+    }
+
+    pub fn real() -> Self {
+        let is_real = |name: &&str| name.parse().is_ok_and(Profile::is_real);
+        Self(Profile::NAMES.iter().copied().filter(is_real).collect())
+    }
+}
+
+impl TypedValueParser for ProfileParser {
+    type Value = Profile;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<Profile, clap::Error> {
+        if let Some(refusal) = value.to_str().and_then(Profile::refusal_of_newer) {
+            return Err((command.clone()).error(clap::error::ErrorKind::InvalidValue, refusal));
+        }
+        let names = PossibleValuesParser::new(&self.0);
+        (names.try_map(|name| name.parse())).parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(PossibleValue::new)))
+    }
 }
 
 fn assignment(text: &str) -> Result<(String, i32), String> {

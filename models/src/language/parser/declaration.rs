@@ -145,8 +145,11 @@ impl Parser<'_> {
 
     fn expectation(&mut self, start: Span) -> Parsed<Declaration> {
         let span = self.expect(Token::Word, "a profile")?;
-        let profile = span.of(self.text).parse::<Profile>();
-        let profile = profile.map_err(|error| Problem::new(span, error.to_string()))?;
+        let name = span.of(self.text);
+        let profile = name.parse::<Profile>().map_err(|error| {
+            let newer = Profile::refusal_of_newer(name);
+            Problem::new(span, newer.unwrap_or_else(|| error.to_string()))
+        })?;
         let first = self.expect(Token::Word, "a verdict")?;
         while self.eat(Token::Operator(BinaryOp::Subtract)) {
             self.expect(Token::Word, "the rest of a verdict")?;

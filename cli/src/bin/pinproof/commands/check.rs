@@ -12,7 +12,7 @@ use pinproof_models::{
 
 use crate::{
     failure::Failure,
-    input::{self, ScenarioArgs, one_of, seconds},
+    input::{self, ProfileParser, ScenarioArgs, one_of, seconds},
     output::{self, Format},
     progress,
 };
@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     scenario: ScenarioArgs,
     /// Check one profile, in place of jdk21, jdk25 and naive
-    #[arg(long, value_parser = one_of::<Profile>(Profile::NAMES))]
+    #[arg(long, value_parser = ProfileParser::any())]
     profile: Option<Profile>,
     /// Search every state of the model, or run the real runtime under loom or shuttle
     #[arg(long, default_value_t = Engine::States, value_parser = one_of::<Engine>(Engine::NAMES))]

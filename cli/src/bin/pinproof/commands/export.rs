@@ -7,7 +7,7 @@ use pinproof_models::report::{Engine, Profile};
 
 use crate::{
     failure::Failure,
-    input::{ScenarioArgs, one_of},
+    input::{ProfileParser, ScenarioArgs},
     output, progress,
 };
 
@@ -25,7 +25,7 @@ enum Language {
         #[command(flatten)]
         scenario: ScenarioArgs,
         /// The JDK whose failure to steer toward
-        #[arg(long, default_value_t = Profile::Jdk21, value_parser = one_of::<Profile>(&["jdk21", "jdk22", "jdk23", "jdk24", "jdk25"]))]
+        #[arg(long, default_value_t = Profile::Jdk21, value_parser = ProfileParser::real())]
         profile: Profile,
     },
 }

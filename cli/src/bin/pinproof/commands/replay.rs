@@ -11,7 +11,7 @@ use pinproof_models::report::{Engine, Profile, Report};
 
 use crate::{
     failure::Failure,
-    input::{is_stdin, one_of},
+    input::{ProfileParser, is_stdin, one_of},
     output::Format,
 };
 
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_parser = one_of::<Engine>(Engine::NAMES))]
     engine: Option<Engine>,
     /// Replay only what was found under this profile
-    #[arg(long, value_parser = one_of::<Profile>(Profile::NAMES))]
+    #[arg(long, value_parser = ProfileParser::any())]
     profile: Option<Profile>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]

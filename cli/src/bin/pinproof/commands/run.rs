@@ -3,7 +3,7 @@ use pinproof_models::report::Profile;
 
 use crate::{
     failure::Failure,
-    input::{ScenarioArgs, one_of},
+    input::{ProfileParser, ScenarioArgs},
     output,
 };
 
@@ -13,7 +13,7 @@ pub struct Args {
     #[command(flatten)]
     scenario: ScenarioArgs,
     /// The rules to run under
-    #[arg(long, default_value_t = Profile::Jdk21, value_parser = one_of::<Profile>(Profile::NAMES))]
+    #[arg(long, default_value_t = Profile::Jdk21, value_parser = ProfileParser::any())]
     profile: Profile,
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]

@@ -49,7 +49,7 @@ impl Jdk {
         let said = said.map_err(cannot_run)?;
         let (version, feature) = version_in(&said.err)
             .ok_or_else(|| refuse(format!("{java:?} gave no Java version")))?;
-        let profile = java::profile_of(feature).ok_or_else(|| {
+        let profile = Profile::of_version(feature).ok_or_else(|| {
             refuse(format!(
                 "{java:?} is Java {feature}, and virtual threads need 21"
             ))

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use clap::ValueHint;
 use pinproof_jvm::export::{self as java, Ending};
 use pinproof_models::report::{
-    CheckResult, Engine, Report, Summary, Verdict, label, text::printable,
+    CheckResult, Engine, Profile, Report, Summary, Verdict, label, text::printable,
 };
 
 use self::{jdk::Jdk, process::Output};
@@ -21,9 +21,6 @@ use crate::{
     input::{ScenarioArgs, seconds},
     output, progress,
 };
-
-/// The last JDK whose behaviour the model was compared with.
-const NEWEST_KNOWN: u32 = 25;
 
 /// Check a scenario, run it on a real JVM, and compare the two
 #[derive(clap::Args)]
@@ -97,9 +94,7 @@ fn witnesses(
             .expected
             .map(|it| format!("  The scenario expects {it}.")),
     );
-    if jdk.feature > NEWEST_KNOWN {
-        lines.push(format!("  It describes no JDK after {NEWEST_KNOWN}."));
-    }
+    lines.extend(Profile::warning_for_version(jdk.feature).map(|it| format!("  {it}")));
     let outcome = match ending {
         Some(Ending::Finished) => "finished".to_owned(),
         Some(Ending::Hang) => "hung".to_owned(),
