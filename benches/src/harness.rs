@@ -1,4 +1,4 @@
-//! What every Rust program that runs a workload has in common. `peers/README.md` defines the
+//! What every Rust program that runs a workload has in common. `tools/peers/README.md` defines the
 //! workloads. The Rust peers compile this file too, so it uses nothing but `std`.
 
 use std::{

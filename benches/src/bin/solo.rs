@@ -1,4 +1,4 @@
-//! The workloads that no peer has: freeze and thaw, and baselines. `peers/README.md` defines them.
+//! The workloads that no peer has: freeze and thaw, and baselines. `tools/peers/README.md` defines them.
 
 use std::{
     hint::black_box,

@@ -17,7 +17,7 @@ use crate::{
 
 /// Runs an initialiser at the first use of a class.
 pub struct ClassInit<P: Platform>(Arc<Inner<P>>);
-handle!(ClassInit);
+handle!(ClassInit, |it| &it.label);
 
 struct Inner<P: Platform> {
     state: P::Mutex<State<P>>,
@@ -57,11 +57,6 @@ impl<P: Platform> ClassInit<P> {
             state: Mutex::new(State::Unused),
             label: Label::new::<P>(Kind::Class, name),
         }))
-    }
-
-    /// What traces and dumps call it.
-    pub fn label(&self) -> &Label {
-        &self.0.label
     }
 
     /// Runs `initialiser` if this is the first use, and else waits for the first to end. Inside the

@@ -86,9 +86,18 @@ fn then_leave<R>(
     leave().map(|()| result)
 }
 
-/// A handle's clone is the same object, whatever the platform.
+/// What every handle has: a label, and clones that are the same object.
 macro_rules! handle {
-    ($name:ident $(<$item:ident>)?) => {
+    ($name:ident $(<$item:ident>)?, |$inner:ident| $label:expr) => {
+        impl<P: $crate::Platform $(, $item)?> $name<P $(, $item)?> {
+            /// What traces and dumps call it.
+            #[inline]
+            pub fn label(&self) -> &$crate::event::Label {
+                let $inner = &self.0;
+                $label
+            }
+        }
+
         impl<P: $crate::Platform $(, $item)?> Clone for $name<P $(, $item)?> {
             fn clone(&self) -> Self {
                 Self(self.0.clone())

@@ -44,8 +44,7 @@ impl Options {
 /// The root of the workspace.
 fn root() -> &'static Path {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    here.ancestors().nth(2)
-        .expect("this crate is in tools/")
+    here.ancestors().nth(2).expect("this crate is in tools/")
 }
 
 fn main() -> Result<ExitCode> {

@@ -24,7 +24,7 @@ use crate::{
 /// Holds the number of the mutant. Without it, each function says when it is first called.
 pub const CHOSEN: &str = "PINPROOF_MUTANT";
 
-const CRATES: [&str; 2] = ["runtime/src/lib.rs", "models/src/lib.rs"];
+const CRATES: [&str; 3] = ["core/src/lib.rs", "runtime/src/lib.rs", "models/src/lib.rs"];
 
 fn chooser() -> String {
     format!(

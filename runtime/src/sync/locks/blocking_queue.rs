@@ -24,7 +24,7 @@ use crate::{
 
 /// A first-in, first-out queue with room for a fixed number of items.
 pub struct BlockingQueue<P: Platform, T>(Arc<Inner<P, T>>);
-handle!(BlockingQueue<T>);
+handle!(BlockingQueue<T>, |it| &it.label);
 
 struct Inner<P: Platform, T> {
     lock: ReentrantLock<P>,
@@ -55,13 +55,6 @@ impl<T> fmt::Display for Rejected<T> {
 }
 
 impl<T: fmt::Debug> std::error::Error for Rejected<T> {}
-
-impl<P: Platform, T> BlockingQueue<P, T> {
-    /// What traces and dumps call it.
-    pub fn label(&self) -> &Label {
-        &self.0.label
-    }
-}
 
 impl<P: Platform, T: Send> BlockingQueue<P, T> {
     /// An empty queue.

@@ -18,7 +18,7 @@ use crate::{
 
 /// Threads that wait for something that a [`ReentrantLock`] guards. They never wake without cause.
 pub struct Condition<P: Platform>(Arc<Inner<P>>);
-handle!(Condition);
+handle!(Condition, |it| &it.label);
 
 struct Inner<P: Platform> {
     lock: ReentrantLock<P>,
@@ -33,11 +33,6 @@ impl<P: Platform> Condition<P> {
             waiters: Mutex::new(WaitList::new()),
             label: Label::new::<P>(Kind::Condition, name),
         }))
-    }
-
-    /// What traces and dumps call it.
-    pub fn label(&self) -> &Label {
-        &self.0.label
     }
 
     /// Gives up every hold of the lock until signalled, and takes them back, even if interrupted.

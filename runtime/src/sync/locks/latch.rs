@@ -14,7 +14,7 @@ use crate::{
 
 /// A gate that opens for good once it has been counted down to zero.
 pub struct Latch<P: Platform>(Arc<WaitQueue<P>>);
-handle!(Latch);
+handle!(Latch, |it| it.label());
 
 struct Zero;
 
@@ -40,11 +40,6 @@ impl<P: Platform> Latch<P> {
             QueuePolicy::Barging,
             count.into(),
         )))
-    }
-
-    /// What traces and dumps call it.
-    pub fn label(&self) -> &Label {
-        self.0.label()
     }
 
     /// Waits for zero.

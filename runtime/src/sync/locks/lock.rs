@@ -15,7 +15,7 @@ use crate::{
 /// A lock that its owner can take again. A thread that waits for it parks, so it frees its carrier
 /// unless something else pins it.
 pub struct ReentrantLock<P: Platform>(pub(super) Arc<Lock<P>>);
-handle!(ReentrantLock);
+handle!(ReentrantLock, |it| it.0.label());
 
 pub(super) struct Lock<P: Platform>(pub WaitQueue<P>);
 
@@ -55,12 +55,6 @@ impl<P: Platform> ReentrantLock<P> {
             fairness.into(),
             Ownership::FREE.0,
         ))))
-    }
-
-    /// What traces and dumps call it.
-    #[inline]
-    pub fn label(&self) -> &Label {
-        self.0.0.label()
     }
 
     /// Takes the lock, whatever interrupts come.

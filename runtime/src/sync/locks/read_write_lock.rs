@@ -22,7 +22,7 @@ use crate::{
 /// A lock for many readers or one writer. A writer may also read; a reader that asks to write
 /// waits for itself for ever, as in Java.
 pub struct ReadWriteLock<P: Platform>(Arc<Inner<P>>);
-handle!(ReadWriteLock);
+handle!(ReadWriteLock, |it| it.queue.label());
 
 struct Inner<P: Platform> {
     queue: WaitQueue<P>,
@@ -79,11 +79,6 @@ impl<P: Platform> ReadWriteLock<P> {
             queue: WaitQueue::new(label, QueuePolicy::PreferWriter, 0),
             shares: sync::Mutex::default(),
         }))
-    }
-
-    /// What traces and dumps call it.
-    pub fn label(&self) -> &Label {
-        self.0.queue.label()
     }
 
     /// Takes a read hold.

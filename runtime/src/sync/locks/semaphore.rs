@@ -14,7 +14,7 @@ use crate::{
 
 /// A count of permits, which nobody owns.
 pub struct Semaphore<P: Platform>(Arc<WaitQueue<P>>);
-handle!(Semaphore);
+handle!(Semaphore, |it| it.label());
 
 fn permits(state: u64) -> i32 {
     (state as u32).cast_signed()
@@ -53,11 +53,6 @@ impl<P: Platform> Semaphore<P> {
             fairness.into(),
             state(permits),
         )))
-    }
-
-    /// What traces and dumps call it.
-    pub fn label(&self) -> &Label {
-        self.0.label()
     }
 
     /// Takes a permit.

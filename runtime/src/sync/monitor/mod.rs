@@ -47,7 +47,7 @@ const WAKE: u64 = 1 << 63;
 
 /// A Java object's monitor.
 pub struct Monitor<P: Platform>(Arc<Inner<P>>);
-handle!(Monitor);
+handle!(Monitor, |it| &it.label);
 
 struct Inner<P: Platform> {
     word: P::Atomic,
@@ -96,12 +96,6 @@ impl<P: Platform> Monitor<P> {
             }),
             label,
         }))
-    }
-
-    /// What traces and dumps call it.
-    #[inline]
-    pub fn label(&self) -> &Label {
-        &self.0.label
     }
 
     /// The thread that took it when it was last free, as of a moment ago.

@@ -1,8 +1,8 @@
 //! The very frames and harness that pinproof's own workloads run on.
 
-#[path = "../../../src/frames.rs"]
+#[path = "../../../../benches/src/frames.rs"]
 mod frames;
-#[path = "../../../src/harness.rs"]
+#[path = "../../../../benches/src/harness.rs"]
 mod harness;
 
 pub use frames::*;

@@ -91,7 +91,7 @@ pub struct Peers {
     tools: BTreeMap<Peer, OsString>,
     /// For pinproof, that of Rust.
     pub versions: BTreeMap<Peer, String>,
-    /// `benches/peers`.
+    /// `tools/peers`.
     sources: PathBuf,
     /// cargo's.
     target: PathBuf,
@@ -105,7 +105,7 @@ impl Peers {
         let mut peers = Self {
             tools: BTreeMap::new(),
             versions: [(Peer::Pinproof, version(&"rustc".into(), "--version")?)].into(),
-            sources: workspace.join("benches/peers"),
+            sources: workspace.join("tools/peers"),
             target: target.context("run this with `cargo run`")?.into(),
         };
         for wanted in INSTALLABLE {
@@ -147,7 +147,7 @@ impl Peers {
             cargo
         };
         let mut commands = vec![
-            cargo("../Cargo.toml", self.target.clone()),
+            cargo("../../benches/Cargo.toml", self.target.clone()),
             cargo("rust/Cargo.toml", self.target.join("peers")),
         ];
         for (&peer, tool) in &self.tools {
