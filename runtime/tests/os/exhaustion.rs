@@ -12,7 +12,7 @@ use pinproof_runtime::{Config, Continuation, Runtime, Thread};
 use crate::{blocked, one_carrier, runtime};
 
 /// Runs the calling test again in a child process, where this runs `body` and exits.
-fn in_child(body: impl FnOnce()) -> (Output, String) {
+pub fn in_child(body: impl FnOnce()) -> (Output, String) {
     const CHILD: &str = "PINPROOF_TEST_CHILD";
     if env::var_os(CHILD).is_some() {
         rlimit::Resource::CORE.set(0, 0).unwrap();

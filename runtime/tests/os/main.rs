@@ -1,6 +1,7 @@
 //! The runtime on real OS threads. Its races are the business of `pinproof-proofs`.
 //!
 //! No test depends on speed: one that needs a thread to have blocked waits until a dump shows it.
+//! Each test that makes a runtime has a [`watchdog`].
 
 mod allocation;
 // Only Linux takes released pages away at once.
@@ -20,11 +21,12 @@ mod shutdown;
 mod threads;
 mod waits;
 mod wake_ups;
+mod watchdog;
 
 use std::{
     panic,
     sync::{Arc, Mutex},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use pinproof_runtime::{Config, JoinHandle, Runtime, Thread, dump::ThreadDump};
@@ -35,6 +37,7 @@ const BRIEFLY: Duration = Duration::from_millis(1);
 const AGES: Duration = Duration::from_secs(3600);
 
 fn runtime(config: Config) -> Runtime {
+    watchdog::watch();
     // SAFETY: no test here keeps anything of an OS thread across a wait, or lends from its stack.
     unsafe { Runtime::new(config) }.expect("the system can start a runtime")
 }
@@ -43,11 +46,8 @@ fn one_carrier() -> Runtime {
     runtime(Config::default().carriers(1))
 }
 
-#[track_caller]
 fn until(mut condition: impl FnMut() -> bool) {
-    let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed().as_secs() < 60, "it never came about");
         std::thread::sleep(Duration::from_micros(200));
     }
 }
@@ -118,6 +118,7 @@ use with;
 
 #[test]
 fn a_short_stress_run_loses_no_count_and_no_wake_up() {
+    watchdog::watch();
     let arena = rounds::Arena::new();
     assert!((0..100).all(|seed| arena.play_round(seed) > 1000));
     arena.trim();
