@@ -2,6 +2,8 @@
 
 use std::{collections::HashMap, fmt};
 
+use pinproof_core::graph::Graph;
+
 pub use super::pins::PinnedEvent;
 use crate::{
     Platform,
@@ -55,6 +57,21 @@ impl Dump {
             carriers: scheduler.size.parallelism(),
             threads,
         }
+    }
+
+    /// Threads that were asleep in a cycle, each waiting for the next and the last for the first.
+    /// That is a deadlock, unless one of the waits times out or is interrupted.
+    pub fn cycles(&self) -> Vec<Vec<ThreadId>> {
+        let mut waits_for = Graph::default();
+        for thread in self.threads.iter().filter(|thread| thread.asleep) {
+            for &holder in &thread.holders {
+                waits_for.add(ThreadId(thread.label.id), (), holder);
+            }
+        }
+        let cycles = waits_for.cycles();
+        cycles
+            .map(|edges| edges.iter().map(|it| waits_for.nodes()[it.from]).collect())
+            .collect()
     }
 }
 

@@ -170,3 +170,21 @@ fn a_listener_that_blocks_keeps_the_carrier_that_owns_its_monitor_and_makes_no_e
     assert_eq!(contender.join().unwrap(), Ok(()));
     assert_eq!(log.entries(), [1]);
 }
+
+#[test]
+fn a_dump_finds_a_cycle_of_waits_and_leaves_out_the_thread_behind_it() {
+    let (runtime, locks) = (one_carrier(), [(); 2].map(|()| ReentrantLock::new()));
+    let pair = [0, 1].map(|own| {
+        let cross = with!(locks => {
+            locks[own].lock();
+            Thread::park();
+            locks[1 - own].lock();
+        });
+        blocked(&runtime, cross).thread().clone()
+    });
+    blocked(&runtime, move || locks[0].lock());
+    assert!(runtime.dump().cycles().is_empty());
+    pair.iter().for_each(Thread::unpark);
+    crate::until(|| !runtime.dump().cycles().is_empty());
+    assert_eq!(runtime.dump().cycles(), [pair.map(|it| it.id())]);
+}
