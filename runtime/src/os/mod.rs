@@ -95,7 +95,7 @@ unsafe impl Platform for Os {
 
     #[inline]
     fn next_id() -> u64 {
-        // On a line of its own, or each spawn would take its neighbours from the other carriers.
+        // On a cache line of its own, or each spawn would evict its neighbours on other carriers.
         static NEXT: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(1));
         NEXT.fetch_add(1, Ordering::Relaxed)
     }

@@ -289,8 +289,8 @@ fn adopt<P: Platform>(host: Option<&Host<P>>) -> *const Running<P> {
         .or(own_host.as_deref())
         .expect("one of the two is there");
     // SAFETY: `thread` is kept until this OS thread has stopped being its host.
-    let lent = unsafe { ThreadRef::new(&thread) };
-    let me = Rc::new(Running::new(lent, &HostRef::new(host), None));
+    let borrowed = unsafe { ThreadRef::new(&thread) };
+    let me = Rc::new(Running::new(borrowed, &HostRef::new(host), None));
     me.mounted(HostRef::new(host));
     let running = Rc::as_ptr(&me);
     host.adopted.set(running);

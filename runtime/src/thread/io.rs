@@ -23,7 +23,7 @@ pub struct Readiness<P: Platform> {
 }
 
 impl<P: Platform> Readiness<P> {
-    /// The name of the virtual threads that bring the news where the policy calls for them.
+    /// The name of the virtual threads that deliver readiness, where the policy has them.
     pub const POLLER: &'static str = "socket poller";
 
     /// Wakes the thread, unless it has given up.

@@ -200,9 +200,9 @@ impl<P: Platform> Thread<P> {
         P::observe(Event::Began(self.label()));
         let host = Host::of_platform_thread(&self);
         // SAFETY: `self` outlives the call that it is lent to.
-        let lent = unsafe { ThreadRef::new(&self) };
+        let borrowed = unsafe { ThreadRef::new(&self) };
         host.serve(|| {
-            Running::enter(lent, HostRef::new(&host), None, |me| {
+            Running::enter(borrowed, HostRef::new(&host), None, |me| {
                 task.run(&self, me.may_start());
                 me.drop_attachment();
                 self.end_in_monitor();

@@ -17,6 +17,7 @@ use pinproof_runtime::{
 use crate::{BRIEFLY, blocked, join_all, one_carrier, runtime, until, with};
 
 fn listener() -> TcpListener {
+    crate::watchdog::watch();
     TcpListener::bind("127.0.0.1:0").unwrap()
 }
 

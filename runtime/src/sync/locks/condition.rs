@@ -138,11 +138,11 @@ impl<P: Platform> Condition<P> {
             Some(_) if queue.take_or_queue(me, &claim, event.then(Op::Retry)) => return gave_up,
             _ => {}
         }
-        let turn = woken.signalled.then_some(Woken {
+        let already = woken.signalled.then_some(Woken {
             signalled: true,
             gave_up: None,
         });
-        (queue.acquire_queued(me, &blocked, &claim, WaitLimit::NONE, event, turn)).or(gave_up)
+        (queue.acquire_queued(me, &blocked, &claim, WaitLimit::NONE, event, already)).or(gave_up)
     }
 
     /// Returns false if a signal came first.
