@@ -70,7 +70,10 @@ fn argument_of(workload: &str) -> (usize, RangeInclusive<usize>) {
         "wake" | "wake-frozen" => (10_000, threads),
         "yield-many" | "spawn" => (100_000, threads),
         "parked" | "parked-idle" => (1_000_000, threads),
-        "pingpong" => (0, 0..=0),
+        "pingpong" | "tree" | "permits" | "queue" | "burst" | "echo" | "timers" | "cold" => {
+            (0, 0..=0)
+        }
+        "pipeline" | "deadlines" | "barrier" => (0, 0..=0),
         "lock-free" | "lock" | "lock-yield" => (0, 0..=1),
         _ => fail(2, &format!("there is no workload {workload:?}")),
     }

@@ -2,5 +2,6 @@
 
 pub mod frames;
 pub mod harness;
+pub mod programs;
 pub mod suspended;
 pub mod threads;

@@ -191,6 +191,7 @@ public class Peers {
     }
 
     static double run(String workload, int arg) throws Exception {
+        if (Programs.ALL.containsKey(workload)) return Programs.measure(Programs.ALL.get(workload));
         return switch (workload) {
             case "switch" -> measure(16, 1, n -> bare(arg, 1, n));
             case "dive" -> measure(16, 1, n -> bare(arg, n, 1));
@@ -220,7 +221,10 @@ public class Peers {
             default -> 0;
         };
         System.setProperty("jdk.virtualThreadScheduler.parallelism", "" + carriers);
-        System.setProperty("jdk.virtualThreadScheduler.maxPoolSize", "" + carriers);
+        // On JDK 21 a program that waits on a monitor needs its spare carriers.
+        if (!Programs.ALL.containsKey(workload)) {
+            System.setProperty("jdk.virtualThreadScheduler.maxPoolSize", "" + carriers);
+        }
         Thread.setDefaultUncaughtExceptionHandler((t, e) -> {
             e.printStackTrace();
             System.exit(1);

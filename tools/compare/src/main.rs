@@ -36,7 +36,7 @@ struct Args {
     /// Runs only these rows, and keeps the saved figures of the rest
     ///
     /// Each is `NAME[:ARG][@CARRIERS]`, such as `yield`, `switch:256` or `lock:0@2`. NAME is a
-    /// workload, or one of the groups bare, scheduler, memory, million and solo.
+    /// workload, or one of the groups programs, bare, scheduler, memory, million and solo.
     rows: Vec<Filter>,
     /// Prints the rows, and runs nothing
     #[arg(long)]

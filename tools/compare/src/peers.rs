@@ -156,10 +156,10 @@ impl Peers {
                 Peer::Go => command
                     .args(["build", "-o"])
                     .arg(built)
-                    .arg(self.sources.join("peers.go")),
+                    .args(["peers.go", "programs.go"].map(|it| self.sources.join(it))),
                 _ => command
                     .args(["-m", "jdk.compiler/com.sun.tools.javac.Main", JAVA_EXPORTS])
-                    .arg(self.sources.join("Peers.java"))
+                    .args(["Peers.java", "Programs.java"].map(|it| self.sources.join(it)))
                     .arg("-d")
                     .arg(built),
             };
@@ -199,11 +199,13 @@ impl Peers {
     fn java(&self, jdk: Peer, group: Group) -> Command {
         let mut java = Command::new(&self.tools[&jdk]);
         // The JIT would merge lock operations and fold the recursion.
-        java.args([
-            "-XX:-EliminateLocks",
-            "-XX:CompileCommand=quiet",
-            "-XX:CompileCommand=dontinline,Peers::descend",
-        ]);
+        if group != Group::Programs {
+            java.args([
+                "-XX:-EliminateLocks",
+                "-XX:CompileCommand=quiet",
+                "-XX:CompileCommand=dontinline,Peers::descend",
+            ]);
+        }
         if group == Group::Bare {
             // 4,096 frames of the interpreter overflow the main thread's default stack.
             java.arg("-Xss16m");

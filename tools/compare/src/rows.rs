@@ -16,6 +16,20 @@ pub const MILLION: usize = 1_000_000;
 /// How many sleepers are woken in turn.
 pub const SLEEPERS: usize = 10_000;
 
+/// The whole programs, which run on two carriers.
+const PROGRAMS: [&str; 10] = [
+    "tree",
+    "permits",
+    "queue",
+    "burst",
+    "echo",
+    "timers",
+    "cold",
+    "pipeline",
+    "deadlines",
+    "barrier",
+];
+
 /// One command line, which each peer of its group is given.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -36,7 +50,8 @@ impl Row {
     /// How many times better than the best rival pinproof aims to be.
     pub fn target(&self) -> f64 {
         match (self.workload.as_str(), self.carriers) {
-            ("lock-free" | "parked", _) | ("lock", 1) => 1.0,
+            ("lock-free" | "parked" | "cold", _) | ("lock", 1) => 1.0,
+            ("echo", _) => 1.2,
             ("lock", _) => 1.5,
             _ => 2.0,
         }
@@ -45,7 +60,7 @@ impl Row {
     /// The workload, and its argument if it takes one.
     pub fn name(&self) -> String {
         match self.workload.as_str() {
-            "pingpong" => self.workload.clone(),
+            workload if workload == "pingpong" || PROGRAMS.contains(&workload) => workload.into(),
             workload => format!("{workload} {}", self.arg),
         }
     }
@@ -61,6 +76,7 @@ impl fmt::Display for Row {
 /// Rows that the same programs run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Group {
+    Programs,
     Bare,
     Scheduler,
     Memory,
@@ -69,7 +85,8 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
+        Self::Programs,
         Self::Bare,
         Self::Scheduler,
         Self::Memory,
@@ -79,6 +96,7 @@ impl Group {
 
     fn name(self) -> &'static str {
         match self {
+            Self::Programs => "programs",
             Self::Bare => "bare",
             Self::Scheduler => "scheduler",
             Self::Memory => "memory",
@@ -89,6 +107,7 @@ impl Group {
 
     pub fn peers(self) -> &'static [Peer] {
         match self {
+            Self::Programs => &[Pinproof, Jdk21, Jdk25, Go],
             Self::Bare => &[Pinproof, Jdk21, Jdk25, Go, Corosensei, Generator],
             Self::Scheduler | Self::Memory => &[Pinproof, Jdk21, Jdk25, Go, May, Tokio],
             Self::Million | Self::Solo => &[Pinproof],
@@ -99,6 +118,7 @@ impl Group {
         let by_depth = |workload| DEPTHS.map(|depth| Row::new(workload, depth, 1));
         let on_each = |(workload, arg)| CARRIERS.map(|carriers| Row::new(workload, arg, carriers));
         match self {
+            Self::Programs => PROGRAMS.map(|it| Row::new(it, 0, 2)).into(),
             Self::Bare => ["switch", "dive"].map(by_depth).concat(),
             Self::Scheduler => {
                 let threads = [

@@ -17,9 +17,10 @@ const OVER_COPYING: f64 = 20.0;
 const OVER_A_TENTH: f64 = 3.0;
 
 /// Each part, under the name that its markers have.
-pub fn parts(results: &Results) -> [(&'static str, String); 9] {
+pub fn parts(results: &Results) -> [(&'static str, String); 10] {
     [
         ("machine", machine(results)),
+        ("programs", against_rivals(results, Group::Programs)),
         ("bare", against_rivals(results, Group::Bare)),
         ("overhead", overhead(results)),
         ("scheduler", against_rivals(results, Group::Scheduler)),
@@ -81,7 +82,10 @@ fn machine(results: &Results) -> String {
 }
 
 fn against_rivals(results: &Results, group: Group) -> String {
-    let (peers, has_carriers) = (group.peers(), group != Group::Bare);
+    let (peers, has_carriers) = (
+        group.peers(),
+        !matches!(group, Group::Bare | Group::Programs),
+    );
     let line = |row: Row| {
         let standing = results.standing(group, &row);
         let cell = |&peer| match (results.cell(&row, peer), &standing) {

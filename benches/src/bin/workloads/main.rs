@@ -1,9 +1,10 @@
-//! The peers' ten workloads on pinproof, through its public interface with default settings.
+//! The peers' workloads on pinproof, through its public interface with default settings.
 
 mod bare;
 
 use pinproof_benches::{
     harness::{self, Args, measure},
+    programs,
     threads::{self, crowd, drive, locks},
 };
 use pinproof_runtime::{Config, Runtime, Thread};
@@ -30,6 +31,9 @@ fn scheduled(args: &Args) -> f64 {
         "lock" => locks(runtime, 1000, arg, || ()),
         "lock-yield" => locks(runtime, 1000, arg, Thread::yield_now),
         "parked" => threads::parked(runtime, arg, Runtime::trim),
-        other => harness::unsupported(&format!("{other} is run by `solo`")),
+        other => match programs::named(other) {
+            Some(program) => drive(runtime, move || programs::measure(program)),
+            None => harness::unsupported(&format!("{other} is run by `solo`")),
+        },
     }
 }

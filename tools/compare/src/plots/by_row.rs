@@ -93,7 +93,12 @@ pub fn ratios(results: &Results, above: &Area, body: &Area) -> Result<()> {
         ("lost", Verdict::Lost),
         ("a rival has no figure", Verdict::Open),
     ];
-    let rows = rows_of(&[Group::Bare, Group::Scheduler, Group::Memory]);
+    let rows = rows_of(&[
+        Group::Programs,
+        Group::Bare,
+        Group::Scheduler,
+        Group::Memory,
+    ]);
     let standings = Vec::from_iter(
         rows.iter()
             .map(|(group, row)| results.standing(*group, row)),

@@ -44,7 +44,7 @@ pub fn draw(results: &Results, folder: &Path) -> Result<()> {
         anyhow::Ok(fs::write(folder.join(name), svg)?)
     };
     let title = "pinproof against the best of JDK 21, JDK 25, Go and may";
-    plot("ratios.svg", 800, title, by_row::ratios)?;
+    plot("ratios.svg", 1000, title, by_row::ratios)?;
     let title = "Scheduling and locks, on every peer";
     plot("scheduler.svg", 700, title, by_row::scheduler)?;
     let title = "A bare continuation, against the depth of its stack";
