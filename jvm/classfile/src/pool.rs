@@ -62,9 +62,7 @@ impl<'a> Pool<'a> {
             let constant = match reader.u8()? {
                 1 => {
                     let length = reader.u16()?;
-                    let bytes = reader.take(length.into())?;
-                    let text = cesu8::from_java_cesu8(bytes);
-                    Constant::Utf8(text.unwrap_or_else(|_| String::from_utf8_lossy(bytes)))
+                    Constant::Utf8(text(reader.take(length.into())?))
                 }
                 3 => Constant::Integer(reader.u32()?.cast_signed()),
                 4 => reader.take(4).map(|_| Constant::Float)?,
@@ -161,5 +159,29 @@ impl<'a> Pool<'a> {
             name,
             descriptor,
         })
+    }
+}
+
+/// Decodes modified UTF-8, which spells each UTF-16 unit by itself. By hand, since the agent's
+/// build has only `std`.
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let unit = |bytes: &[u8]| {
+        let first = bytes[0] & 0x7F_u8.unbounded_shr(bytes[0].leading_ones());
+        let append = |unit: u16, byte: &u8| unit << 6 | u16::from(byte & 0x3F);
+        bytes[1..].iter().fold(first.into(), append)
+    };
+    let units = bytes.chunk_by(|_, next| next & 0xC0 == 0x80).map(unit);
+    String::from_utf16_lossy(&Vec::from_iter(units)).into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn modified_utf8_is_decoded() {
+        let bytes = b"a\xC0\x80\xC3\xA9\xED\xA0\xBD\xED\xB8\x80\xED\xA0\xBD";
+        assert_eq!(super::text(bytes), "a\0é😀\u{fffd}");
     }
 }

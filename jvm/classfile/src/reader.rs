@@ -19,6 +19,8 @@ pub enum Damage {
     BadDescriptor,
     /// An annotation has an element of no known kind.
     BadAnnotation,
+    /// A method's branches, handlers and variables would take too long to follow.
+    TooIntricate,
 }
 
 impl fmt::Display for Damage {
@@ -30,6 +32,7 @@ impl fmt::Display for Damage {
             Self::BadIndex(index) => write!(f, "constant {index} is missing or of the wrong kind"),
             Self::BadCode(pc) => write!(f, "a method's code is malformed at offset {pc}"),
             Self::BadDescriptor => write!(f, "a descriptor is malformed"),
+            Self::TooIntricate => write!(f, "a method is too intricate to follow"),
             Self::BadAnnotation => write!(f, "an annotation is malformed"),
         }
     }
