@@ -119,6 +119,8 @@ operations! {
         SocketIo,
         /// The start of a file operation; `Resume` is its end.
         FileIo,
+        /// The start of any other call that blocks in the system, and that the JDK gives a spare.
+        SystemIo,
         /// First use of a class. `Succeeded`: this thread runs the initialiser. `Queued`: another is
         /// running it. No outcome: there is nothing to do.
         Init(object),

@@ -53,6 +53,7 @@ impl Action {
             | Yield
             | SocketIo
             | FileIo
+            | SystemIo
             | Maybe
             | Park { .. }
             | Fence { .. }

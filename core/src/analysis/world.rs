@@ -137,7 +137,7 @@ impl<'a> Pending<'a> {
             Action::Park { .. } => (Want::Unpark, ""),
             Action::Sleep => (Want::Sleep, ""),
             Action::SocketIo => (Want::Socket, ""),
-            Action::FileIo => (Want::File, ""),
+            Action::FileIo | Action::SystemIo => (Want::File, ""),
             Action::Yield => (Want::Yield, ""),
             _ => return None,
         };

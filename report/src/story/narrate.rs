@@ -194,6 +194,7 @@ fn action(step: &Step, before: &World) -> String {
         Action::Yield => "yields, but is not switched out".into(),
         Action::SocketIo => "reads a socket".into(),
         Action::FileIo => "does file I/O".into(),
+        Action::SystemIo => "does system I/O".into(),
         Action::Initialised { object } => format!("finishes initialising {object}"),
         Action::Read { reads } => match (step.outcome, reads.is_empty()) {
             (None, _) => format!("reads {}", readings(reads)),

@@ -1,5 +1,5 @@
 //! A class's static initialiser. It runs once, above a frame of the VM, and every other thread that
-//! needs the class keeps its carrier until then, under every policy.
+//! needs the class waits until then, and as a rule keeps its carrier.
 //!
 //! Proved by `class_init::an_initialiser_runs_once_and_before_every_use`.
 
@@ -63,6 +63,17 @@ impl<P: Platform> ClassInit<P> {
     /// initialiser itself it returns at once. After one that panicked, it fails.
     #[track_caller]
     pub fn init(&self, initialiser: impl FnOnce()) -> Result<(), Misuse> {
+        self.init_as(Operation::ClassWait, initialiser)
+    }
+
+    /// The same from interpreted code, where some JDKs unmount a thread that waits.
+    #[track_caller]
+    pub fn init_interpreted(&self, initialiser: impl FnOnce()) -> Result<(), Misuse> {
+        self.init_as(Operation::InterpretedClassWait, initialiser)
+    }
+
+    #[track_caller]
+    fn init_as(&self, wait: Operation, initialiser: impl FnOnce()) -> Result<(), Misuse> {
         let event = OpEvent::on(self.label(), Op::Init, Location::caller());
         current::with(|me: &Running<P>| match self.arrive(me, event) {
             Role::GoOn(result) => result,
@@ -74,7 +85,7 @@ impl<P: Platform> ClassInit<P> {
                 Ok(())
             }
             Role::Wait => {
-                let blocked = me.block(Operation::ClassWait, event, Some(self.0.clone()));
+                let blocked = me.block(wait, event, Some(self.0.clone()));
                 let woken = blocked.sleep(Signals::READY, WaitLimit::NONE);
                 let result = self.0.state.with(|state| match state {
                     State::Over(result) => *result,

@@ -35,12 +35,15 @@ pub(crate) fn stop() -> ! {
 /// What may cut a wait short, besides shutdown.
 #[derive(Clone, Copy)]
 pub(crate) struct WaitLimit {
+    /// It was given a timeout. One that the clock cannot reach has no `deadline`.
+    pub timed: bool,
     pub deadline: Option<Instant>,
     pub interruptible: bool,
 }
 
 impl WaitLimit {
     pub const NONE: Self = Self {
+        timed: false,
         deadline: None,
         interruptible: false,
     };
@@ -49,6 +52,7 @@ impl WaitLimit {
     #[inline]
     pub fn until<P: Platform>(timeout: Option<Duration>) -> Self {
         Self {
+            timed: timeout.is_some(),
             deadline: timeout.and_then(|timeout| P::now().checked_add(timeout)),
             interruptible: true,
         }

@@ -75,9 +75,20 @@ impl<P: Platform> Thread<P> {
     #[track_caller]
     pub fn file_io<R>(operation: impl FnOnce() -> R) -> R {
         let event = OpEvent::new(Op::FileIo, Location::caller());
+        Self::block_os_thread(Operation::FileIo, event, operation)
+    }
+
+    /// The same for a call that gets a spare on every JDK, such as looking up a host's name.
+    #[track_caller]
+    pub fn system_io<R>(operation: impl FnOnce() -> R) -> R {
+        let event = OpEvent::new(Op::SystemIo, Location::caller());
+        Self::block_os_thread(Operation::SystemIo, event, operation)
+    }
+
+    fn block_os_thread<R>(kind: Operation, event: OpEvent<'_>, operation: impl FnOnce() -> R) -> R {
         current::with(|me: &Running<P>| {
             event.report::<P>();
-            let blocked = me.block(Operation::FileIo, event, None);
+            let blocked = me.block(kind, event, None);
             P::observe(Event::Blocks(blocked.effect()));
             let result = me.above(PinReason::FileIo, operation);
             P::observe(Event::Unblocked);

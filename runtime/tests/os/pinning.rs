@@ -302,3 +302,41 @@ fn explicit_pins_nest_and_keep_the_carrier_under_jdk_25() {
     assert!(!subject.join().unwrap());
     assert!(runtime.spawn(Thread::unpin).join().is_err());
 }
+
+#[test]
+fn system_io_gets_a_spare_on_every_jdk() {
+    for policy in [Policy::JDK21, Policy::JDK25] {
+        let runtime = runtime(
+            Config::new(policy)
+                .carriers(1)
+                .pin_threshold(Duration::ZERO),
+        );
+        runtime.spawn(|| Thread::system_io(|| ())).join().unwrap();
+        let event = &runtime.pinned_events()[0];
+        assert_eq!((event.op, event.compensated), (Op::SystemIo, true));
+    }
+}
+
+#[test]
+fn an_interpreted_wait_for_a_class_unmounts_where_the_policy_allows() {
+    for class_wait_may_unmount in [false, true] {
+        let policy = Policy {
+            class_wait_may_unmount,
+            ..Policy::JDK25
+        };
+        let (runtime, class) = (runtime(Config::new(policy).carriers(2)), ClassInit::new());
+        let use_class = move || class.init_interpreted(Thread::park);
+        let [_, waiter] = [(); 2].map(|()| crate::blocked(&runtime, use_class.clone()));
+        let carrier = state_of(&runtime, waiter.thread()).carrier;
+        assert_eq!(carrier.is_none(), class_wait_may_unmount);
+    }
+}
+
+#[test]
+fn a_wait_whose_timeout_never_comes_is_still_a_timed_wait() {
+    let (runtime, monitor) = (crate::one_carrier(), Monitor::new());
+    let wait = move || monitor.synchronized(|| monitor.wait_for(Duration::MAX));
+    let waiter = crate::blocked(&runtime, wait);
+    let op = state_of(&runtime, waiter.thread()).op;
+    assert_eq!(op, Some(Op::Wait { timed: true }));
+}

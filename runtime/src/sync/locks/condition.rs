@@ -96,7 +96,7 @@ impl<P: Platform> Condition<P> {
         limit: WaitLimit,
         site: Site,
     ) -> Result<Result<bool, Interrupted>, Misuse> {
-        let timed = limit.deadline.is_some();
+        let timed = limit.timed;
         let event = self.event(Op::Await { timed }, site);
         let holds = self.holds(event)?;
         Ok(current::with(|me: &Running<P>| {

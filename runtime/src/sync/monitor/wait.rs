@@ -79,7 +79,7 @@ impl<P: Platform> Monitor<P> {
         limit: WaitLimit,
         site: Site,
     ) -> Result<Result<bool, Interrupted>, Misuse> {
-        let timed = limit.deadline.is_some();
+        let timed = limit.timed;
         let event = OpEvent::on(self.label(), Op::Wait { timed }, site);
         current::with(|me: &Running<P>| {
             self.check_owner(me, event)?;
