@@ -45,8 +45,8 @@ fn several_designs_make_a_table() {
     let ran = pinproof("locks relaxed-unlock test-and-set", "");
     assert_eq!(ran.status, 0, "{}", ran.err);
     for row in [
-        "test-and-set    ok    ok    ok",
-        "Mistakes\nrelaxed-unlock  ok    RACE  ok",
+        "test-and-set    ok  ok    ok",
+        "Mistakes\nrelaxed-unlock  ok  RACE  ok",
     ] {
         assert!(ran.out.contains(row), "no {row} in:\n{}", ran.out);
     }

@@ -2,8 +2,13 @@
 
 use std::fmt::{self, Write};
 
-use pinproof_models::report::InWords;
-use pinproof_models::report::label;
+use pinproof_report::{
+    InWords, label,
+    text::{
+        Options,
+        sheet::{Fit, Sheet},
+    },
+};
 
 use super::{
     Property,
@@ -71,13 +76,13 @@ impl Report {
     /// Prints the report, and fails the test unless every property passed.
     #[track_caller]
     pub fn assert_passed(&self) {
-        assert!(self.passed(), "{}", self.told(Outcome::next_steps));
+        assert!(self.passed(), "{}", self.with_traces(Outcome::next_steps));
         println!("{self}");
     }
 
     /// A row for each program that was run, and for each property that was not checked.
     pub fn table(&self) -> String {
-        let mut table = String::new();
+        let mut rows = Vec::new();
         for property in Property::ALL {
             let verdict = match (self.finding(property), self.verdict(property)) {
                 (Some(finding), _) => label(finding.verdict, finding.cause),
@@ -85,20 +90,16 @@ impl Report {
                 (None, None) if property.is_required() => continue,
                 (None, None) => "not-claimed".to_owned(),
             };
-            let _ = writeln!(table, "  {property:14} {verdict}");
-            for evidence in self.evidence(property) {
-                let _ = writeln!(
-                    table,
-                    "      {}: {}",
-                    evidence.about,
-                    evidence.covered(property)
-                );
-            }
+            rows.push(vec![property.to_string(), verdict]);
+            let row = |it: &Evidence| vec![format!("  {}", it.about), it.covered(property)];
+            rows.extend(self.evidence(property).iter().map(row));
         }
-        table
+        let mut sheet = Sheet::new(Options::default());
+        sheet.table("  ", &[Fit::Left, Fit::Wrap], &rows);
+        sheet.finish()
     }
 
-    fn told(&self, after_trace: fn(&Outcome) -> String) -> String {
+    fn with_traces(&self, after_trace: fn(&Outcome) -> String) -> String {
         let mut text = format!("{}\n{}", self.name, self.table());
         for (property, outcome) in self.failures() {
             let (trace, after) = (outcome.report(), after_trace(outcome));
@@ -153,6 +154,6 @@ impl Evidence {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.told(|_| String::new()))
+        f.write_str(&self.with_traces(|_| String::new()))
     }
 }

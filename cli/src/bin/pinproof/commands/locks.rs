@@ -2,7 +2,6 @@ use std::{
     env,
     fmt::Write,
     num::NonZero,
-    process::{Command, Stdio},
     sync::{
         OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -10,7 +9,7 @@ use std::{
     thread,
 };
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use clap::builder::PossibleValuesParser;
 use indicatif::ProgressBar;
 use pinproof::Status;
@@ -19,6 +18,7 @@ use pinproof_proofs::{
     kit::{Property, Report},
     zoo::{DESIGNS, Design},
 };
+use pinproof_report::text::sheet::{BAD, BOLD, Fit, GOOD, PLAIN, Sheet};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -39,13 +39,6 @@ pub struct Args {
 
 type Checked = (&'static Design, Report);
 
-/// One design's entry in the JSON, and the status that it earns.
-type Row = (Value, Status);
-
-const BOLD: Style = Style::new().bold();
-const GOOD: Style = AnsiColor::Green.on_default();
-const BAD: Style = AnsiColor::BrightRed.on_default().bold();
-
 pub fn run(args: &Args) -> Result<Status, Failure> {
     if env::var_os("PINPROOF_REPLAY").is_some_and(|it| !it.is_empty()) {
         return Err(Failure::new(
@@ -53,35 +46,30 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         ));
     }
     let is_wanted = |it: &&Design| args.names.is_empty() || args.names.contains(&it.name());
-    let rows = match Vec::from_iter(DESIGNS.iter().filter(is_wanted))[..] {
-        [design] => {
-            let checked = (design, design.check());
-            if let TextOrJson::Text = args.format {
-                output::Format::Text.print(&details(&checked))?;
-                return Ok(status(&checked));
-            }
-            vec![(entry(&checked), status(&checked))]
-        }
-        ref designs => check_all(designs)?,
-    };
-    let (locks, statuses): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-    match args.format {
-        TextOrJson::Text => output::Format::Text.print(&table(&locks))?,
-        TextOrJson::Json => {
+    let checked = check_all(&Vec::from_iter(DESIGNS.iter().filter(is_wanted)));
+    match (args.format, &checked[..]) {
+        (TextOrJson::Text, [one]) => output::print_styled(&details(one))?,
+        (TextOrJson::Text, all) => output::print_styled(&table(all))?,
+        (TextOrJson::Json, all) => {
+            let locks = Vec::from_iter(all.iter().map(entry));
             let all = json!({"version": FORMAT_VERSION, "locks": locks});
             output::print_verbatim(&format!("{all:#}\n"))?;
         }
     }
-    Ok(statuses.into_iter().max().unwrap_or(Status::NothingFound))
+    Ok(checked
+        .iter()
+        .map(status)
+        .max()
+        .unwrap_or(Status::NothingFound))
 }
 
-fn check_all(designs: &[&Design]) -> Result<Vec<Row>, Failure> {
-    let rows: Vec<_> = designs.iter().map(|_| OnceLock::new()).collect();
+fn check_all(designs: &[&'static Design]) -> Vec<Checked> {
+    let reports: Vec<_> = designs.iter().map(|_| OnceLock::new()).collect();
     let (next, bar) = (AtomicUsize::new(0), ProgressBar::new(designs.len() as u64));
     let work = || {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
         for place in places.take_while(|&place| place < designs.len()) {
-            rows[place].get_or_init(|| check_apart(&designs[place].name()));
+            reports[place].get_or_init(|| (designs[place], designs[place].check()));
             bar.inc(1);
         }
     };
@@ -89,29 +77,10 @@ fn check_all(designs: &[&Design]) -> Result<Vec<Row>, Failure> {
     bar.tick();
     thread::scope(|scope| (0..cores.min(designs.len())).for_each(|_| drop(scope.spawn(work))));
     bar.finish_and_clear();
-    let rows = rows.into_iter().filter_map(OnceLock::into_inner);
-    rows.map(|row| row.map_err(Failure::new)).collect()
-}
-
-/// loom maps fresh stacks for every execution. Threads that share an address space hold each other
-/// up at that so much that two are slower than one, so each design gets a process.
-fn check_apart(name: &str) -> Result<Row, String> {
-    let run = |program| {
-        let mut command = Command::new(program);
-        command.args(["locks", name, "--format", "json"]);
-        command.stderr(Stdio::inherit()).output()
-    };
-    let output = (env::current_exe().and_then(run))
-        .map_err(|error| format!("cannot start the check of {name}: {error}"))?;
-    let status = match output.status.code() {
-        Some(0) => Status::NothingFound,
-        Some(1) => Status::Violation,
-        Some(3) => Status::Inconclusive,
-        _ => return Err(format!("the check of {name} failed: {}", output.status)),
-    };
-    let mut all: Value = serde_json::from_slice(&output.stdout)
-        .map_err(|error| format!("cannot read the check of {name}: {error}"))?;
-    Ok((all["locks"][0].take(), status))
+    reports
+        .into_iter()
+        .filter_map(OnceLock::into_inner)
+        .collect()
 }
 
 fn status((design, report): &Checked) -> Status {
@@ -152,35 +121,33 @@ fn details((design, report): &Checked) -> String {
     text
 }
 
-/// Each name stands on a line of its own, above its column.
-fn table(locks: &[Value]) -> String {
-    let word = |it: &Value| it.as_str().unwrap_or_default().to_owned();
-    let names = locks.iter().map(|lock| word(&lock["name"]).len());
-    let margin = names.max().unwrap_or(0) + 2;
-    let mut text = String::new();
-    for (column, property) in Property::ALL.iter().enumerate() {
-        let _ = writeln!(text, "{:margin$}{}{property}", "", "│     ".repeat(column));
+/// A row for each design, and a numbered column for each property.
+fn table(checked: &[Checked]) -> String {
+    let mut sheet = Sheet::new(output::text_options());
+    let row = |(design, report): &Checked| {
+        let cells = Property::ALL.map(|it| cell(report.verdict(it)));
+        let cells = cells.map(|(style, word)| sheet.paint(style, word));
+        let remark = (!design.is_as_labelled(report)).then(|| "not as labelled".to_owned());
+        Vec::from_iter([design.name()].into_iter().chain(cells).chain(remark))
+    };
+    let mut rows = Vec::from_iter(checked.iter().map(row));
+    if let Some(first) = checked.iter().position(|(it, _)| it.flaw.is_some()) {
+        rows.insert(first, vec![sheet.paint(BOLD, "Mistakes")]);
     }
-    let mut is_mistake = false;
-    for lock in locks {
-        if std::mem::replace(&mut is_mistake, lock["mistake"] == true) != is_mistake && is_mistake {
-            let _ = writeln!(text, "\n{BOLD}Mistakes{BOLD:#}");
-        }
-        let cells =
-            Property::ALL.map(|it| cell(word(&lock["properties"][it.to_string()]).parse().ok()));
-        let remark = match lock["as_labelled"] == true {
-            true => "",
-            false => "not as labelled",
-        };
-        let row = format!("{:margin$}{}{remark}", word(&lock["name"]), cells.concat());
-        let _ = writeln!(text, "{}", row.trim_end());
-    }
-    text + LEGEND
+    let numbers = (1..=Property::ALL.len()).map(|it| it.to_string());
+    rows.insert(0, [String::new()].into_iter().chain(numbers).collect());
+    let names = (1..)
+        .zip(Property::ALL)
+        .map(|(at, it)| format!("{at}\u{a0}{it}"));
+    sheet.paragraph("", "", &Vec::from_iter(names).join("  "));
+    sheet.gap();
+    sheet.table("", &[Fit::Left; Property::ALL.len() + 2], &rows);
+    sheet.finish() + LEGEND
 }
 
-fn cell(verdict: Option<Verdict>) -> String {
-    let (style, word) = match verdict {
-        None => (Style::new(), "·"),
+fn cell(verdict: Option<Verdict>) -> (Style, &'static str) {
+    match verdict {
+        None => (PLAIN, "·"),
         Some(Verdict::Passed) => (GOOD, "ok"),
         Some(Verdict::Inconclusive) => (BOLD, "?"),
         Some(Verdict::Deadlock) => (BAD, "HANG"),
@@ -188,9 +155,7 @@ fn cell(verdict: Option<Verdict>) -> String {
         Some(Verdict::DataRace) => (BAD, "RACE"),
         Some(Verdict::ExclusionBroken) => (BAD, "BOTH"),
         Some(_) => (BAD, "FAIL"),
-    };
-    let gap = " ".repeat(6 - word.chars().count());
-    format!("{style}{word}{style:#}{gap}")
+    }
 }
 
 const LEGEND: &str = "
