@@ -59,7 +59,7 @@ impl Subject {
         Guarded {
             lock: (self.make)(),
             room: Room::watched_by(finds_races.then(RaceDetector::new), NAME.to_owned()),
-            dawdle: (!finds_races).then(|| Arc::new(Atomic::unseen(0))),
+            preemption_point: (!finds_races).then(|| Arc::new(Atomic::unseen(0))),
         }
     }
 }
@@ -70,7 +70,7 @@ pub struct Guarded {
     room: Room,
     /// loom switches threads only at a step of its own, so a holder takes one. A search for races
     /// needs no switch, and beside a design's fences this step could hide a race.
-    dawdle: Option<Arc<Atomic>>,
+    preemption_point: Option<Arc<Atomic>>,
 }
 
 fn tell(action: impl FnOnce(String) -> Action) {
@@ -111,7 +111,7 @@ impl Guarded {
     }
 
     pub fn unlock(&self) {
-        self.dawdle
+        self.preemption_point
             .iter()
             .for_each(|it| _ = it.fetch_add(1, Relaxed));
         self.room.leave();

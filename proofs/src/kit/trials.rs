@@ -20,7 +20,7 @@ type Role = (usize, &'static str, fn(&Guarded));
 struct Trial {
     about: &'static str,
     carriers: usize,
-    cast: &'static [Role],
+    roles: &'static [Role],
     effort: Effort,
 }
 
@@ -45,10 +45,10 @@ const SAMPLE: Effort = Effort {
 
 /// Smallest first, so that a failure is shown with no more threads than it needs.
 fn trials(property: Property) -> Vec<Trial> {
-    let trial = |about, carriers, cast, effort| Trial {
+    let trial = |about, carriers, roles, effort| Trial {
         about,
         carriers,
-        cast,
+        roles,
         effort,
     };
     const PAIR: &[Role] = &[(2, "worker", once)];
@@ -240,10 +240,10 @@ impl Trial {
         let check = Check::new(subject.policy).carriers(self.carriers);
         // A race would hide a second thread inside, so the tries have a last trial for it.
         let finds_races = property == Property::Visibility || self.about == TRY_SEES;
-        let cast = self.cast;
+        let roles = self.roles;
         let setup = move |runtime: &Runtime| {
             let lock = subject.make(finds_races);
-            for &(count, name, part) in cast {
+            for &(count, name, part) in roles {
                 let start = |index| {
                     let mut builder = runtime.builder().name(numbered(name, index, count));
                     if name == PLATFORM {

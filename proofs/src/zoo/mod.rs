@@ -55,7 +55,7 @@ zoo! {
     swallowed_hand_off::SwallowedHandOff fails Timeouts with Deadlock,
 }
 
-/// One inhabitant of the zoo.
+/// One design of the zoo.
 pub struct Design {
     file: &'static str,
     /// Its file.

@@ -25,15 +25,15 @@ impl<P: Platform> Lock<P> for SwallowedHandOff<P> {
     }
 
     fn try_lock_for(&self, timeout: Duration) -> bool {
-        let (me, line) = (Thread::<P>::current_id(), &self.0.line);
-        let mut mine = self.0.join_line();
+        let (me, queue) = (Thread::<P>::current_id(), &self.0.queue);
+        let mut mine = self.0.enqueue();
         while !mine {
             if !Thread::<P>::park_timeout(timeout) {
                 // The mistake. It may be the owner by now.
-                line.with(|line| line.retain(|it| it.id() != me));
+                queue.with(|queue| queue.retain(|it| it.id() != me));
                 return false;
             }
-            mine = line.with(is_mine);
+            mine = queue.with(is_mine);
         }
         true
     }

@@ -78,20 +78,20 @@ impl<P: Platform, const WAITS: bool> Lock<P> for Trying<P, WAITS> {
 
 /// Takes any return from `park` for a hand-off.
 struct Trusting<P: Platform> {
-    line: P::Mutex<Vec<Thread<P>>>,
+    queue: P::Mutex<Vec<Thread<P>>>,
 }
 
 impl<P: Platform> Lock<P> for Trusting<P> {
     fn new() -> Self {
         Self {
-            line: Mutex::new(Vec::new()),
+            queue: Mutex::new(Vec::new()),
         }
     }
 
     fn lock(&self) {
-        let waits = self.line.with(|line| {
-            line.push(Thread::current());
-            line.len() > 1
+        let waits = self.queue.with(|queue| {
+            queue.push(Thread::current());
+            queue.len() > 1
         });
         if waits {
             Thread::<P>::park();
@@ -99,11 +99,11 @@ impl<P: Platform> Lock<P> for Trusting<P> {
     }
 
     fn unlock(&self) {
-        let heir = self.line.with(|line| {
-            line.remove(0);
-            line.first().cloned()
+        let successor = self.queue.with(|queue| {
+            queue.remove(0);
+            queue.first().cloned()
         });
-        heir.iter().for_each(Thread::unpark);
+        successor.iter().for_each(Thread::unpark);
     }
 }
 
