@@ -5,10 +5,12 @@
 
 pub mod html;
 pub mod perfetto;
+pub mod review;
 mod saved;
 mod selection;
 mod story;
 mod summary;
+mod sweep;
 pub mod text;
 
 pub use pinproof_core::*;

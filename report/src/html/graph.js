@@ -1,34 +1,22 @@
-"use strict";
 
-const NODE_HEIGHT = 28;
-const ROW_HEIGHT = 88;
+// The wait-for graph as one column, so that it keeps the size of its text on any screen. An edge to
+// the next box goes straight down. Any other goes round by the right, on a track of its own.
 
-/**
- * Gives each box an `x` and a `row`. The cycle runs clockwise round rows 0 and 1, and every other
- * box stands one row further out than the neighbour through which it is reached.
- */
-function arrange(boxes, edges, cycle) {
-  const pitch = Math.max(...boxes.map((box) => box.width)) + 120;
-  const placed = [];
-  const put = (box, column, row) => {
-    while (placed.some((other) => other.row === row && other.x === column * pitch)) column += 1;
-    placed.push(Object.assign(box, { x: column * pitch, y: row * ROW_HEIGHT, row }));
-  };
-  const ring = cycle.map((at) => boxes[edges[at].from]);
-  const top = ring.length === 2 ? 2 : Math.ceil(ring.length / 2);
-  ring.forEach((box, at) => (at < top ? put(box, at, 0) : put(box, ring.length - 1 - at, 1)));
+const [LETTER, PORT, GAP, TRACK] = [7.6, 22, 34, 10];
 
-  for (let next = 0; placed.length < boxes.length; next += 1) {
-    if (next === placed.length) {
-      const lowest = Math.max(0, ...placed.map((box) => box.row));
-      put(boxes.find((box) => !placed.includes(box)), 0, lowest + 1);
-    }
-    const anchor = placed[next];
-    for (const { from, to } of edges) {
-      const other = boxes[from] === anchor ? boxes[to] : boxes[to] === anchor && boxes[from];
-      if (other && !placed.includes(other)) put(other, anchor.x / pitch, anchor.row + (anchor.row > 0 ? 1 : -1));
+/** The cycle first. Then each chain of waits from its start, so that most edges go straight down. */
+function columnOrder(count, edges, cycle) {
+  const order = new Set(cycle.map((at) => edges[at].from));
+  const from = Map.groupBy(edges, (edge) => edge.from);
+  const awaited = new Set(edges.map((edge) => edge.to));
+  const starts = [...Array(count).keys()].sort((a, b) => awaited.has(a) - awaited.has(b));
+  for (let node of starts) {
+    while (node !== undefined && !order.has(node)) {
+      order.add(node);
+      node = from.get(node)?.find((edge) => !order.has(edge.to))?.to;
     }
   }
+  return [...order];
 }
 
 function drawGraph({ nodes, edges, cycle }) {
@@ -38,49 +26,49 @@ function drawGraph({ nodes, edges, cycle }) {
     node.append(...children);
     return node;
   };
-  const boxes = nodes.map(({ kind, label }) => ({ kind, label, width: label.length * 7.5 + 24 }));
-  arrange(boxes, edges, cycle);
+  const widest = (items) => items.reduce((most, it) => Math.max(most, it.label.length * LETTER), 0);
+  const boxes = nodes.map((node) => ({ ...node, ports: 0 }));
+  const column = columnOrder(boxes.length, edges, cycle).map((at, row) => Object.assign(boxes[at], { row }));
+  const arrows = edges.map(({ from, to, label }, at) => ({ a: boxes[from], b: boxes[to], label, inCycle: cycle.includes(at) }));
 
-  /** Where the line from the middle of `box` towards `point` leaves it. */
-  const rim = (box, point) => {
-    const [dx, dy] = [point.x - box.x, point.y - box.y];
-    const part = Math.min((box.width / 2 + 4) / Math.abs(dx), (NODE_HEIGHT / 2 + 4) / Math.abs(dy));
-    return { x: box.x + dx * part, y: box.y + dy * part };
-  };
-  const midpoints = [];
-  const arrows = edges.map(({ from, to, label }, index) => {
-    const [a, b] = [boxes[from], boxes[to]];
-    // An arrow bends round a box in its way, and away from one that comes back.
-    const length = Math.hypot(b.x - a.x, b.y - a.y);
-    const detour = (box) => Math.hypot(box.x - a.x, box.y - a.y) + Math.hypot(box.x - b.x, box.y - b.y) - length;
-    const isAwkward = boxes.some((box) => box !== a && box !== b && detour(box) < 4)
-      || edges.some((other) => other.from === to && other.to === from);
-    const bend = isAwkward ? (a.row === b.row ? 70 : 2 * Math.max(a.width, b.width) + 40) / length : 0;
-    const via = from === to
-      ? { x: a.x, y: a.y - 60 }
-      : { x: (a.x + b.x) / 2 + (b.y - a.y) * bend, y: (a.y + b.y) / 2 - (b.x - a.x) * bend };
-    const spread = from === to ? 90 : 0;
-    const [start, end] = [rim(a, { ...via, x: via.x - spread }), rim(b, { ...via, x: via.x + spread })];
-    const middle = (axis) => (start[axis] + 2 * via[axis] + end[axis]) / 4;
-    midpoints.push({ x: middle("x"), y: middle("y"), width: label.length * 7 });
-    const d = `M${start.x} ${start.y} Q${via.x} ${via.y} ${end.x} ${end.y}`;
-    return shape("g", { class: cycle.includes(index) ? "edge cycle" : "edge" },
-      shape("path", { d, "marker-end": "url(#arrow)" }),
-      shape("text", { x: middle("x"), y: middle("y") - (a.row === b.row ? 11 : 0) }, label));
+  // The shorter a way round, the further inside it runs.
+  const length = ({ a, b }) => Math.abs(a.row - b.row);
+  const round = arrows.filter(({ a, b }) => b.row !== a.row + 1).sort((one, other) => length(one) - length(other));
+  const tracks = [];
+  for (const arrow of round) {
+    const rows = [Math.min(arrow.a.row, arrow.b.row), Math.max(arrow.a.row, arrow.b.row)];
+    let track = tracks.findIndex((taken) => taken.every(([top, bottom]) => bottom < rows[0] || top > rows[1]));
+    if (track < 0) track = tracks.push([]) - 1;
+    tracks[track].push(rows);
+    arrow.track = track;
+  }
+  // On a box, those that go up come first, nested so that no two of them cross.
+  const ends = round.flatMap((arrow) => [[arrow, "out", arrow.a, arrow.b], [arrow, "into", arrow.b, arrow.a]]);
+  const rank = ([, , box, other]) => (box.row - other.row + boxes.length) % boxes.length;
+  for (const [arrow, end, box] of ends.sort((one, other) => rank(one) - rank(other))) arrow[end] = box.ports++;
+  let bottom = 2 - GAP;
+  for (const box of column) {
+    box.y = bottom + GAP;
+    box.height = Math.max(1, box.ports) * PORT + 10;
+    bottom = box.y + box.height;
+  }
+  const width = Math.max(widest(boxes), widest(arrows) - 4) + 24;
+  const firstTrack = width + widest(round) + 12;
+  const port = (box, number) => box.y + 5 + (number + 0.5) * PORT;
+
+  const drawn = arrows.map(({ a, b, label, inCycle, track, out, into }) => {
+    const [d, x, y] = track === undefined
+      ? [`M16 ${a.y + a.height}V${b.y - 2}`, 26, b.y - GAP / 2]
+      : [`M${width} ${port(a, out)}H${firstTrack + track * TRACK}V${port(b, into)}H${width + 3}`, width + 6, port(a, out) - 8];
+    return shape("g", { class: inCycle ? "edge cycle" : "edge" },
+      shape("path", { d, "marker-end": "url(#arrow)" }), shape("text", { x, y }, label));
   });
-  const labels = boxes.map(({ kind, label, x, y, width }) => shape("g", { class: kind },
-    shape("rect", { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: kind === "thread" ? 14 : 2 }),
-    shape("text", { x, y }, label)));
-
+  const labels = column.map(({ kind, label, y, height }) => shape("g", { class: `node ${kind}` },
+    shape("rect", { x: 1, y, width: width - 1, height, rx: kind === "thread" ? 14 : 2 }),
+    shape("text", { x: width / 2, y: y + height / 2 }, label)));
   const arrowhead = shape("marker",
     { id: "arrow", viewBox: "0 0 10 10", refX: 8, refY: 5, markerUnits: "userSpaceOnUse", markerWidth: 11, markerHeight: 11, orient: "auto" },
     shape("path", { d: "M0 0L10 5L0 10z" }));
-  const extent = (axis, margin) => {
-    const [least, most] = [-1, 1].map((side) => [...boxes, ...midpoints].map((it) => it[axis] + side * margin(it)));
-    return [Math.min(...least), Math.max(...most) - Math.min(...least)];
-  };
-  const [left, width] = extent("x", (it) => it.width / 2 + 10);
-  const [top, height] = extent("y", () => NODE_HEIGHT);
-  return shape("svg", { viewBox: `${left} ${top} ${width} ${height}`, width, role: "img", "aria-label": "The wait graph" },
-    arrowhead, ...arrows, ...labels);
+  const size = { width: firstTrack + tracks.length * TRACK, height: bottom + 2 };
+  return shape("svg", { ...size, role: "img", "aria-label": "The wait-for graph" }, arrowhead, ...drawn, ...labels);
 }

@@ -10,8 +10,8 @@ use crate::{InWords, story::phrase};
 pub fn folded(WaitGraph { graph, cycle }: &WaitGraph) -> Value {
     let mut neighbours = vec![(Vec::new(), Vec::new()); graph.nodes().len()];
     for edge in graph.edges() {
-        neighbours[edge.from].0.push(edge.to);
-        neighbours[edge.to].1.push(edge.from);
+        neighbours[edge.from].0.push((edge.to, edge.label));
+        neighbours[edge.to].1.push((edge.from, edge.label));
     }
     let mut groups: IndexMap<_, Vec<&str>> = IndexMap::new();
     let mut group_of = Vec::new();

@@ -1,179 +1,131 @@
 
-const report = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
+// The choice of a result and a finding, and all that does not change with the step.
 
-/** Children that are strings become text nodes, never markup. */
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
+const report = JSON.parse(byId("data").textContent);
+const chosen = { result: 0, finding: 0 };
+const resultButtons = [];
+
+/** A sign and a class for a level, so that colour is never the only cue. */
+function toned(tag, level, text) {
+  const [sign, className] = { clean: ["✓", "good"], warning: ["!", "unsure"], inconclusive: ["?", "unsure"], failure: ["✗", "bad"] }[level];
+  return element(tag, `answer ${className}`, `${sign} ${text}`);
 }
 
-/** Unlike `replaceChildren(...nodes)`, takes any number of them. */
-function fill(parent, nodes) {
-  parent.replaceChildren();
-  for (const node of nodes) parent.append(node);
+function press(buttons, index) {
+  buttons.forEach((button, at) => button.setAttribute("aria-pressed", at === index));
 }
 
-function markCurrent(list, index) {
-  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const item = list.children[index];
-  if (!item) return;
-  item.setAttribute("aria-current", "true");
-  // `scrollIntoView` would move the whole page too.
-  const box = list.parentElement;
-  const hidden = item.offsetTop < box.scrollTop || item.offsetTop + item.offsetHeight > box.scrollTop + box.clientHeight;
-  if (hidden) box.scrollTop = item.offsetTop - box.clientHeight / 2;
+function resultButton(index, ...content) {
+  return (resultButtons[index] = Object.assign(element("button", "", ...content), { onclick: () => showResult(index) }));
 }
 
-function buttons(parent, items, content, choose) {
-  fill(parent, items.map((item, index) => {
-    const button = element("button", "", ...content(item, index));
-    button.onclick = () => {
-      for (const other of parent.children) other.setAttribute("aria-pressed", other === button);
-      choose(item);
+function card({ profile, jdk, size, level, label, notes }) {
+  return [
+    element("span", "", element("b", "", profile), element("span", "faint", ` · ${jdk} · ${size}`)),
+    toned("strong", level, label),
+    element("span", "faint", notes.join("; ")),
+  ];
+}
+
+/** For each profile, a grid of its sizes with the smallest failure marked. */
+function sweepGrids({ names, conclusions }) {
+  const [down, across] = names.length > 1 ? names : [undefined, names[0]];
+  return conclusions.map(({ profile, text, smallest }) => {
+    const indices = [...report.results.keys()].filter((at) => report.results[at].profile === profile);
+    const rows = [...Map.groupBy(indices, (at) => down && report.results[at].at[0])];
+    const cell = (at) => {
+      const { level, verdict, size } = report.results[at];
+      const button = Object.assign(resultButton(at, toned("span", level, verdict)), { title: size });
+      return element("td", at === smallest ? "smallest" : "", button);
     };
-    return button;
-  }));
-}
-
-/** A sign and a class for a verdict, so that colour is never the only cue. */
-function tone(verdict) {
-  if (verdict === "safe" || verdict === "passed") return ["✓", "good"];
-  return verdict === "inconclusive" || verdict === "unknown" ? ["?", "unsure"] : ["✗", "bad"];
-}
-
-/** The finding on show, and the moment: 0 is the start, and n follows step n. */
-let finding;
-let now = 0;
-let shownSource;
-
-function showResult(result) {
-  byId("findings").hidden = result.findings.length < 2;
-  byId("remedies-panel").hidden = result.remedies.length === 0;
-  fill(byId("remedies"), result.remedies.map(({ advice, answer, detail, relapses }) => {
-    const [sign, className] = relapses ? ["!", "unsure"] : tone(answer);
-    return element("tr", "", element("td", "", advice), element("td", `answer ${className}`, `${sign} ${answer}`), element("td", "", detail));
-  }));
-  buttons(byId("findings"), result.findings, (it, index) => [`${index + 1}. ${it.label}`], showFinding);
-
-  finding = undefined;
-  for (const id of ["player", "steps-panel", "state-panel", "ending"]) byId(id).hidden = result.findings.length === 0;
-  byId("headline").textContent = result.meaning;
-  showSource(report.sources[0]?.name);
-  byId("findings").firstChild?.click();
-}
-
-function showFinding(chosen) {
-  finding = chosen;
-  byId("headline").textContent = finding.headline;
-  drawLanes();
-  fill(byId("steps"), finding.steps.map(({ thread, sentence, place }, index) => {
-    const item = element("li", index === finding.lap ? "lap" : "",
-      element("span", "faint", index + 1),
-      element("span", "", element("b", "", thread), " ", sentence),
-      element("span", "faint", place?.label ?? ""));
-    item.onclick = () => goTo(index + 1);
-    return item;
-  }));
-
-  for (const id of ["stuck-panel", "graph-panel"]) byId(id).hidden = finding.stuck.length === 0;
-  fill(byId("stuck"), finding.stuck.map(({ who, place, sentence }) => element("tr", "",
-    element("th", "", who), element("td", "faint", place ? `line ${place.label}` : ""), element("td", "", sentence))));
-  fill(byId("graph"), finding.stuck.length ? [drawGraph(finding.graph)] : []);
-  byId("cycle").textContent = finding.cycle && `The cycle: ${finding.cycle}`;
-  byId("aside").textContent = finding.aside;
-  byId("dump-panel").hidden = !finding.dump;
-  byId("dump").textContent = finding.dump;
-  goTo(finding.steps.length);
-}
-
-function drawLanes() {
-  const { carriers, threads } = finding.timeline;
-  // The last state goes on for a little, so that its labels can be read.
-  const moments = finding.steps.length + 1 + Math.min(6, Math.ceil(finding.steps.length / 8));
-  const lanes = [...carriers, ...threads].map((lane) => {
-    const track = element("div", "track");
-    lane.spans.forEach(({ from, phase, label }, index) => {
-      if (!phase || phase === "new" || phase === "ended") return;
-      const span = element("div", `span ${phase}`, label);
-      span.title = label;
-      span.style.setProperty("--from", from);
-      span.style.setProperty("--length", (lane.spans[index + 1]?.from ?? moments) - from);
-      track.append(span);
-    });
-    track.onclick = ({ clientX }) => {
-      const { left, width } = track.getBoundingClientRect();
-      goTo(Math.floor(((clientX - left) / width) * moments));
-    };
-    return element("div", lane === threads[0] ? "lane first-thread" : "lane", element("b", "", lane.name), track);
+    const titles = rows[0][1].map((at) => element("th", "", `${across} = ${report.results[at].at.at(-1)}`));
+    const table = element("table", "", element("tr", "", element("th", "", down ?? ""), ...titles),
+      ...rows.map(([value, cells]) => element("tr", "", element("th", "", value ?? ""), ...cells.map(cell))));
+    return element("section", "panel", element("p", "", element("b", "", profile), ` · ${text}`), element("div", "wide", table));
   });
-  const cursor = element("div");
-  cursor.id = "cursor";
-  const sheet = element("div", "sheet");
-  sheet.style.setProperty("--moments", moments);
-  fill(sheet, [...lanes, cursor]);
-  fill(byId("lanes"), [sheet]);
 }
 
-function showSource(name, line) {
-  const source = report.sources.find((it) => it.name === name);
-  if (source && source !== shownSource) {
-    shownSource = source;
-    byId("source-name").textContent = source.name;
-    fill(byId("source"), source.text.trimEnd().split(/\r?\n/).map((text) => element("li", "", text)));
-  }
-  markCurrent(byId("source"), source ? line - 1 : -1);
-}
-
-function goTo(moment) {
-  const { steps, lap, timeline } = finding;
-  now = Math.max(0, Math.min(moment, steps.length));
-  const step = steps[now - 1];
-  const repeats = lap !== null && now > lap ? ` (steps ${lap + 1} to ${steps.length} repeat for ever)` : "";
-  fill(byId("now"), step
-    ? [element("span", "faint", `Step ${now} of ${steps.length}: `), element("b", "", step.thread), ` ${step.sentence}${repeats}`]
-    : [element("span", "faint", "Before the first step")]);
-  byId("first").disabled = byId("back").disabled = now === 0;
-  byId("last").disabled = byId("forward").disabled = now === steps.length;
-
-  fill(byId("state"), [...timeline.objects, ...timeline.threads].map((lane) => {
-    const { from, label, phase } = lane.spans.findLast((span) => span.from <= now);
-    const row = element("tr", "", element("th", "", lane.name), element("td", phase === "pinned" ? "bad" : "", label));
-    row.classList.toggle("changed", now > 0 && from === now);
-    row.classList.toggle("first-thread", lane === timeline.threads[0]);
-    return row;
+function showResult(index, finding = 0, step = Infinity) {
+  const result = report.results[(chosen.result = index)];
+  press(resultButtons, index);
+  if (report.sweep) fill(byId("results"), [element("div", "panel card", ...card(result))]);
+  byId("lesson").textContent = result.lesson;
+  byId("remedies-panel").hidden = result.remedies.length === 0;
+  fill(byId("remedies"), result.remedies.map(({ advice, answer, detail, level }) =>
+    element("tr", "", element("td", "", advice), toned("td", level, answer), element("td", "", detail))));
+  byId("findings").hidden = result.findings.length < 2;
+  fill(byId("findings"), result.findings.map(({ label, apart }, at) => {
+    const button = element("button", "", element("b", "", `${at + 1}. ${label}`), ...apart.map((it) => element("span", "", it)));
+    return Object.assign(button, { onclick: () => showFinding(at) });
   }));
-  const [lanes, cursor] = [byId("lanes"), byId("cursor")];
-  cursor.style.setProperty("--now", now);
-  lanes.scrollLeft = cursor.offsetLeft - lanes.clientWidth / 2;
-  markCurrent(byId("steps"), now - 1);
-  showSource(step?.place?.source, step?.place?.line);
+  showFinding(result.findings[finding] ? finding : 0, step);
 }
 
-const moves = { first: () => 0, back: () => now - 1, forward: () => now + 1, last: () => Infinity };
-const keys = { Home: moves.first, ArrowLeft: moves.back, ArrowRight: moves.forward, End: moves.last };
-for (const [id, move] of Object.entries(moves)) byId(id).onclick = () => goTo(move());
-document.addEventListener("keydown", (event) => {
-  if (!finding || !Object.hasOwn(keys, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  goTo(keys[event.key]());
-});
+function showFinding(index, step = Infinity) {
+  const result = report.results[chosen.result];
+  const finding = result.findings[(chosen.finding = index)];
+  press([...byId("findings").children], index);
+  byId("headline").textContent = finding?.headline ?? result.meaning ?? "";
+  for (const id of ["start", "player", "steps-panel"]) byId(id).hidden = !finding?.steps;
+  byId("source-panel").hidden = report.sources.length === 0;
+  byId("ending").hidden = !finding?.stuck?.length;
+  fill(byId("paths"), finding?.paths ? pathPanels(finding) : []);
+  showSource(report.sources[0]?.name);
+  player.trace = undefined;
+  if (finding?.stuck?.length) showEnding(finding);
+  if (finding?.steps) load(finding, step);
+  keepInLink();
+}
+
+function showEnding({ stuck, graph, cycle, aside, dump }) {
+  fill(byId("stuck"), stuck.map(({ who, place, sentence }) => element("tr", "",
+    element("th", "", who), element("td", "faint", place ? `line ${place.label}` : ""), element("td", "", sentence))));
+  fill(byId("graph"), [drawGraph(graph)]);
+  byId("cycle").textContent = cycle && `The cycle: ${cycle}`;
+  byId("aside").textContent = aside;
+  byId("dump-panel").hidden = !dump;
+  byId("dump").textContent = dump;
+}
+
+function pathPanels({ sites, paths, advice }) {
+  const place = ({ name, file, line }) => element("li", "", name, " ", element("span", "faint", [file, line].filter(Boolean).join(":")));
+  const panel = (title, items) => {
+    const list = element("ol");
+    fill(list, items);
+    return items.length ? [element("section", "panel", element("h2", "", title), list)] : [];
+  };
+  return [
+    ...panel("Where", sites.map(place)),
+    ...paths.flatMap(({ title, frames }) => panel(title, frames.map(place))),
+    ...panel("What to do", advice.map((it) => element("li", "prose", it))),
+  ];
+}
+
+/** A browser allows only so many changes of address, and a key that is held down makes more. */
+function keepInLink() {
+  clearTimeout(keepInLink.timer);
+  const step = player.trace ? `&step=${player.now}` : "";
+  const link = `#result=${chosen.result + 1}&finding=${chosen.finding + 1}${step}`;
+  keepInLink.timer = setTimeout(() => history.replaceState(null, "", link), 100);
+}
+
+function followLink() {
+  const link = new URLSearchParams(location.hash.slice(1));
+  const number = (name) => Number.parseInt(link.get(name), 10);
+  const result = report.results[number("result") - 1] ? number("result") - 1 : report.first ?? 0;
+  if (report.results.length) showResult(result, number("finding") - 1, number("step") >= 0 ? number("step") : Infinity);
+  else byId("main").hidden = true;
+}
+
 byId("theme").onclick = () => {
   const { style } = document.documentElement;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
 };
-
 document.title = `${report.title} · pinproof`;
 byId("title").textContent = report.title;
-buttons(byId("results"), report.results, ({ profile, jdk, size, verdict, label, notes }) => {
-  const [sign, className] = tone(verdict);
-  return [
-    element("span", "", element("b", "", profile), element("span", "faint", ` · ${jdk} · ${size}`)),
-    element("strong", className, `${sign} ${label}`),
-    element("span", "faint", notes.join("; ")),
-  ];
-}, showResult);
-byId("results").children[report.first ?? 0]?.click();
+fill(byId("errors"), (report.errors ?? []).map(({ message }) => element("pre", "panel wide bad", message)));
+if (report.sweep) fill(byId("sweep"), sweepGrids(report.sweep));
+else fill(byId("results"), report.results.map((result, at) => resultButton(at, ...card(result))));
+addEventListener("hashchange", followLink);
+followLink();

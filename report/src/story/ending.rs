@@ -16,7 +16,7 @@ pub struct StuckGroup<'a> {
 
 impl<'a> Story<'a> {
     /// Those that keep carriers come first, and those that never ran come last.
-    pub(super) fn stuck_in_order(&self) -> impl Iterator<Item = &'a Stuck> {
+    pub fn stuck_in_order(&self) -> impl Iterator<Item = &'a Stuck> {
         let rank = |it: &&Stuck| match self.end.thread(&it.thread).phase() {
             Phase::Pinned | Phase::Spare | Phase::Running => 0,
             Phase::Runnable => 1,
@@ -113,7 +113,7 @@ impl<'a> Story<'a> {
     }
 
     /// What it waits for, to follow "waits for".
-    pub(super) fn lack(&self, stuck: &Stuck) -> String {
+    pub fn lack(&self, stuck: &Stuck) -> String {
         let pending = self.end.thread(&stuck.thread).pending;
         match (&stuck.wait, pending) {
             (Wait::Lock { object }, Some(pending)) if pending.object == object => {

@@ -9,6 +9,7 @@ mod headline;
 mod narrate;
 pub mod phrase;
 mod status;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod timeline;

@@ -1,9 +1,12 @@
 //! A lane for each carrier, thread and object: what it does from which step to which.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Phase, Story, World, status};
+use super::{Phase, Story, World, phrase, status};
+use crate::Action;
 
 /// Moment 0 is the start, and moment `n` follows step `n`.
 #[derive(Debug, Serialize)]
@@ -17,6 +20,9 @@ pub struct Timeline {
 #[derive(Debug, Serialize)]
 pub struct Lane {
     pub name: String,
+    /// The two parts of its name: `request` and `[0]`.
+    family: String,
+    index: String,
     /// Each lasts until the next begins, and the first begins at moment 0.
     pub spans: Vec<Span>,
 }
@@ -27,23 +33,41 @@ pub struct Span {
     /// That of the thread; none for an idle carrier or an object.
     pub phase: Option<Phase>,
     pub label: String,
+    /// For where the label does not fit, the longest first.
+    shorter: Vec<String>,
+    /// The same for labels that differ only in their numbers.
+    like: String,
 }
 
 impl Lane {
-    fn new(name: impl Into<String>) -> Self {
+    fn of(name: &str) -> Self {
+        let (family, index) = name.split_at(phrase::family(name).len());
+        Self::new(family, index)
+    }
+
+    fn new(family: &str, index: &str) -> Self {
         Self {
-            name: name.into(),
+            name: format!("{family}{index}"),
+            family: family.into(),
+            index: index.into(),
             spans: Vec::new(),
         }
     }
 
-    fn record(&mut self, from: usize, phase: Option<Phase>, label: String) {
+    fn record(&mut self, from: usize, phase: Option<Phase>, label: String, shorter: Vec<String>) {
         if self
             .spans
             .last()
             .is_none_or(|last| (last.phase, &last.label) != (phase, &label))
         {
-            self.spans.push(Span { from, phase, label });
+            let like = phrase::skeleton(&label);
+            self.spans.push(Span {
+                from,
+                phase,
+                label,
+                shorter,
+                like,
+            });
         }
     }
 }
@@ -56,7 +80,7 @@ impl<'a> Story<'a> {
             .threads
             .iter()
             .filter(|(name, it)| it.has_run || is_stuck(name));
-        let mut threads: Vec<_> = takes_part.map(|(&name, _)| Lane::new(name)).collect();
+        let mut threads: Vec<_> = takes_part.map(|(&name, _)| Lane::of(name)).collect();
 
         // An object is a lock if anyone ever holds it.
         let mut is_lock: IndexMap<&str, bool> =
@@ -66,29 +90,39 @@ impl<'a> Story<'a> {
                 is_lock[name] |= !object.holders.is_empty();
             }
         });
-        let mut objects: Vec<_> = is_lock.keys().map(|&name| Lane::new(name)).collect();
+        let mut objects: Vec<_> = is_lock.keys().map(|&name| Lane::of(name)).collect();
 
+        // A thread that no step starts is started with the program.
+        let mut starts = HashMap::new();
+        for (step, moment) in self.finding.trace.iter().zip(1..) {
+            if let Action::Start { object } = &step.action {
+                starts.entry(&**object).or_insert(moment);
+            }
+        }
         self.for_each_moment(|moment, world| {
             for lane in &mut threads {
                 let thread = world.thread(&lane.name);
-                match thread.phase() {
-                    // Only the end of the trace shows that it had been started.
-                    Phase::New if moment == self.lines.len() && !thread.platform => {
-                        lane.record(
-                            moment,
-                            Some(Phase::Runnable),
-                            "needs a carrier to start".into(),
-                        );
+                let is_started = starts.get(&*lane.name).is_none_or(|&at| at <= moment);
+                let (phase, label) = match thread.phase() {
+                    Phase::New if is_started && !thread.platform => {
+                        (Phase::Runnable, "needs a carrier to start".into())
                     }
-                    phase => lane.record(moment, Some(phase), status::of_thread(&thread)),
-                }
+                    phase => (phase, status::of_thread(&thread)),
+                };
+                lane.record(moment, Some(phase), label, Vec::new());
             }
             for (lane, (name, &is_lock)) in objects.iter_mut().zip(&is_lock) {
                 let object = world.objects.get(name).cloned().unwrap_or_default();
-                lane.record(moment, None, status::of_object(&object, is_lock, world));
+                lane.record(
+                    moment,
+                    None,
+                    status::of_object(&object, is_lock, world),
+                    Vec::new(),
+                );
             }
         });
-        let carriers = (0..self.carriers.len()).map(|column| self.carrier_lane(column));
+        let tags = self.tags();
+        let carriers = (0..self.carriers.len()).map(|column| self.carrier_lane(column, &tags));
         Timeline {
             carriers: carriers.collect(),
             threads,
@@ -96,8 +130,8 @@ impl<'a> Story<'a> {
         }
     }
 
-    fn carrier_lane(&self, column: usize) -> Lane {
-        let mut lane = Lane::new(format!("carrier {}", self.carriers[column]));
+    fn carrier_lane(&self, column: usize, tags: &HashMap<&str, String>) -> Lane {
+        let mut lane = Lane::new("carrier ", &self.carriers[column].to_string());
         let on_carriers = [None]
             .into_iter()
             .chain(self.lines.iter().map(|line| line.on_carriers[column]));
@@ -107,7 +141,13 @@ impl<'a> Story<'a> {
                 Phase::Spare => format!("held by {}", mounted.thread),
                 _ => mounted.thread.to_owned(),
             });
-            lane.record(moment, mounted.map(|it| it.phase), label);
+            let shorter = mounted.map(|it| vec![it.thread.to_owned(), tags[it.thread].clone()]);
+            lane.record(
+                moment,
+                mounted.map(|it| it.phase),
+                label,
+                shorter.unwrap_or_default(),
+            );
         }
         lane
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use textwrap::core::display_width;
 
 use super::sheet::{BAD, BOLD, DIM, PLAIN, Sheet, UNSURE, pad};
-use crate::story::{Mounted, Phase, Story, phrase::family};
+use crate::story::{Mounted, Phase, Story};
 
 pub struct CarrierColumns<'a> {
     story: &'a Story<'a>,
@@ -18,15 +18,7 @@ pub struct CarrierColumns<'a> {
 
 impl<'a> CarrierColumns<'a> {
     pub fn new(story: &'a Story<'a>, line_width: usize) -> Self {
-        let families = story
-            .finding
-            .threads
-            .iter()
-            .map(|it| family(&it.name))
-            .unique()
-            .collect_vec();
-        let threads = all_mounted(story).map(|mounted| mounted.thread).unique();
-        let tags: HashMap<_, _> = threads.map(|it| (it, tag(it, &families))).collect();
+        let tags = story.tags();
         let width = tags
             .values()
             .map(|tag| display_width(tag))
@@ -94,7 +86,9 @@ impl<'a> CarrierColumns<'a> {
     /// One example of each mark that the table has.
     pub fn legend(&self) -> Option<String> {
         self.column_width?;
-        let examples = all_mounted(self.story)
+        let examples = self
+            .story
+            .all_mounted()
             .unique_by(|mounted| mounted.phase)
             .map(|mounted| {
                 let (mark, thread) = (self.mark(mounted), mounted.thread);
@@ -117,36 +111,5 @@ impl<'a> CarrierColumns<'a> {
             Phase::Spare => format!("({tag})"),
             _ => tag.clone(),
         }
-    }
-}
-
-fn all_mounted<'a>(story: &'a Story) -> impl Iterator<Item = Mounted<'a>> {
-    story
-        .lines
-        .iter()
-        .flat_map(|line| line.on_carriers.iter().flatten().copied())
-}
-
-/// The shortest form of `thread` that no other of the `families` has: its first letters, or else
-/// its first and last, as for `worker1` and `worker2`. Then its index.
-fn tag(thread: &str, families: &[&str]) -> String {
-    let forms = |name: &str| {
-        let first = |count| name.chars().take(count).collect::<String>();
-        let ends = first(1).chars().chain(name.chars().last()).collect();
-        [first(1), first(2), first(3), ends]
-    };
-    let (name, index) = thread.split_at(family(thread).len());
-    let others = families
-        .iter()
-        .filter(|&&it| it != name)
-        .flat_map(|it| forms(it))
-        .collect_vec();
-    let form = forms(name)
-        .into_iter()
-        .find(|it| !others.contains(it))
-        .unwrap_or(name.to_owned());
-    match form.ends_with(|it: char| it.is_ascii_digit()) {
-        true => form + index,
-        false => form + index.trim_matches(['[', ']']),
     }
 }

@@ -6,28 +6,17 @@ use super::{
     sheet::{BOLD, Fit, PLAIN, Sheet},
     style_of,
 };
-use crate::{CheckResult, Report, Summary, summary::label};
+use crate::{CheckResult, Report};
 
 impl Sheet {
     pub(super) fn sweep(&mut self, report: &Report) {
-        let profiles = report
-            .results
-            .iter()
-            .map(|it| it.profile)
-            .unique()
-            .collect_vec();
-        let under = |profile| {
-            report
-                .results
-                .iter()
-                .filter(move |it| it.profile == profile)
-        };
+        let profiles = report.by_profile();
         match &report.sweep[..] {
             [down, across] => {
-                for &profile in &profiles {
-                    self.heading(profile.name());
+                for results in &profiles {
+                    self.heading(results[0].profile.name());
                     let title = |it: &CheckResult| format!("{across} = {}", it.size(across));
-                    self.grid(&under(profile).collect_vec(), down, title);
+                    self.grid(results, down, title);
                 }
             }
             [down, ..] => {
@@ -40,10 +29,10 @@ impl Sheet {
         }
 
         self.gap();
-        let rows = profiles.iter().map(|&profile| {
-            let conclusion = conclusion(report, &under(profile).collect_vec());
+        let rows = profiles.iter().map(|results| {
+            let conclusion = report.conclusion(results);
             vec![
-                self.paint(BOLD, profile.name()),
+                self.paint(BOLD, results[0].profile.name()),
                 self.paint(PLAIN, &conclusion),
             ]
         });
@@ -81,45 +70,4 @@ impl Sheet {
             .chain(titles.iter().map(|_| Fit::Left));
         self.table("  ", &fits.collect_vec(), &rows);
     }
-}
-
-fn conclusion(report: &Report, results: &[&CheckResult]) -> String {
-    let size = |result: &CheckResult| {
-        report
-            .sweep
-            .iter()
-            .map(|name| format!("{name} = {}", result.size(name)))
-            .join(", ")
-    };
-    let worst = results.iter().map(|it| it.verdict).min();
-    let failing = report.smallest_failure(results.iter().copied());
-    let mut parts = vec![match (failing, worst) {
-        (Some(it), _) => format!(
-            "smallest that fails: {}, {}",
-            size(it),
-            label(it.verdict, it.cause)
-        ),
-        (None, Some(worst)) if results.iter().all(|it| it.verdict == worst) => {
-            format!("{worst} at every size")
-        }
-        (None, _) => "no failure found".into(),
-    }];
-    let cut_short = results
-        .iter()
-        .find(|it| it.coverage.limit.is_some() && !it.verdict.is_violation());
-    parts.extend(cut_short.map(|it| {
-        format!(
-            "first inconclusive at {}: {}",
-            size(it),
-            it.coverage_in_words()
-        )
-    }));
-    parts.extend(
-        results
-            .iter()
-            .flat_map(|it| it.caveats())
-            .unique()
-            .map(|it| format!("* {it}")),
-    );
-    parts.join("; ")
 }

@@ -1,0 +1,16 @@
+//! A place in Java code.
+
+use serde::{Deserialize, Serialize};
+
+/// A line of a Java method.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    /// The binary name, as in `com.example.Outer$Inner`.
+    pub class: String,
+    /// Its name, without its parameters.
+    pub method: String,
+    /// The source file, without its folder, if the class names one.
+    pub file: Option<String>,
+    /// Counted from 1, if the class has line numbers.
+    pub line: Option<u32>,
+}
