@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use pinproof_models::report::{CheckResult, Report, Verdict};
+use pinproof_models::report::{Report, review::Level};
 
 /// Of several, the greatest is the one to exit with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,19 +20,17 @@ pub enum Status {
 impl Status {
     /// The worst of the [judged](Report::judged) results.
     pub fn of(report: &Report) -> Self {
-        report
-            .judged()
-            .map(Self::of_result)
-            .max()
-            .unwrap_or(Self::NothingFound)
+        let levels = report.judged().map(Level::of);
+        levels.max().map_or(Self::NothingFound, Self::from)
     }
+}
 
-    fn of_result(result: &CheckResult) -> Self {
-        match (result.expected, result.verdict) {
-            (Some(expected), verdict) if verdict.meets(expected) => Self::NothingFound,
-            (None, Verdict::Safe | Verdict::Passed) => Self::NothingFound,
-            (None, Verdict::Inconclusive) => Self::Inconclusive,
-            _ => Self::Violation,
+impl From<Level> for Status {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Clean | Level::Warning => Self::NothingFound,
+            Level::Inconclusive => Self::Inconclusive,
+            Level::Failure => Self::Violation,
         }
     }
 }

@@ -4,6 +4,7 @@ mod check;
 mod diagnose;
 mod engines;
 mod formats;
+mod in_a_build;
 mod java;
 mod jdk;
 mod jvm_evidence;

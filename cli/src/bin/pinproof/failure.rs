@@ -25,6 +25,10 @@ impl Failure {
         self
     }
 
+    pub fn unstyled(&self) -> String {
+        crate::output::unstyled(&self.0)
+    }
+
     pub fn print(&self) {
         // With stderr closed there is nobody left to tell, and the exit status still says it.
         let _ = writeln!(anstream::stderr(), "{}", self.0);

@@ -1,7 +1,8 @@
-//! The arguments that name a scenario and its size.
+//! The arguments that name a scenario and its size, and the reading of files.
 
 use std::{
-    io,
+    fs::File,
+    io::{self, Read},
     path::{Path, PathBuf},
     str::FromStr,
     time::Duration,
@@ -11,19 +12,34 @@ use clap::{
     ValueHint,
     builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
 };
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use pinproof::check::integer;
 use pinproof_models::{
     Overrides, Scenario,
     report::{Profile, UnknownWord},
 };
 
-use crate::failure::Failure;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{
+    failure::Failure,
+    wrong_command::{self, Kind},
+};
+
+/// The largest saved result or baseline that is read.
+const FILE_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct ScenarioArgs {
     /// The scenario, or `-` for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
+    #[command(flatten)]
+    pub size: SizeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct SizeArgs {
     /// The number of carriers, in place of the scenario's
     #[arg(long, value_name = "N")]
     pub carriers: Option<usize>,
@@ -34,18 +50,94 @@ pub struct ScenarioArgs {
 
 impl ScenarioArgs {
     pub fn read(&self) -> Result<Scenario, Failure> {
-        Ok(match is_stdin(&self.file) {
-            true => Scenario::read("<stdin>", io::stdin().lock())?,
-            false => Scenario::open(&self.file)?,
-        })
+        read_scenario(&self.file)
     }
 
+    pub fn overrides(&self) -> Overrides {
+        self.size.overrides()
+    }
+}
+
+impl SizeArgs {
     pub fn overrides(&self) -> Overrides {
         Overrides {
             carriers: self.carriers,
             constants: self.set.clone(),
         }
     }
+}
+
+pub fn read_scenario(path: &Path) -> Result<Scenario, Failure> {
+    let read = match is_stdin(path) {
+        true => Scenario::read("<stdin>", io::stdin().lock()),
+        false => Scenario::open(path),
+    };
+    read.map_err(|error| wrong_command::or(path, Kind::Scenario, error))
+}
+
+/// Each of `paths` that is no folder, and the `.pin` files below each that is one.
+pub fn scenarios_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut files = indexmap::IndexSet::new();
+    for path in paths {
+        if is_stdin(path) || !path.is_dir() {
+            files.insert(path.clone());
+            continue;
+        }
+        let walk = WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        let entries = walk
+            .filter_entry(|it| !is_hidden(it))
+            .map(|it| it.map(DirEntry::into_path));
+        let mut found = entries
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(Failure::new)?;
+        found.retain(|it| {
+            it.extension()
+                .is_some_and(|it| it.eq_ignore_ascii_case("pin"))
+                && !it.is_dir()
+        });
+        if found.is_empty() {
+            return Err(Failure::new(format!(
+                "there is no .pin file in {path:?}. For compiled Java, try `pinproof scan`"
+            )));
+        }
+        files.extend(found);
+    }
+    Ok(files.into_iter().collect())
+}
+
+/// The folder that a walk starts from is not, whatever it is called.
+pub fn is_hidden(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+/// Follows a byte order mark, which a Windows shell adds to what it redirects.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let bytes: Box<dyn Read> = match is_stdin(path) {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(path)?),
+    };
+    let decoder = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    let text = io::read_to_string(decoder.take(FILE_BYTES + 1))?;
+    match text.len() as u64 > FILE_BYTES {
+        true => Err(io::Error::other(format!(
+            "it is larger than the limit of {} MiB",
+            FILE_BYTES >> 20
+        ))),
+        false => Ok(text),
+    }
+}
+
+/// `path` as one word for a POSIX shell, which no command takes for an option.
+pub fn shell_word(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let word = format!("{}{path}", if path.starts_with('-') { "./" } else { "" });
+    shlex::try_quote(&word).map_or_else(|_| format!("{word:?}"), String::from)
 }
 
 pub fn is_stdin(path: &Path) -> bool {

@@ -4,9 +4,11 @@
 
 mod commands;
 mod failure;
+mod gate;
 mod input;
 mod output;
 mod progress;
+mod wrong_command;
 
 use std::process::ExitCode;
 

@@ -2,25 +2,33 @@
 
 use std::io::{self, ErrorKind, Write};
 
+use clap::{
+    ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use pinproof_models::report::{Report, html, perfetto, text};
 use terminal_size::{Width, terminal_size_of};
 
 use crate::failure::Failure;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     /// For reading
     Text,
-    /// For programs, and for `pinproof replay`
+    /// For programs
     Json,
-    /// One page that steps through the trace
+    /// One page, for a browser
     Html,
     /// Trace Event JSON, for ui.perfetto.dev
     Perfetto,
+    /// JUnit XML, for a CI server
+    Junit,
+    /// SARIF, for code scanning
+    Sarif,
 }
 
 /// The formats of a result that has no trace.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 pub enum TextOrJson {
     /// For reading
     Text,
@@ -29,19 +37,30 @@ pub enum TextOrJson {
 }
 
 impl Format {
-    pub fn render(self, report: &Report) -> String {
-        match self {
+    /// Parses any format but those that a command `lacks`.
+    pub fn all_but(lacks: &[Self]) -> impl TypedValueParser<Value = Self> {
+        let formats = Self::value_variants()
+            .iter()
+            .filter(|it| !lacks.contains(it));
+        let names = PossibleValuesParser::new(formats.filter_map(Self::to_possible_value));
+        names.try_map(|name| Self::from_str(&name, false))
+    }
+
+    /// None for the formats that are made from a review.
+    pub fn render(self, report: &Report) -> Option<String> {
+        Some(match self {
             Self::Text => text::render(report, text_options()),
             Self::Json => report.to_json(),
             Self::Html => html::page(report),
             Self::Perfetto => perfetto::render(report),
-        }
+            Self::Junit | Self::Sarif => return None,
+        })
     }
 
     pub fn print(self, rendered: &str) -> Result<(), Failure> {
         match self {
             Self::Text => print_styled(rendered),
-            Self::Json | Self::Html | Self::Perfetto => print_verbatim(rendered),
+            _ => print_verbatim(rendered),
         }
     }
 }
@@ -59,6 +78,10 @@ pub fn text_options() -> text::Options {
 /// Drops the styles where they are not wanted.
 pub fn print_styled(text: &str) -> Result<(), Failure> {
     write(anstream::stdout(), text)
+}
+
+pub fn unstyled(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
 }
 
 pub fn print_verbatim(text: &str) -> Result<(), Failure> {

@@ -1,4 +1,7 @@
-use std::time::Duration;
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
 
 use anstyle::Style;
 use pinproof::{
@@ -7,21 +10,29 @@ use pinproof::{
 };
 use pinproof_models::{
     catalogue::EXAMPLES,
-    report::{Engine, Profile, Report, text::printable},
+    report::{
+        Engine, FORMAT_VERSION, Profile, Report,
+        review::{InputError, Review},
+        text::printable,
+    },
 };
 
 use crate::{
     failure::Failure,
-    input::{self, ProfileParser, ScenarioArgs, one_of, seconds},
+    gate::GateArgs,
+    input::{self, ProfileParser, SizeArgs, one_of, seconds},
     output::{self, Format},
     progress,
 };
 
-/// Search a scenario's schedules for hangs and other failures
+/// Search the schedules of scenarios for hangs and other failures
 #[derive(clap::Args)]
 pub struct Args {
+    /// Scenarios, folders of them, or `-` for standard input
+    #[arg(required = true, value_name = "PATH", value_hint = clap::ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
-    scenario: ScenarioArgs,
+    size: SizeArgs,
     /// Check one profile, in place of jdk21, jdk25 and naive
     #[arg(long, value_parser = ProfileParser::any())]
     profile: Option<Profile>,
@@ -46,28 +57,69 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    gate: GateArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let scenario = args.scenario.read()?;
-    let report = args.check()?.run(&scenario)?;
-    let mut rendered = args.format.render(&report);
-    if args.format == Format::Text {
-        rendered += &args.next_command(&report).unwrap_or_default();
+    let files = input::scenarios_in(&args.paths)?;
+    let is_one = files.len() == 1 && files == args.paths;
+    if !is_one && args.format == Format::Perfetto {
+        return Err(Failure::new(
+            "--format perfetto takes one scenario at a time",
+        ));
     }
-    args.format.print(&rendered)?;
-    Ok(Status::of(&report))
+    let mut gate = args.gate.open(args.format, &files)?;
+    // Otherwise an accepted failure would hide a new one behind it.
+    let all = args.all || gate.has_baseline();
+    let (mut check, began) = (args.check(all)?, Instant::now());
+    let (mut review, mut reports) = (Review::new("check", Vec::new()), Vec::new());
+    for (file, files_to_come) in files.iter().zip((0..files.len()).rev()) {
+        let left = args.timeout.map(|it| it.saturating_sub(began.elapsed()));
+        check.options.timeout = left.map(|it| if files_to_come > 0 { it / 2 } else { it });
+        let report = match input::read_scenario(file).and_then(|it| Ok(check.run(&it)?)) {
+            Ok(report) => report,
+            Err(failure) if is_one && !matches!(args.format, Format::Junit | Format::Sarif) => {
+                return Err(failure);
+            }
+            Err(failure) => {
+                failure.print();
+                let (file, message) = (file.to_string_lossy().into(), failure.unstyled());
+                review.errors.push(InputError { file, message });
+                continue;
+            }
+        };
+        // Of many, those that pass have only their row in the summary.
+        if args.format == Format::Text && (is_one || Status::of(&report) != Status::NothingFound) {
+            let text = Format::Text.render(&report).unwrap_or_default();
+            let next = args.next_command(file, &report, all).unwrap_or_default();
+            gate.write(&format!("{text}{next}{}", if is_one { "" } else { "\n" }))?;
+        }
+        review.cases.extend(report.cases());
+        reports.push(report);
+    }
+    drop(check);
+    gate.finish(review, |review| match (args.format, &reports[..]) {
+        (Format::Text, _) if is_one => Some(String::new()),
+        (Format::Text, _) => Some(review.summary(output::text_options())),
+        (format, [report]) if is_one => format.render(report),
+        (Format::Json, _) => {
+            let all = serde_json::json!({ "version": FORMAT_VERSION, "files": reports, "errors": review.errors });
+            Some(format!("{all:#}\n"))
+        }
+        _ => None,
+    })
 }
 
 impl Args {
-    fn check(&self) -> Result<Check, Failure> {
+    fn check(&self, all: bool) -> Result<Check, Failure> {
         Ok(Check {
-            size: self.scenario.overrides(),
+            size: self.size.overrides(),
             sweeps: self.sweep.clone(),
             profile: self.profile,
             engine: Some(self.engine),
             options: Options {
-                all: self.all,
+                all,
                 no_timeouts: self.no_timeouts,
                 timeout: self.timeout,
                 max_bytes: self.memory.map(|it| u64::from(it) << 20),
@@ -77,17 +129,14 @@ impl Args {
     }
 
     /// The command that replays what was found or, after a sweep, shows the smallest failure.
-    fn next_command(&self, report: &Report) -> Option<String> {
+    fn next_command(&self, file: &Path, report: &Report, all: bool) -> Option<String> {
         let result = *report.featured().first()?;
         let is_sweep = !self.sweep.is_empty();
-        let path = self.scenario.file.to_string_lossy();
-        let folder = if path.starts_with('-') { "./" } else { "" };
         let text = &report.scenario.as_ref()?.text;
         let (start, proviso) = match EXAMPLES.iter().find(|it| it.text == text) {
-            _ if input::can_be_read_again(&self.scenario.file) => (
-                format!("pinproof check {}", quoted(&format!("{folder}{path}"))),
-                "",
-            ),
+            _ if input::can_be_read_again(file) => {
+                (format!("pinproof check {}", input::shell_word(file)), "")
+            }
             Some(it) => (
                 format!("pinproof examples {} | pinproof check -", it.name),
                 "",
@@ -102,22 +151,22 @@ impl Args {
             words.push(format!("--profile {}", result.profile));
         }
         let names = self
-            .scenario
+            .size
             .set
             .iter()
             .map(|(name, _)| name)
             .chain(&report.sweep);
-        if self.scenario.carriers.is_some() || names.into_iter().any(|it| it == CARRIERS) {
+        if self.size.carriers.is_some() || names.into_iter().any(|it| it == CARRIERS) {
             words.push(format!("--carriers {}", result.carriers));
         }
         words.extend(
             result
                 .set
                 .iter()
-                .map(|(name, value)| format!("--set {}={value}", quoted(name))),
+                .map(|(name, value)| format!("--set {}={value}", input::shell_word(name.as_ref()))),
         );
         words.extend((self.engine != Engine::States).then(|| format!("--engine {}", self.engine)));
-        words.extend(self.all.then(|| "--all".into()));
+        words.extend(all.then(|| "--all".into()));
         words.extend(self.no_timeouts.then(|| "--no-timeouts".into()));
 
         let (command, bold) = (printable(&words.join(" ")), Style::new().bold());
@@ -133,9 +182,4 @@ impl Args {
             if fits { " " } else { "\n  " }
         ))
     }
-}
-
-/// One word for a POSIX shell.
-fn quoted(text: &str) -> String {
-    shlex::try_quote(text).map_or_else(|_| format!("{text:?}"), String::from)
 }

@@ -12,6 +12,7 @@ use crate::{
     failure::Failure,
     input,
     output::{self, TextOrJson},
+    wrong_command::{self, Kind},
 };
 
 const AFTER_HELP: &str = "\
@@ -67,7 +68,8 @@ fn read(path: &Path) -> Result<Vec<Dump>, Failure> {
             .map_err(Into::into)
             .and_then(|it| diagnose::read(&name, it)),
     };
-    dumps.map_err(|error| Failure::new(format!("cannot read {name:?}: {error}")))
+    let failure = |error| Failure::new(format!("cannot read {name:?}: {error}"));
+    dumps.map_err(|error| wrong_command::or(path, Kind::Dump, failure(error)))
 }
 
 fn scenario_command(paths: &[PathBuf]) -> String {
