@@ -14,3 +14,15 @@ pub struct Site {
     /// Counted from 1, if the class has line numbers.
     pub line: Option<u32>,
 }
+
+/// As in a stack trace: `com.example.Pool.lease(Pool.java:12)`.
+impl std::fmt::Display for Site {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{}", self.class, self.method)?;
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "({file}:{line})"),
+            (Some(file), None) => write!(f, "({file})"),
+            (None, _) => Ok(()),
+        }
+    }
+}

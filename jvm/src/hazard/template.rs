@@ -1,0 +1,205 @@
+//! The sketches of hazards that are known only by their kind, with no record of other threads.
+
+use pinproof_core::{
+    Cause, Site,
+    ThreadKind::{self, Platform, Virtual},
+};
+
+use super::{Access, Crowd, ObjectKind, Op, Sketch, Timeout};
+
+/// What a thread is inside when it blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Region {
+    /// A monitor that all requests enter.
+    SharedMonitor,
+    /// A monitor of the request's own.
+    OwnMonitor,
+    /// The initialiser of a class that all requests use.
+    Initialiser,
+    /// A class loader that the JVM called.
+    Loader,
+}
+
+/// What it blocks on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Blocker {
+    /// A lock, permit or monitor of this `kind`, which a virtual and a platform thread also take
+    /// outside any region. If `holder_blocks`, they sleep while they have it.
+    Shared {
+        kind: ObjectKind,
+        access: Access,
+        holder_blocks: bool,
+    },
+    /// A future, latch, condition, queue or join, which this kind of thread ends.
+    Signal(ThreadKind),
+    /// `Object.wait`, which this kind of thread ends.
+    Notify(ThreadKind),
+    /// A sleep.
+    Sleep,
+    /// A socket.
+    Socket,
+    /// A file.
+    File,
+}
+
+/// Many virtual threads enter `region` at `entry`, and block at `site` on what `name` stands for.
+pub fn blocked(
+    (region, entry): (Region, &Site),
+    (blocker, site): (Blocker, &Site),
+    name: &str,
+    timeout: Timeout,
+) -> Sketch {
+    let mut sketch = Sketch::new(Cause::CarriersExhausted);
+    let kind = match region {
+        Region::OwnMonitor if !matches!(blocker, Blocker::Notify(_)) => ObjectKind::OwnMonitor,
+        Region::Initialiser => ObjectKind::Class,
+        _ => ObjectKind::Monitor,
+    };
+    let outer = sketch.object(simple_name(&entry.class), kind);
+    let op = match blocker {
+        Blocker::Shared {
+            kind,
+            access,
+            holder_blocks,
+        } => {
+            let object = sketch.object(name, kind);
+            let inside = Vec::from_iter(holder_blocks.then(|| Op::Sleep.at(None)));
+            let take = vec![Op::hold(object, inside).at(None)];
+            sketch.actor("other", Virtual, Crowd::One, take.clone());
+            sketch.actor("background", Platform, Crowd::One, take);
+            Op::Hold {
+                object,
+                access,
+                timeout,
+                inside: Vec::new(),
+            }
+        }
+        Blocker::Signal(by) => {
+            let signal = sketch.object(name, ObjectKind::Signal);
+            sketch.actor(
+                "provider",
+                by,
+                Crowd::One,
+                vec![Op::Signal(signal).at(None)],
+            );
+            Op::Await(signal, timeout)
+        }
+        Blocker::Notify(by) => {
+            let monitor = match region {
+                Region::SharedMonitor | Region::OwnMonitor => outer,
+                _ => sketch.object(name, ObjectKind::Monitor),
+            };
+            let notify = Op::hold(monitor, vec![Op::Notify(monitor).at(None)]);
+            sketch.actor("notifier", by, Crowd::One, vec![notify.at(None)]);
+            match monitor == outer {
+                true => Op::Wait(monitor, timeout),
+                false => Op::hold(monitor, vec![Op::Wait(monitor, timeout).at(site)]),
+            }
+        }
+        Blocker::Sleep => Op::Sleep,
+        Blocker::Socket => Op::Socket,
+        Blocker::File => Op::File,
+    };
+    let mut step = Op::hold(outer, vec![op.at(site)]).at(entry);
+    if region == Region::Loader {
+        step = Op::Native(vec![step]).at(entry);
+    }
+    sketch.actor("request", Virtual, Crowd::Many, vec![step]);
+    sketch
+}
+
+/// One link of a cycle: a thread that holds an object, and asks for that of the next link.
+#[derive(Clone, Copy, Debug)]
+pub struct Link<'a> {
+    /// What to call the object.
+    pub name: &'a str,
+    /// A monitor, a lock or a class.
+    pub kind: ObjectKind,
+    /// Where the thread takes it.
+    pub holds: &'a Site,
+    /// Where it asks for the next.
+    pub wants: &'a Site,
+}
+
+/// A thread for each link of a cycle of monitors, locks or class initialisers.
+pub fn cycle(links: &[Link<'_>]) -> Sketch {
+    let mut sketch = Sketch::new(Cause::LockCycle);
+    let objects = Vec::from_iter(links.iter().map(|it| sketch.object(it.name, it.kind)));
+    for (index, link) in links.iter().enumerate() {
+        let next = Op::hold(objects[(index + 1) % links.len()], Vec::new());
+        let steps = vec![Op::hold(objects[index], vec![next.at(link.wants)]).at(link.holds)];
+        sketch.actor("user", Platform, Crowd::One, steps);
+    }
+    sketch
+}
+
+/// `Inner`, for `com.example.Outer$Inner`. An anonymous class is named after its outer one.
+pub fn simple_name(class: &str) -> &str {
+    let mut parts = class.rsplit(['.', '$']);
+    (parts.find(|it| it.starts_with(|it: char| !it.is_ascii_digit()))).unwrap_or(class)
+}
+
+#[cfg(test)]
+mod tests {
+    use pinproof_core::Profile::{self, Jdk21, Jdk25};
+
+    use super::{super::Checker, *};
+
+    fn site(class: &str) -> Site {
+        Site {
+            class: class.into(),
+            method: "run".into(),
+            file: Some("a\n}.java".into()),
+            line: Some(7),
+        }
+    }
+
+    fn hangs_on(sketch: &Sketch) -> Vec<Profile> {
+        let hangs = |profile: &Profile| Checker::default().hang(sketch, *profile).is_some();
+        [Jdk21, Jdk25].into_iter().filter(hangs).collect()
+    }
+
+    #[test]
+    fn each_template_hangs_where_the_jdk_does() {
+        let lock = Blocker::Shared {
+            kind: ObjectKind::Lock { fair: false },
+            access: Access::Exclusive,
+            holder_blocks: true,
+        };
+        let cases: [(_, _, &[Profile]); 9] = [
+            (Region::OwnMonitor, lock, &[Jdk21]),
+            (Region::Initialiser, lock, &[Jdk21, Jdk25]),
+            (Region::Loader, Blocker::Signal(Virtual), &[Jdk21, Jdk25]),
+            (Region::SharedMonitor, Blocker::Signal(Platform), &[]),
+            (Region::SharedMonitor, Blocker::Notify(Virtual), &[Jdk21]),
+            (Region::SharedMonitor, Blocker::Notify(Platform), &[]),
+            (Region::SharedMonitor, Blocker::Sleep, &[]),
+            (Region::SharedMonitor, Blocker::Socket, &[]),
+            (Region::Initialiser, Blocker::Socket, &[Jdk25]),
+        ];
+        let site = site("a.B");
+        for (region, blocker, expected) in cases {
+            let sketch = blocked((region, &site), (blocker, &site), "it", Timeout::None);
+            assert_eq!(hangs_on(&sketch), expected, "{region:?}, {blocker:?}");
+        }
+    }
+
+    #[test]
+    fn a_cycle_hangs_everywhere_whatever_its_objects_are_called() {
+        let site = site("a.B");
+        let link = |(name, kind)| Link {
+            name,
+            kind,
+            holds: &site,
+            wants: &site,
+        };
+        let objects = [
+            ("while", ObjectKind::Monitor),
+            ("", ObjectKind::Class),
+            ("1 */ 名", ObjectKind::Lock { fair: true }),
+            ("carriers", ObjectKind::Monitor),
+        ];
+        assert_eq!(hangs_on(&cycle(&objects.map(link))), [Jdk21, Jdk25]);
+    }
+}
