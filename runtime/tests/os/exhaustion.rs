@@ -19,7 +19,12 @@ pub fn in_child(body: impl FnOnce()) -> (Output, String) {
         body();
         std::process::exit(0);
     }
-    let mut child = Command::new(env::current_exe().unwrap());
+    // Under an emulator, the child needs one too.
+    let mut words = env::var_os("PINPROOF_TEST_RUNNER")
+        .into_iter()
+        .chain([env::current_exe().unwrap().into()]);
+    let mut child = Command::new(words.next().unwrap());
+    child.args(words);
     child.args([
         "--exact",
         "--nocapture",

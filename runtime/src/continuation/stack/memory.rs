@@ -102,8 +102,11 @@ pub unsafe fn guard(start: usize) -> io::Result<Guard> {
     #[cfg(target_os = "linux")]
     {
         const MADV_GUARD_INSTALL: c_int = 102;
+        // An emulator such as qemu accepts any advice and does nothing, which would leave no guard.
+        static HEEDS_ADVICE: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
         // SAFETY: the page is unused.
-        if unsafe { libc::madvise(at(start), *PAGE, MADV_GUARD_INSTALL) } == 0 {
+        let accepts = |advice| unsafe { libc::madvise(at(start), *PAGE, advice) } == 0;
+        if *HEEDS_ADVICE.get_or_init(|| !accepts(c_int::MAX)) && accepts(MADV_GUARD_INSTALL) {
             return Ok(Guard::Marker);
         }
     }
