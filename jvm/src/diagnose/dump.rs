@@ -75,7 +75,7 @@ pub struct Stack {
 }
 
 #[derive(Debug, Default)]
-pub struct Group {
+pub struct Members {
     pub count: usize,
     /// Its first few threads.
     pub sample: Vec<Thread>,
@@ -97,8 +97,8 @@ impl Thread {
 
 /// The CPU time of a busy carrier, from `Thread.print`.
 #[derive(Clone, Copy, Debug)]
-pub struct Ride {
-    pub passenger: ThreadId,
+pub struct Mount {
+    pub thread: ThreadId,
     pub carrier: ThreadId,
     pub cpu_seconds: f64,
     pub age_seconds: f64,
@@ -127,12 +127,12 @@ pub struct Dump {
     pub truncated: Option<u64>,
     /// Threads that it counts and does not list.
     pub unlisted: u64,
-    pub groups: IndexMap<Stack, Group, FxBuildHasher>,
+    pub groups: IndexMap<Stack, Members, FxBuildHasher>,
     /// By id, once [`Self::finish`] has run.
     pub threads: Vec<Thread>,
     pub wants: Vec<(ThreadId, Object)>,
     pub holds: Vec<(Object, ThreadId)>,
-    pub rides: Vec<Ride>,
+    pub mounts: Vec<Mount>,
     frames: IndexMap<Box<[u8]>, Option<Frame>, FxBuildHasher>,
     classes: IndexSet<Box<[u8]>, FxBuildHasher>,
     names: String,
@@ -153,7 +153,7 @@ impl Dump {
             threads: Vec::new(),
             wants: Vec::new(),
             holds: Vec::new(),
-            rides: Vec::new(),
+            mounts: Vec::new(),
             frames: IndexMap::default(),
             classes: IndexSet::default(),
             names: String::new(),
@@ -192,7 +192,7 @@ impl Dump {
         }
         let known = self.groups.get_index_of(stack);
         let group =
-            known.unwrap_or_else(|| self.groups.insert_full(stack.clone(), Group::default()).0);
+            known.unwrap_or_else(|| self.groups.insert_full(stack.clone(), Members::default()).0);
         let members = &mut self.groups[group];
         members.count += 1;
         let is_sample = members.count <= NAMES_KEPT;
@@ -234,7 +234,7 @@ impl Dump {
     pub fn finish(&mut self) {
         self.threads.sort_unstable_by_key(|it| it.id);
         self.wants.sort_unstable();
-        self.rides.sort_unstable_by_key(|it| it.passenger);
+        self.mounts.sort_unstable_by_key(|it| it.thread);
         // Whoever is inside a class's initialiser holds that class.
         let mut initialisers = Vec::new();
         for (stack, group) in &self.groups {

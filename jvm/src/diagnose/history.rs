@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::{
-    dump::{Dump, Form, Ride, Thread},
-    scene::{
-        Crowd, Seat,
+    dump::{Dump, Form, Mount, Thread},
+    snapshot::{
+        Group, Placement,
         activity::{Activity, Need, classify},
     },
 };
@@ -97,9 +97,9 @@ impl<'a> History<'a> {
         self.all().filter(|it| it.form == Form::Print)
     }
 
-    /// Whether `Thread.print` lists a thread of `crowds`.
-    pub fn prints_any(&self, crowds: &[&Crowd<'_>]) -> bool {
-        let threads = || crowds.iter().flat_map(|it| it.sample);
+    /// Whether `Thread.print` lists a thread of `groups`.
+    pub fn prints_any(&self, groups: &[&Group<'_>]) -> bool {
+        let threads = || groups.iter().flat_map(|it| it.sample);
         self.prints()
             .any(|print| threads().any(|it| print.thread(it.id).is_some()))
     }
@@ -119,9 +119,9 @@ impl<'a> History<'a> {
     }
 
     fn by_cpu(&self, thread: Thread, seen: Activity) -> Option<Activity> {
-        let mut rides = self.prints().filter_map(|it| ride(it, thread));
-        let first = rides.next()?;
-        let second = rides.find(|it| {
+        let mut mounts = self.prints().filter_map(|it| mount(it, thread));
+        let first = mounts.next()?;
+        let second = mounts.find(|it| {
             it.carrier == first.carrier && (it.age_seconds - first.age_seconds).abs() >= INSTANT
         });
         let share = match second {
@@ -143,21 +143,21 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Whether the threads of `crowds` are in the same places in the other dumps.
-    pub fn motion(&self, crowds: &[&Crowd<'_>]) -> Motion {
+    /// Whether the threads of `groups` are in the same places in the other dumps.
+    pub fn motion(&self, groups: &[&Group<'_>]) -> Motion {
         let (mut before, mut after) = (0.0_f64, 0.0_f64);
         // A thread that yields in a loop may be off its carrier, and so missing from `Thread.print`.
-        let yields = crowds.iter().any(|it| it.activity == Activity::Spinning);
+        let yields = groups.iter().any(|it| it.activity == Activity::Spinning);
         for &(other, offset) in self
             .others
             .iter()
             .filter(|it| !yields || it.0.form != Form::Print)
         {
-            let threads = crowds
+            let threads = groups
                 .iter()
-                .flat_map(|crowd| crowd.sample.iter().map(move |&it| (*crowd, it)));
+                .flat_map(|group| group.sample.iter().map(move |&it| (*group, it)));
             let stayed: Vec<_> = threads
-                .filter_map(|(crowd, it)| self.stayed(crowd, it, other))
+                .filter_map(|(group, it)| self.stayed(group, it, other))
                 .collect();
             if stayed.contains(&false) {
                 if after - before >= INSTANT && offset < 0.0 {
@@ -165,7 +165,7 @@ impl<'a> History<'a> {
                 }
                 // A hang may have begun since an earlier dump, unless that one looked the same.
                 let is_moving = offset >= 0.0
-                    || crowds
+                    || groups
                         .iter()
                         .take(COMPARED)
                         .any(|it| self.had_others_there(it, other));
@@ -185,12 +185,12 @@ impl<'a> History<'a> {
     }
 
     /// Whether its threads stayed for a while, and none that stood with them has gone on.
-    pub fn is_stagnant(&self, crowd: &Crowd<'_>) -> bool {
+    pub fn is_stagnant(&self, group: &Group<'_>) -> bool {
         let mut others = self.others.iter().filter(|it| it.0.form != Form::Print);
         // Of a larger group, those that left may be among the threads that are not compared.
-        crowd.count == crowd.sample.len()
-            && matches!(self.motion(&[crowd]), Motion::Still(_))
-            && !others.any(|it| self.had_others_there(crowd, it.0))
+        group.count == group.sample.len()
+            && matches!(self.motion(&[group]), Motion::Still(_))
+            && !others.any(|it| self.had_others_there(group, it.0))
     }
 
     /// Whether a later dump shows the thread somewhere else, or would show it and does not.
@@ -203,34 +203,38 @@ impl<'a> History<'a> {
     }
 
     /// Nothing if `other` would not show it.
-    fn stayed(&self, crowd: &Crowd<'_>, thread: Thread, other: &Dump) -> Option<bool> {
+    fn stayed(&self, group: &Group<'_>, thread: Thread, other: &Dump) -> Option<bool> {
         let shows_all = other.truncated.is_none() && other.unlisted == 0;
         let Some(there) = other.thread(thread.id) else {
             return match other.form {
-                Form::Print if crowd.seat == Seat::Mounted && ride(other, thread).is_some() => {
+                Form::Print
+                    if group.placement == Placement::Mounted && mount(other, thread).is_some() =>
+                {
                     Some(true)
                 }
-                Form::Print if crowd.seat == Seat::Unmounted => ride(other, thread).map(|_| false),
+                Form::Print if group.placement == Placement::Unmounted => {
+                    mount(other, thread).map(|_| false)
+                }
                 _ => shows_all.then_some(false),
             };
         };
         // A loop is at another line each time.
-        let loops = match (crowd.activity, activity(other, there)) {
+        let loops = match (group.activity, activity(other, there)) {
             (Activity::Ready, then) => then == Activity::Spinning,
             (now, then) => now.is_busy() && then.is_busy(),
         };
         Some(loops || places(self.latest, thread).eq(places(other, there)))
     }
 
-    /// Whether, in `other`, threads that have since gone on stood where those of `crowd` do now.
-    fn had_others_there(&self, crowd: &Crowd<'_>, other: &Dump) -> bool {
-        let here = crowd.sample[0];
-        if other.form == Form::Print && crowd.stack.is_virtual {
-            return !other.rides.is_empty()
+    /// Whether, in `other`, threads that have since gone on stood where those of `group` do now.
+    fn had_others_there(&self, group: &Group<'_>, other: &Dump) -> bool {
+        let here = group.sample[0];
+        if other.form == Form::Print && group.stack.is_virtual {
+            return !other.mounts.is_empty()
                 && other
-                    .rides
+                    .mounts
                     .iter()
-                    .all(|it| crowd.sample.iter().all(|own| own.id != it.passenger));
+                    .all(|it| group.sample.iter().all(|own| own.id != it.thread));
         }
         let groups = other
             .groups
@@ -240,7 +244,7 @@ impl<'a> History<'a> {
         threads.any(|it| {
             self.latest
                 .thread(it.id)
-                .is_none_or(|now| now.group() != crowd.id)
+                .is_none_or(|now| now.group() != group.id)
         })
     }
 }
@@ -274,12 +278,12 @@ fn seconds_after(first: &Dump, second: &Dump) -> f64 {
     }
 }
 
-fn ride(print: &Dump, thread: Thread) -> Option<Ride> {
+fn mount(print: &Dump, thread: Thread) -> Option<Mount> {
     let index = print
-        .rides
-        .binary_search_by_key(&thread.id, |it| it.passenger)
+        .mounts
+        .binary_search_by_key(&thread.id, |it| it.thread)
         .ok()?;
-    Some(print.rides[index])
+    Some(print.mounts[index])
 }
 
 pub fn activity(dump: &Dump, thread: Thread) -> Activity {

@@ -1,6 +1,6 @@
 //! From thread dumps to a verdict, its reasons and a scenario.
 //!
-//! Data flows one way: bytes → [`dump`] → [`scene`] → [`judge`] → [`report`] or [`scenario`].
+//! Data flows one way: bytes → [`dump`] → [`snapshot`] → [`judge`] → [`report`] or [`scenario`].
 
 mod dump;
 mod frame;
@@ -9,19 +9,19 @@ mod judge;
 mod read;
 mod report;
 mod scenario;
-mod scene;
+mod snapshot;
 
 pub use dump::Dump;
 use history::{History, Mismatch};
 use judge::Finding;
 pub use judge::Verdict;
 pub use read::read;
-use scene::Scene;
+use snapshot::Snapshot;
 
 /// What the dumps of one process show.
 pub struct Diagnosis<'a> {
     dumps: &'a [Dump],
-    scene: Scene<'a>,
+    snapshot: Snapshot<'a>,
     /// The one that decides the verdict.
     finding: Finding<'a>,
     /// Whatever else was found.
@@ -32,11 +32,11 @@ impl<'a> Diagnosis<'a> {
     /// `dumps` is not empty.
     pub fn of(dumps: &'a [Dump]) -> Result<Self, Mismatch> {
         let history = History::of(dumps)?;
-        let scene = Scene::of(&history);
-        let (finding, others) = judge::judge(&scene, &history, dumps);
+        let snapshot = Snapshot::of(&history);
+        let (finding, others) = judge::judge(&snapshot, &history, dumps);
         Ok(Self {
             dumps,
-            scene,
+            snapshot,
             finding,
             others,
         })

@@ -5,52 +5,56 @@ use itertools::Itertools;
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
     history::{History, Motion},
-    scene::{
-        Crowd, Gap, Holders, Outlook, Scene, Seat,
+    snapshot::{
+        Gap, Group, Holders, Outlook, Placement, Snapshot,
         activity::{Activity, Need},
         total,
     },
 };
 
-pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
     // A thread that yields in a loop is seen off its carrier as often as on it.
-    let has_room = total(scene.seated(Seat::Mounted)) < scene.busy_carriers;
+    let has_room = total(snapshot.placed(Placement::Mounted)) < snapshot.busy_carriers;
     let yields =
-        |it: &&Crowd<'_>| it.activity == Activity::Spinning && scene.is_saturated() && has_room;
-    let riders = scene
-        .seated(Seat::Mounted)
-        .chain(scene.seated(Seat::Unmounted).filter(yields));
-    let (riders, outlooks): (Vec<_>, Vec<_>) = riders.map(|it| (it, scene.outlook(it))).unzip();
-    let waiting: Vec<_> = scene.without_carrier().filter(|it| !yields(it)).collect();
-    let pins = riders.iter().zip(&outlooks).filter(|(it, outlook)| {
+        |it: &&Group<'_>| it.activity == Activity::Spinning && snapshot.is_saturated() && has_room;
+    let mounted = snapshot
+        .placed(Placement::Mounted)
+        .chain(snapshot.placed(Placement::Unmounted).filter(yields));
+    let (mounted, outlooks): (Vec<_>, Vec<_>) =
+        mounted.map(|it| (it, snapshot.outlook(it))).unzip();
+    let waiting: Vec<_> = snapshot
+        .without_carrier()
+        .filter(|it| !yields(it))
+        .collect();
+    let pins = mounted.iter().zip(&outlooks).filter(|(it, outlook)| {
         **outlook != Outlook::Busy
             && (it.activity != Activity::Native || it.calls("parkOnCarrierThread"))
     });
     let pins = pins.map(|it| *it.0).collect();
     // If any of them moves, carriers are to be had.
-    let motion = match history.motion(&riders) {
+    let motion = match history.motion(&mounted) {
         Motion::Still(_) if history.motion(&waiting) == Motion::Moving => Motion::Moving,
         motion => motion,
     };
     let carriers = Carriers {
-        scene,
+        snapshot,
         history,
-        riders,
+        mounted,
         pins,
         waiting,
         motion,
     };
 
     let has = |outlook| outlooks.contains(&outlook);
-    if !scene.is_saturated() {
+    if !snapshot.is_saturated() {
         carriers.some_idle()
     } else if has(Outlook::Slow) && !has(Outlook::Busy) {
-        Some(carriers.finding(Kind::Stalled, Confidence::Likely))
+        Some(carriers.finding(Kind::Saturated, Confidence::Likely))
     } else if has(Outlook::Slow) {
         carriers.pinned()
     } else if has(Outlook::Busy) {
         carriers.busy().or_else(|| carriers.pinned())
-    } else if total(carriers.riders.iter().copied()) >= scene.busy_carriers {
+    } else if total(carriers.mounted.iter().copied()) >= snapshot.busy_carriers {
         Some(carriers.blocked())
     } else {
         carriers.unseen()
@@ -58,20 +62,20 @@ pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>
 }
 
 struct Carriers<'s, 'a> {
-    scene: &'s Scene<'a>,
+    snapshot: &'s Snapshot<'a>,
     history: &'s History<'a>,
     /// The threads on the carriers.
-    riders: Vec<&'s Crowd<'a>>,
+    mounted: Vec<&'s Group<'a>>,
     /// Those of them that are blocked for longer than a computation or a file operation takes.
-    pins: Vec<&'s Crowd<'a>>,
+    pins: Vec<&'s Group<'a>>,
     /// The threads that have no carrier.
-    waiting: Vec<&'s Crowd<'a>>,
+    waiting: Vec<&'s Group<'a>>,
     motion: Motion,
 }
 
 impl<'a> Carriers<'_, 'a> {
     fn finding(&self, kind: Kind<'a>, confidence: Confidence) -> Finding<'a> {
-        Finding::new(kind, confidence, &self.riders, self.motion)
+        Finding::new(kind, confidence, &self.mounted, self.motion)
     }
 
     fn is_still(&self) -> bool {
@@ -85,22 +89,22 @@ impl<'a> Carriers<'_, 'a> {
             .any(|it| matches!(it.activity, Activity::Unstarted | Activity::Ready))
     }
 
-    /// Whether one of `crowds` is not just more of the work that is on the carriers.
-    fn has_stranger(&self, mut crowds: impl FnMut(&Crowd<'_>) -> bool) -> bool {
+    /// Whether one of `groups` is not just more of the work that is on the carriers.
+    fn has_stranger(&self, mut groups: impl FnMut(&Group<'_>) -> bool) -> bool {
         let families: Vec<_> = self
-            .riders
+            .mounted
             .iter()
             .flat_map(|it| it.sample)
-            .map(|&it| self.scene.stem(it))
+            .map(|&it| self.snapshot.stem(it))
             .unique()
             .take(64)
             .collect();
         let mut threads = self
             .waiting
             .iter()
-            .filter(|it| crowds(it))
+            .filter(|it| groups(it))
             .flat_map(|it| it.sample);
-        threads.any(|&it| !families.contains(&self.scene.stem(it)))
+        threads.any(|&it| !families.contains(&self.snapshot.stem(it)))
     }
 
     fn pinned(&self) -> Option<Finding<'a>> {
@@ -117,14 +121,13 @@ impl<'a> Carriers<'_, 'a> {
             .copied()
             .filter(|it| it.activity == Activity::Unstarted)
             .collect();
-        let is_passed_over = self.scene.monitors_pin
-            && self.scene.idle_carriers == 1
+        let is_passed_over = self.snapshot.monitors_pin
+            && self.snapshot.idle_carriers == 1
             && self.is_still()
-            && !self.riders.is_empty()
-            && self
-                .riders
-                .iter()
-                .all(|it| self.scene.outlook(it) == Outlook::Stuck && !self.scene.needs_poller(it))
+            && !self.mounted.is_empty()
+            && self.mounted.iter().all(|it| {
+                self.snapshot.outlook(it) == Outlook::Stuck && !self.snapshot.needs_poller(it)
+            })
             && matches!(self.history.motion(&unstarted), Motion::Still(_));
         match is_passed_over {
             true => Some(self.finding(Kind::WakeUpLost, Confidence::Possible)),
@@ -136,8 +139,8 @@ impl<'a> Carriers<'_, 'a> {
     fn unseen(&self) -> Option<Finding<'a>> {
         // From JDK 25 the JSON form would have shown a thread that stayed on its carrier.
         let is_quick = self.motion == Motion::Moving
-            || self.scene.are_seats_told()
-            || self.scene.gap.is_some()
+            || self.snapshot.are_mounts_listed()
+            || self.snapshot.gap.is_some()
             || self.history.motion(&self.waiting) == Motion::Moving;
         match is_quick {
             true => self.pinned(),
@@ -145,22 +148,23 @@ impl<'a> Carriers<'_, 'a> {
         }
     }
 
-    /// Every rider waits with no timeout. It is a hang if what they wait for needs a carrier.
+    /// Every mounted thread waits with no timeout. It is a hang if what they wait for needs a carrier.
     fn blocked(&self) -> Finding<'a> {
-        let scene = self.scene;
+        let snapshot = self.snapshot;
         let roots = self
-            .riders
+            .mounted
             .iter()
-            .flat_map(|it| scene.roots(it))
+            .flat_map(|it| snapshot.roots(it))
             .unique_by(|it| it.id)
             .collect_vec();
-        let is_starved = |it: &Crowd<'_>| it.seat == Seat::Unmounted || scene.needs_poller(it);
+        let is_starved =
+            |it: &Group<'_>| it.placement == Placement::Unmounted || snapshot.needs_poller(it);
         let sees_victim = roots.iter().any(|it| is_starved(it)) || self.shares_a_queue();
         let wants_holder = roots
             .iter()
-            .all(|it| it.seat == Seat::Unmounted || it.activity.is_locked_out());
-        let helpers = scene
-            .seated(Seat::Platform)
+            .all(|it| it.placement == Placement::Unmounted || it.activity.is_locked_out());
+        let helpers = snapshot
+            .placed(Placement::Platform)
             .filter(|it| it.is_active())
             .collect_vec();
         let has_started = self
@@ -168,7 +172,7 @@ impl<'a> Carriers<'_, 'a> {
             .iter()
             .any(|it| it.activity != Activity::Unstarted);
 
-        let is_hung = match scene.gap {
+        let is_hung = match snapshot.gap {
             _ if self.motion == Motion::Moving || roots.is_empty() => false,
             _ if sees_victim => true,
             Some(_) => helpers.is_empty(),
@@ -181,22 +185,22 @@ impl<'a> Carriers<'_, 'a> {
         };
         if !is_hung {
             return self.finding(
-                Kind::Stalled,
+                Kind::Saturated,
                 Confidence::likely_if(self.motion == Motion::Moving),
             );
         }
         let is_named = self
-            .riders
+            .mounted
             .iter()
             .all(|it| matches!(it.holders, Holders::Named(_)));
         // Only a thread that is kept waiting shows that the pool has stopped growing.
-        let is_full = (self.has_backlog() && scene.spare_carriers == 0) || self.is_still();
+        let is_full = (self.has_backlog() && snapshot.spare_carriers == 0) || self.is_still();
         let is_sure =
             wants_holder && is_full && (is_named || (self.is_still() && helpers.is_empty()));
-        let confidence = match scene.gap {
-            Some(_) => Confidence::likely_if(self.is_still() && scene.gap == Some(Gap::Print)),
-            None if is_sure && self.riders.iter().all(|it| !it.is_guessed) => Confidence::Certain,
-            None if scene.spare_carriers > 0 && !self.has_backlog() => Confidence::Possible,
+        let confidence = match snapshot.gap {
+            Some(_) => Confidence::likely_if(self.is_still() && snapshot.gap == Some(Gap::Print)),
+            None if is_sure && self.mounted.iter().all(|it| !it.is_guessed) => Confidence::Certain,
+            None if snapshot.spare_carriers > 0 && !self.has_backlog() => Confidence::Possible,
             None => Confidence::likely_if(
                 sees_victim
                     || self.is_still()
@@ -208,7 +212,7 @@ impl<'a> Carriers<'_, 'a> {
 
     /// Whether an unmounted thread queues where a pinned one does, and so may strand it.
     fn shares_a_queue(&self) -> bool {
-        let queue = |it: &&Crowd<'a>| {
+        let queue = |it: &&Group<'a>| {
             Some((
                 it.activity
                     .need()
@@ -216,23 +220,23 @@ impl<'a> Carriers<'_, 'a> {
                 it.caller()?.text(),
             ))
         };
-        let queues: rustc_hash::FxHashSet<_> = self.riders.iter().filter_map(queue).collect();
+        let queues: rustc_hash::FxHashSet<_> = self.mounted.iter().filter_map(queue).collect();
         self.waiting
             .iter()
             .filter_map(queue)
             .any(|it| queues.contains(&it))
     }
 
-    /// At least one rider runs, or may. One instant cannot tell a loop from a long computation.
+    /// At least one mounted thread runs, or may. One instant cannot tell a loop from a long computation.
     fn busy(&self) -> Option<Finding<'a>> {
         let runners = self
-            .riders
+            .mounted
             .iter()
             .filter(|it| it.activity.is_busy())
             .collect_vec();
-        let method = |it: &Crowd<'a>| it.site().map(|it| it.method());
+        let method = |it: &Group<'a>| it.site().map(|it| it.method());
         let yielder = runners.iter().find(|it| it.activity == Activity::Spinning);
-        let is_in_loop = |it: &Crowd<'a>| {
+        let is_in_loop = |it: &Group<'a>| {
             it.activity == Activity::Spinning
                 || it.site().is_none()
                 || yielder.is_some_and(|other| method(other) == method(it))
@@ -242,9 +246,9 @@ impl<'a> Carriers<'_, 'a> {
             yielder.is_some() && runners.iter().all(|it| is_in_loop(it)),
         );
         let is_due =
-            |it: &Crowd<'_>| !matches!(it.activity, Activity::Waiting(_) | Activity::Socket);
+            |it: &Group<'_>| !matches!(it.activity, Activity::Waiting(_) | Activity::Socket);
         let has_victim = self.waiting.iter().any(|it| is_due(it));
-        let passable = self.scene.passable_methods();
+        let passable = self.snapshot.passable_methods();
         let is_passable = !spins && (yields || runners.iter().any(|it| passable.admits(it)));
         let has_unstarted = self
             .waiting
@@ -257,7 +261,7 @@ impl<'a> Carriers<'_, 'a> {
             Motion::Moving => return None,
             // They wait for a platform thread that computes.
             _ if runners.is_empty() => {
-                return Some(self.finding(Kind::Stalled, Confidence::Possible));
+                return Some(self.finding(Kind::Saturated, Confidence::Possible));
             }
             Motion::Still(_) if has_victim && (!is_passable || has_unstarted) => true,
             _ if is_passable => false,
@@ -279,7 +283,7 @@ impl<'a> Carriers<'_, 'a> {
             {
                 Kind::Exhausted
             }
-            true if runners.len() > 1 && self.scene.monitors_pin => Kind::SuspectedRing,
+            true if runners.len() > 1 && self.snapshot.monitors_pin => Kind::SuspectedCycle,
             _ => Kind::Spinning,
         };
         let is_supported = self.is_still()

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
     history::{History, Motion},
-    scene::{
-        Crowd, Holders, Scene, Seat,
+    snapshot::{
+        Group, Holders, Placement, Snapshot,
         activity::{Activity, Need},
         total,
     },
@@ -16,36 +16,36 @@ use crate::diagnose::{
 /// How many groups that wait for locks are compared with each other.
 const QUEUED: usize = 32;
 
-pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
     let findings = [
-        initialisers(scene, history),
-        joiners(scene, history),
-        locked_out(scene, history),
-        passed_by(scene, history),
-        unclear(scene, history),
+        initialisers(snapshot, history),
+        joiners(snapshot, history),
+        locked_out(snapshot, history),
+        passed_by(snapshot, history),
+        unclear(snapshot, history),
     ];
     findings.into_iter().flatten().min_by_key(Finding::rank)
 }
 
 /// Threads that seem to run inside the initialisers of different classes may wait for each other's.
-fn initialisers<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
-    let class = |it: &Crowd<'a>| {
+fn initialisers<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let class = |it: &Group<'a>| {
         it.frames
             .iter()
             .find(|it| it.is_initialiser() && !it.is_jdk())
             .map(|it| it.class())
     };
     let may_wait =
-        |it: &&Crowd<'a>| it.activity.is_busy() && it.may_wait_for_class() && class(it).is_some();
-    let inside = scene.crowds.iter().filter(may_wait).collect_vec();
+        |it: &&Group<'a>| it.activity.is_busy() && it.may_wait_for_class() && class(it).is_some();
+    let inside = snapshot.groups.iter().filter(may_wait).collect_vec();
     let motion = history.motion(&inside);
     // `Thread.print` would have named the class that they wait for.
-    let is_ring = !inside.iter().map(|it| class(it)).all_equal()
+    let is_cycle = !inside.iter().map(|it| class(it)).all_equal()
         && motion != Motion::Moving
         && !history.prints_any(&inside);
-    is_ring.then(|| {
+    is_cycle.then(|| {
         Finding::new(
-            Kind::SuspectedRing,
+            Kind::SuspectedCycle,
             Confidence::likely_if(motion != Motion::Unknown),
             &inside,
             motion,
@@ -53,42 +53,42 @@ fn initialisers<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<
     })
 }
 
-/// If every virtual thread waits for a virtual thread to end, some of them form a ring.
-fn joiners<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
-    let all = scene
-        .seated(Seat::Mounted)
-        .chain(scene.without_carrier())
+/// If every virtual thread waits for a virtual thread to end, some of them form a cycle.
+fn joiners<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let all = snapshot
+        .placed(Placement::Mounted)
+        .chain(snapshot.without_carrier())
         .collect_vec();
     let joins =
-        |it: &&Crowd<'a>| it.activity == Activity::Waiting(Need::Join) && it.calls("joinNanos");
-    let is_ring = !all.is_empty()
+        |it: &&Group<'a>| it.activity == Activity::Waiting(Need::Join) && it.calls("joinNanos");
+    let is_cycle = !all.is_empty()
         && all.iter().all(joins)
-        && scene
-            .seated(Seat::Unmounted)
+        && snapshot
+            .placed(Placement::Unmounted)
             .all(|it| it.site().is_some() || it.calls("subPollerLoop"));
-    let motion = is_ring.then(|| history.motion(&all))?;
+    let motion = is_cycle.then(|| history.motion(&all))?;
     (motion != Motion::Moving)
-        .then(|| Finding::new(Kind::SuspectedRing, Confidence::Likely, &all, motion))
+        .then(|| Finding::new(Kind::SuspectedCycle, Confidence::Likely, &all, motion))
 }
 
-fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
-    let is_stranded = |crowd: &&Crowd<'a>| {
+fn locked_out<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let is_stranded = |group: &&Group<'a>| {
         // Where owners are listed, a monitor that has none is just changing hands.
-        let is_free = crowd.stack.state.is_some()
-            && crowd.activity.need() == Some(Need::Monitor)
-            && crowd.holders == Holders::Unknown;
+        let is_free = group.stack.state.is_some()
+            && group.activity.need() == Some(Need::Monitor)
+            && group.holders == Holders::Unknown;
         // A holder that looks busy may be blocked on a monitor that this thread has.
-        let may_have_monitor = crowd.seat != Seat::Unmounted || !scene.monitors_pin;
-        let is_stuck = |it: &&Crowd<'a>| {
+        let may_have_monitor = group.placement != Placement::Unmounted || !snapshot.monitors_pin;
+        let is_stuck = |it: &&Group<'a>| {
             matches!(it.activity, Activity::Waiting(_))
-                || (it.activity == Activity::Unclear && may_have_monitor && !crowd.is_guessed)
+                || (it.activity == Activity::Unclear && may_have_monitor && !group.is_guessed)
         };
-        crowd.activity.is_locked_out()
-            && crowd.site().is_some()
+        group.activity.is_locked_out()
+            && group.site().is_some()
             && !is_free
-            && scene.roots(crowd).iter().all(is_stuck)
+            && snapshot.roots(group).iter().all(is_stuck)
     };
-    let stranded = scene.crowds.iter().filter(is_stranded).collect_vec();
+    let stranded = snapshot.groups.iter().filter(is_stranded).collect_vec();
     let motion = history.motion(&stranded);
     if stranded.is_empty() || motion == Motion::Moving {
         return None;
@@ -96,8 +96,8 @@ fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a
     let finding = |kind, confidence| Some(Finding::new(kind, confidence, &stranded, motion));
 
     let is_still = motion != Motion::Unknown;
-    let active = scene
-        .crowds
+    let active = snapshot
+        .groups
         .iter()
         .filter(|it| it.is_active())
         .collect_vec();
@@ -105,23 +105,26 @@ fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a
     let is_quiet = active
         .iter()
         .all(|it| it.is_main() && !it.activity.is_busy());
-    let roots = stranded.iter().flat_map(|it| scene.roots(it)).collect_vec();
+    let roots = stranded
+        .iter()
+        .flat_map(|it| snapshot.roots(it))
+        .collect_vec();
     let is_closed = roots.iter().all(|it| it.activity.is_locked_out());
     let is_nested = stranded.iter().all(|it| it.holders != Holders::Unknown);
     let pinned = total(
-        scene
-            .seated(Seat::Mounted)
+        snapshot
+            .placed(Placement::Mounted)
             .filter(|it| !it.activity.is_busy()),
     );
     // A busy carrier with nobody on it: the threads were sampled as a lock changed hands.
-    let is_in_flux = scene.busy_carriers > pinned && !is_still;
+    let is_in_flux = snapshot.busy_carriers > pinned && !is_still;
 
     if is_closed
-        && wanted_things(scene, &stranded) > 1
+        && wanted_things(snapshot, &stranded) > 1
         && !is_in_flux
         && (is_quiet || is_nested || is_still)
     {
-        let is_told_apart = scene.dump.has_owners()
+        let is_told_apart = snapshot.dump.has_owners()
             || stranded
                 .iter()
                 .all(|it| it.activity.need() == Some(Need::Monitor));
@@ -129,7 +132,7 @@ fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a
             true => is_quiet || is_nested,
             false => is_quiet && (is_told_apart || is_nested),
         };
-        finding(Kind::SuspectedRing, Confidence::likely_if(is_supported))
+        finding(Kind::SuspectedCycle, Confidence::likely_if(is_supported))
     } else if is_still && is_quiet {
         finding(Kind::Abandoned, Confidence::Possible)
     } else {
@@ -139,14 +142,14 @@ fn locked_out<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a
 
 /// A thread that works further on in the same method may hold another lock of the same kind. It
 /// does not explain a queue that it outlasts, or more locks than such threads could hold.
-fn passed_by<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
-    let is_queued = |it: &&Crowd<'a>| {
+fn passed_by<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let is_queued = |it: &&Group<'a>| {
         it.activity.is_locked_out()
             && it.activity.need().is_some_and(Need::is_lock)
             && matches!(it.holders, Holders::Suspected(_))
     };
-    let queued = scene
-        .crowds
+    let queued = snapshot
+        .groups
         .iter()
         .filter(is_queued)
         .take(QUEUED)
@@ -161,11 +164,11 @@ fn passed_by<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>
             .holders
             .groups()
             .into_iter()
-            .map(|it| &scene.crowds[it])
+            .map(|it| &snapshot.groups[it])
             .collect_vec();
         let threads = queue.iter().flat_map(|it| it.sample);
         let locks = threads
-            .filter_map(|it| scene.dump.wanted_by(it.id))
+            .filter_map(|it| snapshot.dump.wanted_by(it.id))
             .unique()
             .count();
         let motion = history.motion(&queue);
@@ -177,47 +180,47 @@ fn passed_by<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>
     })
 }
 
-/// How many different locks they may be waiting for: a ring needs two.
-fn wanted_things(scene: &Scene<'_>, crowds: &[&Crowd<'_>]) -> usize {
+/// How many different locks they may be waiting for: a cycle needs two.
+fn wanted_things(snapshot: &Snapshot<'_>, groups: &[&Group<'_>]) -> usize {
     // Readers queue behind a writer that waits, so they are no sign of a second lock.
-    let has_writer = crowds
+    let has_writer = groups
         .iter()
         .any(|it| it.activity.need() == Some(Need::WriteLock));
-    let is_behind = |it: &Crowd<'_>| {
-        has_writer && it.activity.need() == Some(Need::ReadLock) && !scene.dump.has_owners()
+    let is_behind = |it: &Group<'_>| {
+        has_writer && it.activity.need() == Some(Need::ReadLock) && !snapshot.dump.has_owners()
     };
-    let things = crowds.iter().filter(|it| !is_behind(it)).flat_map(|crowd| {
-        crowd
+    let things = groups.iter().filter(|it| !is_behind(it)).flat_map(|group| {
+        group
             .sample
             .iter()
-            .map(|thread| match scene.dump.wanted_by(thread.id) {
+            .map(|thread| match snapshot.dump.wanted_by(thread.id) {
                 Some(object) => (Some(object), 0, 0),
-                // Unlike a lock, a monitor cannot be left locked, so its waiters alone make a ring.
-                None if crowd.activity.need() == Some(Need::Monitor) => (None, crowd.id, thread.id),
-                None => (None, crowd.id, 0),
+                // Unlike a lock, a monitor cannot be left locked, so its waiters alone make a cycle.
+                None if group.activity.need() == Some(Need::Monitor) => (None, group.id, thread.id),
+                None => (None, group.id, 0),
             })
     });
     things.unique().take(2).count()
 }
 
-/// Before JDK 25, two threads in a ring of monitors look like two that compute.
-fn unclear<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
-    let passable = scene.passable_methods();
-    let is_unclear = |it: &&Crowd<'a>| {
+/// Before JDK 25, two threads in a cycle of monitors look like two that compute.
+fn unclear<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let passable = snapshot.passable_methods();
+    let is_unclear = |it: &&Group<'a>| {
         it.activity == Activity::Unclear
             && it.site().is_some()
             && !(it.stack.is_virtual && passable.admits(it))
     };
-    let unclear = scene.crowds.iter().filter(is_unclear).collect_vec();
+    let unclear = snapshot.groups.iter().filter(is_unclear).collect_vec();
     let motion = history.motion(&unclear);
     // One alone may be blocked behind a thread that waits with a monitor in its hand.
-    let mut rest = scene
-        .crowds
+    let mut rest = snapshot
+        .groups
         .iter()
         .filter(|it| it.site().is_some() && !it.is_main() && it.activity != Activity::Unclear);
     let is_lone_suspect = unclear.iter().any(|it| !it.is_main())
-        && !rest.clone().any(Crowd::is_active)
-        && rest.any(|it| it.seat != Seat::Unmounted || !scene.monitors_pin);
+        && !rest.clone().any(Group::is_active)
+        && rest.any(|it| it.placement != Placement::Unmounted || !snapshot.monitors_pin);
     ((total(unclear.iter().copied()) > 1 || is_lone_suspect) && motion != Motion::Moving)
         .then(|| Finding::new(Kind::UnclearRunners, Confidence::Possible, &unclear, motion))
 }

@@ -1,8 +1,8 @@
-//! Whether a scene is a hang. Each rule looks for one mechanism, and the gravest finding decides.
+//! Whether a snapshot is a hang. Each rule looks for one mechanism, and the gravest finding decides.
 
 mod carriers;
+mod cycles;
 mod locks;
-mod rings;
 mod silence;
 
 use pinproof_report::Cause;
@@ -10,12 +10,12 @@ use pinproof_report::Cause;
 use super::{
     dump::{Dump, GroupId},
     history::{History, Motion},
-    scene::{
-        Crowd, Gap, Scene,
+    snapshot::{
+        Gap, Group, Snapshot,
         activity::{Activity, Need},
     },
 };
-pub use rings::Member;
+pub use cycles::Member;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -72,12 +72,12 @@ impl Confidence {
 
 pub enum Kind<'a> {
     /// Each member wants what the next holds, by the dump's own word.
-    Ring {
+    Cycle {
         members: Vec<Member<'a>>,
-        more_rings: usize,
+        more_cycles: usize,
     },
     /// Threads wait for locks that only they can be holding.
-    SuspectedRing,
+    SuspectedCycle,
     /// Every carrier is held by a thread that waits for one without a carrier.
     Exhausted,
     /// A thread has no carrier although one is idle.
@@ -91,7 +91,7 @@ pub enum Kind<'a> {
     /// The dump leaves threads out.
     Partial(Gap),
     /// Every carrier is held, by something that will let go.
-    Stalled,
+    Saturated,
     /// Threads run, spin or are blocked, and the dump does not say which.
     UnclearRunners,
     /// Threads wait for a lock, and no holder is in sight that will let go.
@@ -115,7 +115,7 @@ impl<'a> Finding<'a> {
     fn new(
         kind: Kind<'a>,
         confidence: Confidence,
-        culprits: &[&Crowd<'_>],
+        culprits: &[&Group<'_>],
         motion: Motion,
     ) -> Self {
         let mut culprits = culprits.to_vec();
@@ -130,8 +130,8 @@ impl<'a> Finding<'a> {
 
     pub fn verdict(&self) -> Verdict {
         match self.kind {
-            Kind::Ring { .. }
-            | Kind::SuspectedRing
+            Kind::Cycle { .. }
+            | Kind::SuspectedCycle
             | Kind::Exhausted
             | Kind::WakeUpLost
             | Kind::Abandoned
@@ -140,14 +140,14 @@ impl<'a> Finding<'a> {
             Kind::Partial(_) | Kind::UnclearRunners | Kind::UnclearHolder | Kind::UnclearSignal => {
                 Verdict::Inconclusive
             }
-            Kind::Stalled | Kind::Pinned => Verdict::AtRisk,
+            Kind::Saturated | Kind::Pinned => Verdict::AtRisk,
             Kind::Healthy => Verdict::Healthy,
         }
     }
 
     pub fn cause(&self) -> Option<Cause> {
         match self.kind {
-            Kind::Ring { .. } | Kind::SuspectedRing => Some(Cause::LockCycle),
+            Kind::Cycle { .. } | Kind::SuspectedCycle => Some(Cause::LockCycle),
             Kind::Exhausted | Kind::Spinning => Some(Cause::CarriersExhausted),
             Kind::WakeUpLost => Some(Cause::WakeUpLost),
             Kind::Abandoned | Kind::Silent => Some(Cause::NeverSignalled),
@@ -160,7 +160,7 @@ impl<'a> Finding<'a> {
         let class = match self.kind {
             _ if self.verdict().is_hung() => 0,
             Kind::Partial(_) => 1,
-            Kind::Stalled => 2,
+            Kind::Saturated => 2,
             Kind::UnclearRunners | Kind::UnclearHolder => 3,
             Kind::UnclearSignal => 4,
             _ => 5,
@@ -171,18 +171,19 @@ impl<'a> Finding<'a> {
 
 /// The finding that decides, and the others.
 pub fn judge<'a>(
-    scene: &Scene<'a>,
+    snapshot: &Snapshot<'a>,
     history: &History<'a>,
     dumps: &'a [Dump],
 ) -> (Finding<'a>, Vec<Finding<'a>>) {
-    let ring = rings::find(history.latest, dumps);
-    let carriers = carriers::judge(scene, history);
+    let cycle = cycles::find(history.latest, dumps);
+    let carriers = carriers::judge(snapshot, history);
     // While no carrier is to be had, that explains whoever else is waiting.
-    let is_explained = ring.is_some() || carriers.as_ref().is_some_and(|it| it.verdict().is_hung());
-    let locks = (!is_explained && scene.gap.is_none())
-        .then(|| locks::judge(scene, history).or_else(|| silence::judge(scene, history)))
+    let is_explained =
+        cycle.is_some() || carriers.as_ref().is_some_and(|it| it.verdict().is_hung());
+    let locks = (!is_explained && snapshot.gap.is_none())
+        .then(|| locks::judge(snapshot, history).or_else(|| silence::judge(snapshot, history)))
         .flatten();
-    let gap = scene.gap.map(|it| {
+    let gap = snapshot.gap.map(|it| {
         Finding::new(
             Kind::Partial(it),
             Confidence::Possible,
@@ -191,31 +192,34 @@ pub fn judge<'a>(
         )
     });
 
-    let mut findings: Vec<_> = [ring, carriers, locks, gap].into_iter().flatten().collect();
+    let mut findings: Vec<_> = [cycle, carriers, locks, gap]
+        .into_iter()
+        .flatten()
+        .collect();
     findings.sort_by_key(Finding::rank);
     findings.dedup_by_key(|it| std::mem::discriminant(&it.kind));
     match findings.is_empty() {
-        true => (healthy(scene, history), findings),
+        true => (healthy(snapshot, history), findings),
         false => (findings.remove(0), findings),
     }
 }
 
 /// Never `certain`: a thread that waits for work looks like one that waits for a lost signal.
-fn healthy<'a>(scene: &Scene<'a>, history: &History<'a>) -> Finding<'a> {
-    let is_watched = |it: &&Crowd<'_>| {
+fn healthy<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Finding<'a> {
+    let is_watched = |it: &&Group<'_>| {
         it.site().is_some() && (it.activity.is_busy() || it.activity.is_locked_out())
     };
-    let watched: Vec<_> = scene.crowds.iter().filter(is_watched).collect();
+    let watched: Vec<_> = snapshot.groups.iter().filter(is_watched).collect();
     let motion = history.motion(&watched);
-    let is_guessed = scene.is_saturated()
+    let is_guessed = snapshot.is_saturated()
         || watched
             .iter()
             .any(|it| it.activity.is_locked_out() || it.activity == Activity::Unclear);
     // These are seldom how a thread waits for work.
-    let is_owed = |it: &&Crowd<'_>| {
+    let is_owed = |it: &&Group<'_>| {
         it.awaits_signal() && matches!(it.activity.need(), Some(Need::Future | Need::Latch))
     };
-    let owed: Vec<_> = scene.crowds.iter().filter(is_owed).collect();
+    let owed: Vec<_> = snapshot.groups.iter().filter(is_owed).collect();
     let is_answered = owed.is_empty() || history.motion(&owed) == Motion::Moving;
     Finding::new(
         Kind::Healthy,

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
     history::{History, Motion},
-    scene::{
-        Crowd, Scene, Seat,
+    snapshot::{
+        Group, Placement, Snapshot,
         activity::{Activity, Need},
     },
 };
@@ -24,21 +24,21 @@ const HOUSEKEEPING: [&str; 8] = [
     "sun.nio.ch.Poller.pollerLoop",
 ];
 
-pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>> {
-    let forsaken = scene
-        .crowds
+pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+    let unsignalled = snapshot
+        .groups
         .iter()
         .filter(|it| it.awaits_signal())
         .collect_vec();
-    if scene.crowds.iter().any(may_act) {
-        return unanswered(scene, history, forsaken);
+    if snapshot.groups.iter().any(may_act) {
+        return unanswered(snapshot, history, unsignalled);
     }
-    let motion = history.motion(&forsaken);
-    (!forsaken.is_empty() && motion != Motion::Moving).then(|| {
+    let motion = history.motion(&unsignalled);
+    (!unsignalled.is_empty() && motion != Motion::Moving).then(|| {
         Finding::new(
             Kind::Silent,
             Confidence::likely_if(motion != Motion::Unknown),
-            &forsaken,
+            &unsignalled,
             motion,
         )
     })
@@ -47,12 +47,12 @@ pub fn judge<'a>(scene: &Scene<'a>, history: &History<'a>) -> Option<Finding<'a>
 /// A result or a permit comes from work under way. With none in sight, only a timer or a peer
 /// could bring it.
 fn unanswered<'a>(
-    scene: &Scene<'a>,
+    snapshot: &Snapshot<'a>,
     history: &History<'a>,
-    mut waiters: Vec<&Crowd<'a>>,
+    mut waiters: Vec<&Group<'a>>,
 ) -> Option<Finding<'a>> {
     waiters.retain(|it| matches!(it.activity.need(), Some(Need::Future | Need::Permit)));
-    let is_at_work = |it: &Crowd<'_>| match it.activity {
+    let is_at_work = |it: &Group<'_>| match it.activity {
         Activity::Unstarted => true,
         // These keep a service alive.
         Activity::Sleeping if it.is_main() => false,
@@ -60,20 +60,26 @@ fn unanswered<'a>(
         _ => it.is_active(),
     };
     let motion = history.motion(&waiters);
-    (!waiters.is_empty() && motion != Motion::Moving && !scene.crowds.iter().any(is_at_work))
+    (!waiters.is_empty() && motion != Motion::Moving && !snapshot.groups.iter().any(is_at_work))
         .then(|| Finding::new(Kind::UnclearSignal, Confidence::Possible, &waiters, motion))
 }
 
-fn may_act(crowd: &Crowd<'_>) -> bool {
+fn may_act(group: &Group<'_>) -> bool {
     let keeps_house = || {
-        crowd
+        group
             .frames
             .iter()
             .any(|frame| HOUSEKEEPING.iter().any(|it| frame.method().starts_with(it)))
     };
-    match crowd.activity {
+    match group.activity {
         Activity::Waiting(_) | Activity::Service => false,
-        _ if matches!(crowd.seat, Seat::BusyCarrier | Seat::IdleCarrier) => false,
-        _ => crowd.site().is_some() || !keeps_house(),
+        _ if matches!(
+            group.placement,
+            Placement::BusyCarrier | Placement::IdleCarrier
+        ) =>
+        {
+            false
+        }
+        _ => group.site().is_some() || !keeps_house(),
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::lines::{self, Detail, Head, Header};
-use crate::diagnose::dump::{Draft, Dump, Form, Object, Ride, State};
+use crate::diagnose::dump::{Draft, Dump, Form, Mount, Object, State};
 
 /// Neither form escapes a name, so a header may span lines. This many are joined.
 const HEADER_LINES: usize = 32;
@@ -253,10 +253,10 @@ impl Open {
                 draft.wants = dump.intern_object(class, None);
                 draft.stack.waits_for_class = true;
             }
-            Detail::Carrying(passenger) => {
+            Detail::Carrying(thread) => {
                 let (cpu_seconds, age_seconds) = self.times.unwrap_or((f64::NAN, f64::NAN));
-                dump.rides.push(Ride {
-                    passenger,
+                dump.mounts.push(Mount {
+                    thread,
                     carrier: draft.id,
                     cpu_seconds,
                     age_seconds,
@@ -292,7 +292,7 @@ impl Epilogue {
         let mut holds = Vec::new();
         dump.wants.sort_unstable();
         for &thread in &dump.threads {
-            // Names need not be unique, but no thread of a ring holds what it wants.
+            // Names need not be unique, but no thread of a cycle holds what it wants.
             if let Some(wanted) = dump.wanted_by(thread.id)
                 && let Some(locks) = self.holders.get_mut(dump.name(thread).as_bytes())
                 && let Some(index) = locks.iter().take(64).position(|&it| it != wanted)

@@ -8,8 +8,8 @@ use crate::diagnose::{
     dump::Form,
     frame::unqualified,
     judge::Kind,
-    scene::{
-        Crowd, Pin, Seat,
+    snapshot::{
+        Group, Pin, Placement,
         activity::{Activity, Need},
     },
 };
@@ -19,7 +19,7 @@ impl<'a> Diagnosis<'a> {
         let culprits = self.culprits();
         let mut advice = Vec::new();
         match self.finding.kind {
-            Kind::Ring { .. } | Kind::SuspectedRing => advice.push(
+            Kind::Cycle { .. } | Kind::SuspectedCycle => advice.push(
                 "Take these locks in one order everywhere, and let no two threads join, or two class initialisers use, each other. \
                  More carriers or a newer JDK will not break a cycle."
                     .to_owned(),
@@ -31,9 +31,9 @@ impl<'a> Diagnosis<'a> {
                  may hand its carrier to nobody. Give long computations to platform threads."
                     .into(),
             ),
-            Kind::Exhausted | Kind::WakeUpLost | Kind::Stalled | Kind::Pinned => {
+            Kind::Exhausted | Kind::WakeUpLost | Kind::Saturated | Kind::Pinned => {
                 // Those that queue behind a pinned thread are freed with it.
-                let is_follower = |it: &Crowd<'_>| it.holders.groups().iter().any(|&it| self.scene.crowds[it].seat == Seat::Mounted);
+                let is_follower = |it: &Group<'_>| it.holders.groups().iter().any(|&it| self.snapshot.groups[it].placement == Placement::Mounted);
                 let leaders = culprits.iter().filter(|it| !is_follower(it));
                 advice.extend(leaders.take(8).filter_map(|it| self.unpin(it)).unique().take(3));
                 advice.push("Raising -Djdk.virtualThreadScheduler.parallelism buys time, but only moves the threshold.".into());
@@ -42,7 +42,7 @@ impl<'a> Diagnosis<'a> {
         }
         if matches!(
             self.finding.kind,
-            Kind::Abandoned | Kind::UnclearHolder | Kind::SuspectedRing
+            Kind::Abandoned | Kind::UnclearHolder | Kind::SuspectedCycle
         ) && culprits
             .iter()
             .any(|it| it.activity.need() == Some(Need::WriteLock))
@@ -52,27 +52,27 @@ impl<'a> Diagnosis<'a> {
         if matches!(self.finding.kind, Kind::Healthy) {
             advice.extend(self.not_covered());
         }
-        let settle = summary::settle(&self.scene, &self.finding);
+        let settle = summary::settle(&self.snapshot, &self.finding);
         advice.extend(settle.map(|it| format!("To settle it: {it}")));
         advice
     }
 
     /// The hangs that would look just like this healthy dump.
     fn not_covered(&self) -> Option<String> {
-        let scene = &self.scene;
-        let those = |test: fn(&Crowd<'a>) -> bool| {
-            let crowds = scene.crowds.iter().filter(|it| test(it));
-            let crowds = crowds
+        let snapshot = &self.snapshot;
+        let those = |test: fn(&Group<'a>) -> bool| {
+            let groups = snapshot.groups.iter().filter(|it| test(it));
+            let groups = groups
                 .sorted_by_key(|it| std::cmp::Reverse(it.count))
                 .collect_vec();
-            (!crowds.is_empty())
-                .then(|| words::some(crowds.iter().map(|it| words::whole(scene, it)), "group"))
+            (!groups.is_empty())
+                .then(|| words::some(groups.iter().map(|it| words::whole(snapshot, it)), "group"))
         };
         let blind_spots = [
-            those(Crowd::awaits_signal).map(|it| format!("a signal that never comes to {it}")),
+            those(Group::awaits_signal).map(|it| format!("a signal that never comes to {it}")),
             those(|it| it.activity.is_locked_out() && it.site().is_some())
                 .map(|it| format!("a cycle or a leaked lock behind {it}")),
-            (scene.dump.form == Form::Plain).then(|| {
+            (snapshot.dump.form == Form::Plain).then(|| {
                 "threads lost to a cut between two threads or to -Djdk.trackAllThreads=false, which only the JSON form always shows".into()
             }),
         ];
@@ -80,11 +80,11 @@ impl<'a> Diagnosis<'a> {
         (!list.is_empty()).then(|| format!("`healthy` does not rule out {list}."))
     }
 
-    fn unpin(&self, crowd: &Crowd<'a>) -> Option<String> {
-        let place = crowd.site()?.short();
-        Some(match (crowd.activity, self.scene.pin(crowd)) {
+    fn unpin(&self, group: &Group<'a>) -> Option<String> {
+        let place = group.site()?.short();
+        Some(match (group.activity, self.snapshot.pin(group)) {
             (Activity::Waiting(Need::Class), _) => return None,
-            _ if crowd.seat != Seat::Mounted || crowd.activity.is_busy() => return None,
+            _ if group.placement != Placement::Mounted || group.activity.is_busy() => return None,
             (Activity::Native, _) => {
                 format!("Give the blocking call in {place} to a platform thread.")
             }
@@ -95,12 +95,12 @@ impl<'a> Diagnosis<'a> {
             (_, Pin::Native) => format!(
                 "Make the native call that leads to {place} on a platform thread. It pins on every JDK."
             ),
-            (_, Pin::Monitor) if crowd.is_in("java.util.concurrent.ConcurrentHashMap") => format!(
+            (_, Pin::Monitor) if group.is_in("java.util.concurrent.ConcurrentHashMap") => format!(
                 "ConcurrentHashMap runs the function of `computeIfAbsent`, `compute` or `merge` inside `synchronized`. \
                  Move to JDK 24 or later, where that does not pin, or keep a future in the map and do the wait in {place} outside that function."
             ),
             (_, Pin::Monitor) => {
-                let callers = crowd.frames.iter().filter(|it| !it.is_jdk()).collect_vec();
+                let callers = group.frames.iter().filter(|it| !it.is_jdk()).collect_vec();
                 format!(
                     "Move to JDK 24 or later, where `synchronized` does not pin, or use a ReentrantLock in its place. Look for it in {}.",
                     words::some(callers.iter().map(|it| it.short().to_owned()), "caller")

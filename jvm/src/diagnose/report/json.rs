@@ -7,7 +7,7 @@ use crate::diagnose::{
     Diagnosis,
     dump::Form,
     judge::Finding,
-    scene::{Crowd, total},
+    snapshot::{Group, total},
 };
 
 /// How many groups are listed.
@@ -15,7 +15,7 @@ const GROUPS: usize = 1000;
 
 impl<'a> Diagnosis<'a> {
     pub fn json(&self, with_scenario: bool) -> String {
-        let (scene, ranked) = (&self.scene, self.ranked());
+        let (snapshot, ranked) = (&self.snapshot, self.ranked());
         let (shown, rest) = ranked.split_at(ranked.len().min(GROUPS));
         let waits = self.waits(shown).into_iter().map(|it| {
             let (holder, confidence) = it.holder.map(|(who, how)| (who, how.name())).unzip();
@@ -32,7 +32,7 @@ impl<'a> Diagnosis<'a> {
         let mut report = self.conclusion(&self.finding);
         let fields = [
             ("version", json!(1)),
-            ("jdk", json!(scene.dump.jdk)),
+            ("jdk", json!(snapshot.dump.jdk)),
             ("dumps", dumps.collect()),
             ("warnings", json!(self.warnings())),
             (
@@ -41,7 +41,7 @@ impl<'a> Diagnosis<'a> {
             ),
             (
                 "carriers",
-                json!({"held": scene.busy_carriers, "idle": scene.idle_carriers, "spare": scene.spare_carriers}),
+                json!({"held": snapshot.busy_carriers, "idle": snapshot.idle_carriers, "spare": snapshot.spare_carriers}),
             ),
             ("threads", shown.iter().map(|it| self.group(it)).collect()),
             ("threads_omitted", json!(total(rest.iter().copied()))),
@@ -62,23 +62,23 @@ impl<'a> Diagnosis<'a> {
             "verdict": finding.verdict().name(),
             "cause": finding.cause(),
             "confidence": finding.confidence.name(),
-            "summary": summary::sentence(&self.scene, finding),
-            "settle": summary::settle(&self.scene, finding),
+            "summary": summary::sentence(&self.snapshot, finding),
+            "settle": summary::settle(&self.snapshot, finding),
         })
     }
 
-    fn group(&self, crowd: &Crowd<'a>) -> Value {
-        let scene = &self.scene;
+    fn group(&self, group: &Group<'a>) -> Value {
+        let snapshot = &self.snapshot;
         json!({
-            "count": crowd.count,
-            "ids": Value::from_iter(crowd.sample.iter().map(|it| it.id)),
-            "names": Value::from_iter(crowd.sample.iter().map(|&it| scene.dump.name(it))),
-            "virtual": crowd.stack.is_virtual,
-            "seat": crowd.seat.name(),
-            "doing": words::doing(scene, crowd),
-            "pinned": words::why_pinned(scene, crowd),
-            "frame": crowd.site().map(|it| it.text()),
-            "stack": Value::from_iter(crowd.frames.iter().map(|it| it.text())),
+            "count": group.count,
+            "ids": Value::from_iter(group.sample.iter().map(|it| it.id)),
+            "names": Value::from_iter(group.sample.iter().map(|&it| snapshot.dump.name(it))),
+            "virtual": group.stack.is_virtual,
+            "seat": group.placement.name(),
+            "doing": words::doing(snapshot, group),
+            "pinned": words::why_pinned(snapshot, group),
+            "frame": group.site().map(|it| it.text()),
+            "stack": Value::from_iter(group.frames.iter().map(|it| it.text())),
         })
     }
 }

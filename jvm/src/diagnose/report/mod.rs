@@ -11,44 +11,47 @@ use itertools::Itertools;
 
 use super::{
     Diagnosis,
-    scene::{Crowd, Seat, activity::Activity},
+    snapshot::{Group, Placement, activity::Activity},
 };
 
 impl<'a> Diagnosis<'a> {
-    fn culprits(&self) -> Vec<&Crowd<'a>> {
+    fn culprits(&self) -> Vec<&Group<'a>> {
         self.finding
             .culprits
             .iter()
-            .map(|&it| &self.scene.crowds[it])
+            .map(|&it| &self.snapshot.groups[it])
             .collect()
     }
 
     /// Every group but the carriers: those of the finding, then the program's, the largest first.
-    fn ranked(&self) -> Vec<&Crowd<'a>> {
-        let mut is_culprit = vec![false; self.scene.crowds.len()];
+    fn ranked(&self) -> Vec<&Group<'a>> {
+        let mut is_culprit = vec![false; self.snapshot.groups.len()];
         self.finding
             .culprits
             .iter()
             .for_each(|&it| is_culprit[it] = true);
-        let crowds = self
-            .scene
-            .crowds
-            .iter()
-            .filter(|it| !matches!(it.seat, Seat::BusyCarrier | Seat::IdleCarrier));
-        let rank = |it: &&Crowd<'_>| {
+        let groups = self.snapshot.groups.iter().filter(|it| {
+            !matches!(
+                it.placement,
+                Placement::BusyCarrier | Placement::IdleCarrier
+            )
+        });
+        let rank = |it: &&Group<'_>| {
             (
                 !is_culprit[it.id],
                 is_background(it),
-                it.seat != Seat::Mounted,
+                it.placement != Placement::Mounted,
                 std::cmp::Reverse(it.count),
                 it.sample[0].id,
             )
         };
-        crowds.sorted_by_cached_key(rank).collect()
+        groups.sorted_by_cached_key(rank).collect()
     }
 }
 
 /// Whether it runs only the JDK's code and holds no carrier.
-fn is_background(crowd: &Crowd<'_>) -> bool {
-    crowd.site().is_none() && crowd.activity != Activity::Unstarted && crowd.seat != Seat::Mounted
+fn is_background(group: &Group<'_>) -> bool {
+    group.site().is_none()
+        && group.activity != Activity::Unstarted
+        && group.placement != Placement::Mounted
 }

@@ -12,7 +12,7 @@ use super::{is_background, summary, words};
 use crate::diagnose::{
     Diagnosis, Verdict,
     judge::Confidence,
-    scene::{Crowd, Seat, total},
+    snapshot::{Group, Placement, total},
 };
 
 /// How many groups are listed. The JSON has more.
@@ -55,7 +55,7 @@ impl<'a> Diagnosis<'a> {
     }
 
     fn headline(&self, sheet: &mut Sheet) {
-        let (dump, finding) = (self.scene.dump, &self.finding);
+        let (dump, finding) = (self.snapshot.dump, &self.finding);
         let jdk = dump
             .jdk
             .map(|it| format!(" on JDK {it}"))
@@ -78,7 +78,7 @@ impl<'a> Diagnosis<'a> {
         sheet.paragraph(
             "",
             "",
-            &sheet.paint(PLAIN, &summary::sentence(&self.scene, finding)),
+            &sheet.paint(PLAIN, &summary::sentence(&self.snapshot, finding)),
         );
         for it in self.warnings() {
             sheet.paragraph("", "  ", &sheet.paint(UNSURE, &it));
@@ -87,43 +87,43 @@ impl<'a> Diagnosis<'a> {
             let also = format!(
                 "Also ({}): {}",
                 it.confidence.name(),
-                summary::reason(&self.scene, it)
+                summary::reason(&self.snapshot, it)
             );
             sheet.paragraph("", "  ", &sheet.paint(DIM, &also));
         }
     }
 
-    fn carriers(&self, sheet: &mut Sheet, shown: &[&Crowd<'a>]) {
-        let scene = &self.scene;
-        sheet.heading(&match scene.busy_carriers + scene.idle_carriers {
+    fn carriers(&self, sheet: &mut Sheet, shown: &[&Group<'a>]) {
+        let snapshot = &self.snapshot;
+        sheet.heading(&match snapshot.busy_carriers + snapshot.idle_carriers {
             0 => "Carriers: none in the dump".to_owned(),
-            all => format!("Carriers: {} of {all} held", scene.busy_carriers),
+            all => format!("Carriers: {} of {all} held", snapshot.busy_carriers),
         });
-        if scene.busy_carriers == 0 {
+        if snapshot.busy_carriers == 0 {
             return;
         }
-        for crowd in shown.iter().filter(|it| it.seat == Seat::Mounted) {
-            let why = words::why_pinned(scene, crowd)
+        for group in shown.iter().filter(|it| it.placement == Placement::Mounted) {
+            let why = words::why_pinned(snapshot, group)
                 .map(|it| format!("; {it}"))
                 .unwrap_or_default();
-            let what = format!("{}{why}", words::doing(scene, crowd));
+            let what = format!("{}{why}", words::doing(snapshot, group));
             let line = format!(
                 "{}: {}",
-                sheet.paint(NAME, &words::who(scene, crowd)),
+                sheet.paint(NAME, &words::who(snapshot, group)),
                 sheet.paint(PLAIN, &what)
             );
             sheet.paragraph("  ", "    ", &line);
         }
-        if scene.spare_carriers > 0 {
+        if snapshot.spare_carriers > 0 {
             let line = format!(
                 "not counted: {}, taken to be beyond the parallelism, where the pool wakes none",
-                count(scene.spare_carriers, "idle carrier")
+                count(snapshot.spare_carriers, "idle carrier")
             );
             sheet.paragraph("  ", "    ", &line);
         }
-        let unseen = scene
+        let unseen = snapshot
             .busy_carriers
-            .saturating_sub(total(scene.seated(Seat::Mounted)));
+            .saturating_sub(total(snapshot.placed(Placement::Mounted)));
         if unseen > 0 {
             let line = format!(
                 "{} that the dump does not show there",
@@ -133,21 +133,25 @@ impl<'a> Diagnosis<'a> {
         }
     }
 
-    fn threads(&self, sheet: &mut Sheet, shown: &[&Crowd<'a>], ranked: &[&Crowd<'a>]) {
-        let scene = &self.scene;
-        let row = |crowd: &&Crowd<'a>| {
-            let first = scene.dump.label(crowd.sample[0]);
-            let names = if crowd.count == 1 {
+    fn threads(&self, sheet: &mut Sheet, shown: &[&Group<'a>], ranked: &[&Group<'a>]) {
+        let snapshot = &self.snapshot;
+        let row = |group: &&Group<'a>| {
+            let first = snapshot.dump.label(group.sample[0]);
+            let names = if group.count == 1 {
                 first
             } else {
                 first + ", …"
             };
-            let doing = format!("{}, {}", crowd.seat.name(), words::doing(scene, crowd));
+            let doing = format!(
+                "{}, {}",
+                group.placement.name(),
+                words::doing(snapshot, group)
+            );
             vec![
-                crowd.count.to_string(),
+                group.count.to_string(),
                 sheet.paint(NAME, &names),
                 sheet.paint(PLAIN, &doing),
-                sheet.paint(PLAIN, crowd.site().map_or("", |it| it.short())),
+                sheet.paint(PLAIN, group.site().map_or("", |it| it.short())),
             ]
         };
         let rows: Vec<_> = shown.iter().map(row).collect();
@@ -169,7 +173,7 @@ impl<'a> Diagnosis<'a> {
         }
     }
 
-    fn who_waits(&self, sheet: &mut Sheet, shown: &[&Crowd<'a>]) {
+    fn who_waits(&self, sheet: &mut Sheet, shown: &[&Group<'a>]) {
         let waits = self.waits(shown);
         if !waits.is_empty() {
             sheet.heading("Who waits for whom");

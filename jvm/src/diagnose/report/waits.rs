@@ -4,10 +4,10 @@ use super::words::{self, some, who};
 use crate::diagnose::{
     Diagnosis,
     judge::{Confidence, Kind},
-    scene::{Crowd, Holders, Seat, activity::Activity},
+    snapshot::{Group, Holders, Placement, activity::Activity},
 };
 
-/// How many members of a ring are listed.
+/// How many members of a cycle are listed.
 const MEMBERS: usize = 20;
 
 pub struct Wait {
@@ -19,11 +19,11 @@ pub struct Wait {
 
 impl<'a> Diagnosis<'a> {
     /// The waits that bear on a hang, of the groups `shown`.
-    pub(super) fn waits(&self, shown: &[&Crowd<'a>]) -> Vec<Wait> {
+    pub(super) fn waits(&self, shown: &[&Group<'a>]) -> Vec<Wait> {
         let mut waits = Vec::new();
-        let mut in_ring: &[_] = &[];
-        if let Kind::Ring { members, .. } = &self.finding.kind {
-            in_ring = members;
+        let mut in_cycle: &[_] = &[];
+        if let Kind::Cycle { members, .. } = &self.finding.kind {
+            in_cycle = members;
             let pairs = members.iter().zip(members.iter().cycle().skip(1));
             waits.extend(pairs.take(MEMBERS).map(|(member, next)| Wait {
                 waiter: member.dump.label(member.thread),
@@ -31,9 +31,9 @@ impl<'a> Diagnosis<'a> {
                 holder: Some((next.dump.label(next.thread), Confidence::Certain)),
             }));
         }
-        let listed = &in_ring[..in_ring.len().min(MEMBERS)];
-        let is_listed = |crowd: &Crowd<'_>| {
-            crowd
+        let listed = &in_cycle[..in_cycle.len().min(MEMBERS)];
+        let is_listed = |group: &Group<'_>| {
+            group
                 .sample
                 .iter()
                 .all(|it| listed.iter().any(|member| member.thread.id == it.id))
@@ -47,45 +47,48 @@ impl<'a> Diagnosis<'a> {
         waits
     }
 
-    fn wait(&self, crowd: &Crowd<'a>) -> Option<Wait> {
-        let scene = &self.scene;
-        let waiter = who(scene, crowd);
-        if matches!(crowd.activity, Activity::Unstarted | Activity::Ready) && scene.is_saturated() {
-            let riders: Vec<_> = scene.seated(Seat::Mounted).collect();
-            let names = some(riders.iter().map(|it| who(scene, it)), "group");
-            let holder = (!riders.is_empty()).then_some((names, Confidence::Certain));
+    fn wait(&self, group: &Group<'a>) -> Option<Wait> {
+        let snapshot = &self.snapshot;
+        let waiter = who(snapshot, group);
+        if matches!(group.activity, Activity::Unstarted | Activity::Ready)
+            && snapshot.is_saturated()
+        {
+            let mounted: Vec<_> = snapshot.placed(Placement::Mounted).collect();
+            let names = some(mounted.iter().map(|it| who(snapshot, it)), "group");
+            let holder = (!mounted.is_empty()).then_some((names, Confidence::Certain));
             return Some(Wait {
                 waiter,
                 wants: "a carrier".into(),
                 holder,
             });
         }
-        let need = crowd
+        let need = group
             .activity
             .need()
-            .filter(|it| it.has_holder() || crowd.seat == Seat::Mounted)?;
-        let holder = match &crowd.holders {
+            .filter(|it| it.has_holder() || group.placement == Placement::Mounted)?;
+        let holder = match &group.holders {
             Holders::Unknown
-                if crowd.seat == Seat::Mounted && matches!(self.finding.kind, Kind::Exhausted) =>
+                if group.placement == Placement::Mounted
+                    && matches!(self.finding.kind, Kind::Exhausted) =>
             {
-                scene.releaser(crowd).map(|it| {
+                snapshot.releaser(group).map(|it| {
                     (
-                        format!("{}, with no carrier", who(scene, it)),
+                        format!("{}, with no carrier", who(snapshot, it)),
                         Confidence::Possible,
                     )
                 })
             }
             Holders::Unknown => None,
             Holders::Named(threads) => Some((
-                some(threads.iter().map(|&it| scene.dump.label(it)), "thread"),
+                some(threads.iter().map(|&it| snapshot.dump.label(it)), "thread"),
                 Confidence::Certain,
             )),
             Holders::Suspected(groups) => {
                 let names = some(
-                    groups.iter().map(|&it| who(scene, &scene.crowds[it])),
+                    groups.iter().map(|&it| who(snapshot, &snapshot.groups[it])),
                     "group",
                 );
-                let is_one = groups.len() == 1 && scene.crowds[groups[0]].count == 1;
+                let is_one = groups.len() == 1 && snapshot.groups[groups[0]].count == 1;
                 Some(if is_one {
                     (names, Confidence::Likely)
                 } else {
@@ -93,7 +96,11 @@ impl<'a> Diagnosis<'a> {
                 })
             }
         };
-        let wants = words::thing(scene.dump, need, scene.dump.wanted_by(crowd.sample[0].id));
+        let wants = words::thing(
+            snapshot.dump,
+            need,
+            snapshot.dump.wanted_by(group.sample[0].id),
+        );
         Some(Wait {
             waiter,
             wants,

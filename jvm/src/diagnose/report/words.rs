@@ -5,8 +5,8 @@ use pinproof_report::phrase::{count, list};
 use crate::diagnose::{
     dump::{Dump, Object},
     frame::unqualified,
-    scene::{
-        Crowd, Pin, Scene, Seat,
+    snapshot::{
+        Group, Pin, Placement, Snapshot,
         activity::{Activity, Need},
     },
 };
@@ -22,13 +22,15 @@ pub fn some(items: impl ExactSizeIterator<Item = String>, noun: &str) -> String 
 }
 
 /// "flusher", "4 request threads", "left and right", "12 virtual threads".
-pub fn who(scene: &Scene<'_>, crowd: &Crowd<'_>) -> String {
-    match scene.family(crowd) {
-        _ if crowd.count == 1 => scene.dump.label(crowd.sample[0]),
-        Some(family) if !family.is_empty() => count(crowd.count, &format!("{family} thread")),
-        None if crowd.count <= LISTED => list(crowd.sample.iter().map(|&it| scene.dump.label(it))),
-        _ if crowd.stack.is_virtual => count(crowd.count, "virtual thread"),
-        _ => count(crowd.count, "platform thread"),
+pub fn who(snapshot: &Snapshot<'_>, group: &Group<'_>) -> String {
+    match snapshot.family(group) {
+        _ if group.count == 1 => snapshot.dump.label(group.sample[0]),
+        Some(family) if !family.is_empty() => count(group.count, &format!("{family} thread")),
+        None if group.count <= LISTED => {
+            list(group.sample.iter().map(|&it| snapshot.dump.label(it)))
+        }
+        _ if group.stack.is_virtual => count(group.count, "virtual thread"),
+        _ => count(group.count, "platform thread"),
     }
 }
 
@@ -63,9 +65,15 @@ pub fn thing(dump: &Dump, need: Need, object: Option<Object>) -> String {
 }
 
 /// "waiting for a ReentrantLock"
-pub fn doing(scene: &Scene<'_>, crowd: &Crowd<'_>) -> String {
-    let wanted = |need| thing(scene.dump, need, scene.dump.wanted_by(crowd.sample[0].id));
-    match crowd.activity {
+pub fn doing(snapshot: &Snapshot<'_>, group: &Group<'_>) -> String {
+    let wanted = |need| {
+        thing(
+            snapshot.dump,
+            need,
+            snapshot.dump.wanted_by(group.sample[0].id),
+        )
+    };
+    match group.activity {
         Activity::Unstarted => "yet to run".into(),
         Activity::Ready => "ready to run".into(),
         Activity::Service => "in the JVM".into(),
@@ -75,7 +83,7 @@ pub fn doing(scene: &Scene<'_>, crowd: &Crowd<'_>) -> String {
         Activity::Native => "in file I/O or native code".into(),
         Activity::Sleeping => "sleeping".into(),
         Activity::Socket => "waiting on a socket".into(),
-        Activity::Waiting(need) if crowd.is_guessed => {
+        Activity::Waiting(need) if group.is_guessed => {
             format!("probably waiting for {}", wanted(need))
         }
         Activity::Waiting(need) => format!("waiting for {}", wanted(need)),
@@ -84,23 +92,23 @@ pub fn doing(scene: &Scene<'_>, crowd: &Crowd<'_>) -> String {
 }
 
 /// "4 request threads waiting for a ReentrantLock in Tracer.report(Tracer.java:15)"
-pub fn whole(scene: &Scene<'_>, crowd: &Crowd<'_>) -> String {
-    let place = crowd.site().map(|it| format!(" in {}", it.short()));
+pub fn whole(snapshot: &Snapshot<'_>, group: &Group<'_>) -> String {
+    let place = group.site().map(|it| format!(" in {}", it.short()));
     format!(
         "{} {}{}",
-        who(scene, crowd),
-        doing(scene, crowd),
+        who(snapshot, group),
+        doing(snapshot, group),
         place.unwrap_or_default()
     )
 }
 
 /// Why it keeps its carrier, if it has one and is blocked.
-pub fn why_pinned(scene: &Scene<'_>, crowd: &Crowd<'_>) -> Option<String> {
-    let is_parked = crowd.calls("parkOnCarrierThread");
-    Some(match (crowd.activity.need(), scene.pin(crowd)) {
-        _ if crowd.seat != Seat::Mounted
-            || crowd.activity.is_busy()
-            || (crowd.activity == Activity::Native && !is_parked) =>
+pub fn why_pinned(snapshot: &Snapshot<'_>, group: &Group<'_>) -> Option<String> {
+    let is_parked = group.calls("parkOnCarrierThread");
+    Some(match (group.activity.need(), snapshot.pin(group)) {
+        _ if group.placement != Placement::Mounted
+            || group.activity.is_busy()
+            || (group.activity == Activity::Native && !is_parked) =>
         {
             return None;
         }
@@ -109,7 +117,7 @@ pub fn why_pinned(scene: &Scene<'_>, crowd: &Crowd<'_>) -> Option<String> {
             "pinned by the initialiser of {}",
             unqualified(frame.class())
         ),
-        (_, Pin::Native) if crowd.visible_pin().is_some() => "pinned by a native frame".into(),
+        (_, Pin::Native) if group.visible_pin().is_some() => "pinned by a native frame".into(),
         (_, Pin::Native) => "pinned, probably by a native frame that the dump hides".into(),
         (Some(Need::Monitor), Pin::Monitor) => "entering a monitor pins before JDK 24".into(),
         (Some(_), Pin::Monitor) if !is_parked => {
@@ -120,8 +128,8 @@ pub fn why_pinned(scene: &Scene<'_>, crowd: &Crowd<'_>) -> Option<String> {
 }
 
 /// "all 4 carriers", "both carriers", "the only carrier".
-pub fn every_carrier(scene: &Scene<'_>) -> String {
-    match scene.busy_carriers {
+pub fn every_carrier(snapshot: &Snapshot<'_>) -> String {
+    match snapshot.busy_carriers {
         1 => "the only carrier".into(),
         2 => "both carriers".into(),
         number => format!("all {}", count(number, "carrier")),

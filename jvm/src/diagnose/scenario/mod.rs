@@ -1,27 +1,27 @@
 //! A `.pin` file with the shape of a finding. For a hang, it fails in that way and no other.
 
-mod crowds;
+mod carriers;
+mod cycles;
 mod outline;
-mod rings;
 mod script;
 mod waits;
 
 use pinproof_report::Profile;
 
-use super::{Diagnosis, judge::Kind, scene::activity::Activity};
+use super::{Diagnosis, judge::Kind, snapshot::activity::Activity};
 use script::Script;
 
 impl Diagnosis<'_> {
     pub fn scenario(&self) -> String {
-        let (scene, finding) = (&self.scene, &self.finding);
+        let (snapshot, finding) = (&self.snapshot, &self.finding);
         let culprits: Vec<_> = finding
             .culprits
             .iter()
-            .map(|&it| &scene.crowds[it])
+            .map(|&it| &snapshot.groups[it])
             .collect();
-        let needs_poller = culprits.iter().any(|it| scene.needs_poller(it));
-        let profile = match scene.dump.jdk {
-            _ if !scene.monitors_pin => Profile::Jdk25,
+        let needs_poller = culprits.iter().any(|it| snapshot.needs_poller(it));
+        let profile = match snapshot.dump.jdk {
+            _ if !snapshot.monitors_pin => Profile::Jdk25,
             Some(23) => Profile::Jdk23,
             jdk if jdk == Some(22) || needs_poller => Profile::Jdk22,
             _ => Profile::Jdk21,
@@ -34,7 +34,7 @@ impl Diagnosis<'_> {
             .unwrap_or_default();
         script.head(&format!(
             "From {}: {}{cause}, {}.",
-            scene.dump.source,
+            snapshot.dump.source,
             finding.verdict().name(),
             finding.confidence.name()
         ));
@@ -43,12 +43,16 @@ impl Diagnosis<'_> {
             "Check it with: pinproof check FILE --profile {profile}"
         ));
         match &finding.kind {
-            Kind::Ring { members, .. } => rings::named(&mut script, members),
-            Kind::SuspectedRing => rings::suspected(&mut script, scene, &culprits),
-            Kind::Abandoned => rings::abandoned(&mut script, scene, culprits[0]),
-            Kind::Silent => outline::forsaken(&mut script, scene, culprits[0]),
-            Kind::Exhausted | Kind::WakeUpLost | Kind::Spinning | Kind::Stalled | Kind::Pinned => {
-                crowds::model(&mut script, scene, &finding.kind, &culprits);
+            Kind::Cycle { members, .. } => cycles::named(&mut script, members),
+            Kind::SuspectedCycle => cycles::suspected(&mut script, snapshot, &culprits),
+            Kind::Abandoned => cycles::abandoned(&mut script, snapshot, culprits[0]),
+            Kind::Silent => outline::unsignalled(&mut script, snapshot, culprits[0]),
+            Kind::Exhausted
+            | Kind::WakeUpLost
+            | Kind::Spinning
+            | Kind::Saturated
+            | Kind::Pinned => {
+                carriers::model(&mut script, snapshot, &finding.kind, &culprits);
             }
             Kind::Partial(_)
             | Kind::UnclearRunners
@@ -57,13 +61,13 @@ impl Diagnosis<'_> {
             | Kind::Healthy => {
                 script
                     .head("No hang was found, so this is only an outline of what the threads do.");
-                let crowds = scene
-                    .crowds
+                let groups = snapshot
+                    .groups
                     .iter()
                     .filter(|it| it.site().is_some() && it.activity != Activity::Service);
-                let mut crowds: Vec<_> = crowds.collect();
-                crowds.sort_by_key(|it| std::cmp::Reverse(it.count));
-                outline::largest(&mut script, scene, &crowds);
+                let mut groups: Vec<_> = groups.collect();
+                groups.sort_by_key(|it| std::cmp::Reverse(it.count));
+                outline::largest(&mut script, snapshot, &groups);
             }
         }
         script.finish()

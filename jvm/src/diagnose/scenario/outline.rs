@@ -6,8 +6,8 @@ use super::{
 };
 use crate::diagnose::{
     report::words,
-    scene::{
-        Crowd, Scene,
+    snapshot::{
+        Group, Snapshot,
         activity::{Activity, Need},
     },
 };
@@ -15,20 +15,20 @@ use crate::diagnose::{
 const MOST_GROUPS: usize = 3;
 
 /// A wait that nobody ends.
-pub fn forsaken(script: &mut Script, scene: &Scene<'_>, crowd: &Crowd<'_>) {
+pub fn unsignalled(script: &mut Script, snapshot: &Snapshot<'_>, group: &Group<'_>) {
     script.setting(&remark(
         "carriers 2",
         "enough that only the wait is at fault",
     ));
-    let Wait { waits, mut ends } = waits::declare(script, crowd, crowd.activity, "1");
+    let Wait { waits, mut ends } = waits::declare(script, group, group.activity, "1");
     let opening = format!(
         "{} {}",
-        thread_kind(crowd),
-        thread_name(script, scene, crowd)
+        thread_kind(group),
+        thread_name(script, snapshot, group)
     );
-    script.define(&words::whole(scene, crowd), &opening, waits);
+    script.define(&words::whole(snapshot, group), &opening, waits);
     // A permit is taken and not given back; any other signal is simply left out.
-    let kept = usize::from(crowd.activity.need() == Some(Need::Permit));
+    let kept = usize::from(group.activity.need() == Some(Need::Permit));
     ends[kept..]
         .iter_mut()
         .for_each(|line| *line = remark("", line));
@@ -41,20 +41,20 @@ pub fn forsaken(script: &mut Script, scene: &Scene<'_>, crowd: &Crowd<'_>) {
 }
 
 /// The largest groups, none of them pinned.
-pub fn largest(script: &mut Script, scene: &Scene<'_>, crowds: &[&Crowd<'_>]) {
+pub fn largest(script: &mut Script, snapshot: &Snapshot<'_>, groups: &[&Group<'_>]) {
     script.setting(&remark("carriers 2", "GUESS"));
-    for crowd in crowds.iter().take(MOST_GROUPS) {
-        let activity = if crowd.activity.is_busy() {
+    for group in groups.iter().take(MOST_GROUPS) {
+        let activity = if group.activity.is_busy() {
             Activity::Running
         } else {
-            crowd.activity
+            group.activity
         };
-        let size = crowd.count.min(2).to_string();
-        let Wait { waits, ends } = waits::declare(script, crowd, activity, &size);
-        let name = thread_name(script, scene, crowd);
+        let size = group.count.min(2).to_string();
+        let Wait { waits, ends } = waits::declare(script, group, activity, &size);
+        let name = thread_name(script, snapshot, group);
         script.define(
-            &words::whole(scene, crowd),
-            &format!("{} {name}[{size}]", thread_kind(crowd)),
+            &words::whole(snapshot, group),
+            &format!("{} {name}[{size}]", thread_kind(group)),
             waits,
         );
         if !ends.is_empty() {
@@ -66,7 +66,7 @@ pub fn largest(script: &mut Script, scene: &Scene<'_>, crowds: &[&Crowd<'_>]) {
             );
         }
     }
-    if crowds.is_empty() {
+    if groups.is_empty() {
         script.define(
             "GUESS: the dump shows none of the program's code",
             "virtual worker",
@@ -75,14 +75,14 @@ pub fn largest(script: &mut Script, scene: &Scene<'_>, crowds: &[&Crowd<'_>]) {
     }
 }
 
-pub fn thread_name(script: &mut Script, scene: &Scene<'_>, crowd: &Crowd<'_>) -> String {
-    let entry = crowd.frames.iter().copied().rfind(|it| !it.is_jdk());
-    let family = Some(scene.stem(crowd.sample[0])).filter(|it| !it.is_empty());
+pub fn thread_name(script: &mut Script, snapshot: &Snapshot<'_>, group: &Group<'_>) -> String {
+    let entry = group.frames.iter().copied().rfind(|it| !it.is_jdk());
+    let family = Some(snapshot.stem(group.sample[0])).filter(|it| !it.is_empty());
     script.name_or(family.unwrap_or(method_name(entry)), "worker")
 }
 
-pub fn thread_kind(crowd: &Crowd<'_>) -> &'static str {
-    if crowd.stack.is_virtual {
+pub fn thread_kind(group: &Group<'_>) -> &'static str {
+    if group.stack.is_virtual {
         "virtual"
     } else {
         "platform"

@@ -1,8 +1,8 @@
 //! Each kind of wait as code, with the code that ends it.
 
 use super::script::{Code, Script, block, method_name, place, remark};
-use crate::diagnose::scene::{
-    Crowd,
+use crate::diagnose::snapshot::{
+    Group,
     activity::{Activity, Need},
 };
 
@@ -17,9 +17,9 @@ fn lines<const N: usize>(lines: [&str; N], name: &str) -> Code {
     lines.iter().map(|it| it.replace('@', name)).collect()
 }
 
-/// Declares what `crowd` waits on. `times` is how often its code will run, as an expression.
-pub fn declare(script: &mut Script, crowd: &Crowd<'_>, activity: Activity, times: &str) -> Wait {
-    let method = method_name(crowd.site());
+/// Declares what `group` waits on. `times` is how often its code will run, as an expression.
+pub fn declare(script: &mut Script, group: &Group<'_>, activity: Activity, times: &str) -> Wait {
+    let method = method_name(group.site());
     let object = |script: &mut Script, role: &str, declaration: &str| {
         let name = script.name(method, role);
         script.declare(&declaration.replace('@', &name));
@@ -116,7 +116,7 @@ pub fn declare(script: &mut Script, crowd: &Crowd<'_>, activity: Activity, times
                 "flag",
                 "int @ = 0 // GUESS: what the loop waits for",
             );
-            let lap = if crowd.activity == Activity::Spinning && crowd.calls("yield") {
+            let lap = if group.activity == Activity::Spinning && group.calls("yield") {
                 "yield() "
             } else {
                 ""
@@ -140,6 +140,6 @@ pub fn declare(script: &mut Script, crowd: &Crowd<'_>, activity: Activity, times
         Activity::TimedWaiting(_) => "; without its timeout, to show what that hides",
         _ => "",
     };
-    waits[0] = remark(&waits[0], &format!("{}{timeout}", place(crowd.site())));
+    waits[0] = remark(&waits[0], &format!("{}{timeout}", place(group.site())));
     Wait { waits, ends }
 }

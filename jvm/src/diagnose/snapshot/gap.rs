@@ -1,6 +1,6 @@
 //! What a dump leaves out. The plain form has no end mark and no counts, so there it is inferred.
 
-use super::{Crowd, Holders, Scene, Seat};
+use super::{Group, Holders, Placement, Snapshot};
 use crate::diagnose::{
     dump::{Form, State},
     history::History,
@@ -19,7 +19,7 @@ pub enum Gap {
     Truncated,
 }
 
-impl Scene<'_> {
+impl Snapshot<'_> {
     pub(super) fn find_gap(&self, history: &History<'_>) -> Option<Gap> {
         // A JVM tracks all its threads or does not, so any dump that counts them speaks for the rest.
         let counting = history
@@ -40,19 +40,20 @@ impl Scene<'_> {
 
     /// Whether a plain dump lacks a thread that the threads in it imply.
     fn is_cut(&self) -> bool {
-        let any = |test: &dyn Fn(&Crowd<'_>) -> bool| self.crowds.iter().any(test);
+        let any = |test: &dyn Fn(&Group<'_>) -> bool| self.groups.iter().any(test);
         // The thread that writes the dump comes before every virtual thread.
         let lost_writer = || !any(&|it| it.stack.is_virtual || it.writes_dump());
         // Idle carriers retire, but not while a thread runs or a monitor changes hands.
-        let needs_carrier = |it: &Crowd<'_>| match it.seat {
-            Seat::Unmounted if it.stack.state == Some(State::Blocked) => {
+        let needs_carrier = |it: &Group<'_>| match it.placement {
+            Placement::Unmounted if it.stack.state == Some(State::Blocked) => {
                 it.holders == Holders::Unknown
             }
-            seat => seat == Seat::Mounted,
+            placement => placement == Placement::Mounted,
         };
         let lost_carriers = || self.busy_carriers + self.idle_carriers == 0 && any(&needs_carrier);
         let lost_timer = || {
-            self.seated(Seat::Unmounted).any(|it| it.calls("parkNanos"))
+            self.placed(Placement::Unmounted)
+                .any(|it| it.calls("parkNanos"))
                 && !self.has_platform_thread("VirtualThread-unparker")
                 && !any(&|it| it.is_in("java.util.concurrent.DelayScheduler"))
         };
@@ -61,17 +62,17 @@ impl Scene<'_> {
 
     /// `-Djdk.trackAllThreads=false` omits the virtual threads that no executor or scope started.
     fn find_untracked(&self) -> Option<Gap> {
-        let is_listed = |it: &&Crowd<'_>| it.stack.is_virtual && it.site().is_some();
-        let mut listed = self.crowds.iter().filter(is_listed).peekable();
+        let is_listed = |it: &&Group<'_>| it.stack.is_virtual && it.site().is_some();
+        let mut listed = self.groups.iter().filter(is_listed).peekable();
         let has_scheduler = self.busy_carriers > 0
             || self.has_platform_thread("VirtualThread-")
-            || (self.monitors_pin && self.crowds.iter().any(|it| it.stack.pool.is_some()));
+            || (self.monitors_pin && self.groups.iter().any(|it| it.stack.pool.is_some()));
         if listed.peek().is_none() {
             return has_scheduler.then_some(Gap::PerhapsUntracked);
         }
         // One carrier with nobody on it is common, since threads are sampled in turn.
-        let is_unseen = self.busy_carriers > 1 && self.seated(Seat::Mounted).next().is_none();
-        let is_task = |it: &Crowd<'_>| {
+        let is_unseen = self.busy_carriers > 1 && self.placed(Placement::Mounted).next().is_none();
+        let is_task = |it: &Group<'_>| {
             it.is_in("java.util.concurrent.ThreadPerTaskExecutor")
                 || it.is_in("java.util.concurrent.FutureTask")
         };

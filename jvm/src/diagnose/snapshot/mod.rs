@@ -3,7 +3,7 @@
 pub mod activity;
 mod gap;
 mod holders;
-mod seats;
+mod placement;
 mod spares;
 
 use super::{
@@ -17,7 +17,7 @@ pub use holders::{Holders, Outlook};
 
 /// Where a thread is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Seat {
+pub enum Placement {
     Platform,
     BusyCarrier,
     IdleCarrier,
@@ -25,7 +25,7 @@ pub enum Seat {
     Unmounted,
 }
 
-impl Seat {
+impl Placement {
     pub fn name(self) -> &'static str {
         match self {
             Self::Platform | Self::BusyCarrier | Self::IdleCarrier => "platform",
@@ -44,7 +44,7 @@ pub enum Pin<'a> {
 }
 
 /// The threads of one group.
-pub struct Crowd<'a> {
+pub struct Group<'a> {
     pub id: GroupId,
     pub count: usize,
     pub sample: &'a [Thread],
@@ -54,11 +54,11 @@ pub struct Crowd<'a> {
     pub activity: Activity,
     /// Whether `activity` is inferred from other threads, and not read from a dump.
     pub is_guessed: bool,
-    pub seat: Seat,
+    pub placement: Placement,
     pub holders: Holders,
 }
 
-impl<'a> Crowd<'a> {
+impl<'a> Group<'a> {
     pub fn site(&self) -> Option<&'a Frame> {
         site(self.frames.iter().copied())
     }
@@ -118,7 +118,8 @@ impl<'a> Crowd<'a> {
     }
 
     pub fn is_main(&self) -> bool {
-        self.seat == Seat::Platform && self.frames.last().is_some_and(|it| it.name() == "main")
+        self.placement == Placement::Platform
+            && self.frames.last().is_some_and(|it| it.name() == "main")
     }
 
     /// Whether it is in the program's code, and will go on without another thread's help.
@@ -127,10 +128,10 @@ impl<'a> Crowd<'a> {
     }
 }
 
-pub struct Scene<'a> {
+pub struct Snapshot<'a> {
     pub dump: &'a Dump,
     /// One for each group of the dump, in its order.
-    pub crowds: Vec<Crowd<'a>>,
+    pub groups: Vec<Group<'a>>,
     pub busy_carriers: usize,
     pub idle_carriers: usize,
     /// Idle too, but beyond the parallelism, so that none will be woken.
@@ -142,13 +143,13 @@ pub struct Scene<'a> {
     pub monitors_pin: bool,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Snapshot<'a> {
     pub fn of(history: &History<'a>) -> Self {
         let dump = history.latest;
-        let crowds = dump.groups.iter().enumerate().map(|(id, (stack, group))| {
+        let groups = dump.groups.iter().enumerate().map(|(id, (stack, group))| {
             let frames: Vec<_> = dump.frames(stack).collect();
             let seen = activity::classify(&frames, stack);
-            Crowd {
+            Group {
                 id,
                 count: group.count,
                 sample: &group.sample,
@@ -156,14 +157,14 @@ impl<'a> Scene<'a> {
                 activity: history.clarify(seen, &group.sample),
                 frames,
                 is_guessed: false,
-                seat: Seat::Platform,
+                placement: Placement::Platform,
                 holders: Holders::Unknown,
             }
         });
         let has_states = dump.form != Form::Print && dump.has_owners();
-        let mut scene = Self {
+        let mut snapshot = Self {
             dump,
-            crowds: crowds.collect(),
+            groups: groups.collect(),
             busy_carriers: 0,
             idle_carriers: 0,
             spare_carriers: 0,
@@ -171,32 +172,34 @@ impl<'a> Scene<'a> {
             pollers_need_carriers: false,
             monitors_pin: dump.jdk.map_or(!has_states, |it| it < 24),
         };
-        scene.find_carriers();
+        snapshot.find_carriers();
         // That is the JDK's name for the platform thread that polls the virtual pollers.
-        scene.pollers_need_carriers = scene.has_platform_thread("MasterPoller");
-        scene.seat_virtual_threads();
-        scene.find_holders();
-        scene.find_spares(history);
-        scene.gap = scene.find_gap(history);
-        scene
+        snapshot.pollers_need_carriers = snapshot.has_platform_thread("MasterPoller");
+        snapshot.place_virtual_threads();
+        snapshot.find_holders();
+        snapshot.find_spares(history);
+        snapshot.gap = snapshot.find_gap(history);
+        snapshot
     }
 
-    pub fn pin(&self, crowd: &Crowd<'a>) -> Pin<'a> {
+    pub fn pin(&self, group: &Group<'a>) -> Pin<'a> {
         let unseen = if self.monitors_pin {
             Pin::Monitor
         } else {
             Pin::Native
         };
-        crowd.visible_pin().unwrap_or(unseen)
+        group.visible_pin().unwrap_or(unseen)
     }
 
-    pub fn seated(&self, seat: Seat) -> impl Iterator<Item = &Crowd<'a>> + Clone {
-        self.crowds.iter().filter(move |it| it.seat == seat)
+    pub fn placed(&self, placement: Placement) -> impl Iterator<Item = &Group<'a>> + Clone {
+        self.groups
+            .iter()
+            .filter(move |it| it.placement == placement)
     }
 
     /// The program's virtual threads that are unmounted.
-    pub fn without_carrier(&self) -> impl Iterator<Item = &Crowd<'a>> + Clone {
-        self.seated(Seat::Unmounted)
+    pub fn without_carrier(&self) -> impl Iterator<Item = &Group<'a>> + Clone {
+        self.placed(Placement::Unmounted)
             .filter(|it| it.site().is_some() || it.frames.is_empty())
     }
 
@@ -205,7 +208,7 @@ impl<'a> Scene<'a> {
     }
 
     fn has_platform_thread(&self, prefix: &str) -> bool {
-        let mut platform = self.seated(Seat::Platform).flat_map(|it| it.sample);
+        let mut platform = self.placed(Placement::Platform).flat_map(|it| it.sample);
         platform.any(|&it| self.dump.name(it).starts_with(prefix))
     }
 
@@ -214,8 +217,8 @@ impl<'a> Scene<'a> {
     }
 
     /// What the names of its threads start with, if they differ only in their numbers.
-    pub fn family(&self, crowd: &Crowd<'_>) -> Option<&'a str> {
-        let mut stems = crowd.sample.iter().map(|&it| self.stem(it));
+    pub fn family(&self, group: &Group<'_>) -> Option<&'a str> {
+        let mut stems = group.sample.iter().map(|&it| self.stem(it));
         let first = stems.next()?;
         stems.all(|it| it == first).then_some(first)
     }
@@ -232,6 +235,6 @@ pub fn stem(name: &str) -> &str {
     name.trim_end_matches(|it: char| it.is_numeric() || "-_#. ".contains(it))
 }
 
-pub fn total<'a, 'b: 'a>(crowds: impl IntoIterator<Item = &'a Crowd<'b>>) -> usize {
-    crowds.into_iter().map(|it| it.count).sum()
+pub fn total<'a, 'b: 'a>(groups: impl IntoIterator<Item = &'a Group<'b>>) -> usize {
+    groups.into_iter().map(|it| it.count).sum()
 }

@@ -9,13 +9,13 @@ use crate::diagnose::{
     frame::Frame,
     judge::Member,
     report::words,
-    scene::{Crowd, Pin, Scene, activity::Need},
+    snapshot::{Group, Pin, Snapshot, activity::Need},
 };
 
-/// A longer ring is shortened to this many threads.
+/// A longer cycle is shortened to this many threads.
 const LONGEST: usize = 5;
 
-/// A thread of a ring, and the thing that it wants from the next.
+/// A thread of a cycle, and the thing that it wants from the next.
 struct Link<'a> {
     opening: String,
     comment: String,
@@ -27,7 +27,7 @@ struct Link<'a> {
 pub fn named(script: &mut Script, members: &[Member<'_>]) {
     if members.len() > LONGEST {
         script.head(&format!(
-            "The ring in the dump has {} threads.",
+            "The cycle in the dump has {} threads.",
             members.len()
         ));
     }
@@ -67,47 +67,47 @@ pub fn named(script: &mut Script, members: &[Member<'_>]) {
 }
 
 /// The dump names no holders, so two of the waiters are taken to hold what the other wants.
-pub fn suspected<'a>(script: &mut Script, scene: &Scene<'a>, crowds: &[&Crowd<'a>]) {
-    let mut crowds = crowds.to_vec();
-    // Those in the ring are few, and have got further than those that queue behind it.
-    crowds.sort_by_key(|it| (it.count, std::cmp::Reverse(it.site().and_then(Frame::line))));
-    let pair = [crowds[0], crowds[1 % crowds.len()]];
+pub fn suspected<'a>(script: &mut Script, snapshot: &Snapshot<'a>, groups: &[&Group<'a>]) {
+    let mut groups = groups.to_vec();
+    // Those in the cycle are few, and have got further than those that queue behind it.
+    groups.sort_by_key(|it| (it.count, std::cmp::Reverse(it.site().and_then(Frame::line))));
+    let pair = [groups[0], groups[1 % groups.len()]];
     if pair[0].activity.need() == Some(Need::Join) {
         script.setting("carriers 2");
-        let names = pair.map(|it| thread_name(script, scene, it));
-        for (crowd, (name, other)) in pair.iter().zip(names.iter().zip(names.iter().rev())) {
+        let names = pair.map(|it| thread_name(script, snapshot, it));
+        for (group, (name, other)) in pair.iter().zip(names.iter().zip(names.iter().rev())) {
             let join = remark(&format!("{other}.join()"), "GUESS: whom it joins");
             script.define(
-                &words::whole(scene, crowd),
+                &words::whole(snapshot, group),
                 &format!("virtual {name}"),
                 vec![join],
             );
         }
         return;
     }
-    let links = [(pair[0], pair[1]), (pair[1], pair[0])].map(|(crowd, holder)| {
-        let (need, wish) = match (crowd.activity.need(), holder.visible_pin()) {
+    let links = [(pair[0], pair[1]), (pair[1], pair[0])].map(|(group, holder)| {
+        let (need, wish) = match (group.activity.need(), holder.visible_pin()) {
             (None | Some(Need::Class | Need::Monitor), Some(Pin::Initialiser(frame)))
-                if crowd.stack.state != Some(State::Blocked) =>
+                if group.stack.state != Some(State::Blocked) =>
             {
                 (Need::Class, class_name(frame.class()))
             }
             (need, _) => (
                 need.filter(|it| it.is_lock()).unwrap_or(Need::Monitor),
-                method_name(crowd.site()),
+                method_name(group.site()),
             ),
         };
         Link {
             opening: format!(
                 "{} {}",
-                thread_kind(crowd),
-                thread_name(script, scene, crowd)
+                thread_kind(group),
+                thread_name(script, snapshot, group)
             ),
             comment: format!(
                 "GUESS: it holds what the other wants: {}",
-                words::whole(scene, crowd)
+                words::whole(snapshot, group)
             ),
-            site: crowd.site(),
+            site: group.site(),
             need,
             thing: declare(script, need, wish),
         }
@@ -115,17 +115,17 @@ pub fn suspected<'a>(script: &mut Script, scene: &Scene<'a>, crowds: &[&Crowd<'a
     write(script, &links);
 }
 
-pub fn abandoned(script: &mut Script, scene: &Scene<'_>, crowd: &Crowd<'_>) {
+pub fn abandoned(script: &mut Script, snapshot: &Snapshot<'_>, group: &Group<'_>) {
     script.setting(&remark(
         "carriers 3",
         "enough that only the lock is at fault",
     ));
-    let need = crowd
+    let need = group
         .activity
         .need()
         .filter(|it| it.is_lock())
         .unwrap_or(Need::Monitor);
-    let thing = declare(script, need, method_name(crowd.site()));
+    let thing = declare(script, need, method_name(group.site()));
     let (signal, holder) = (script.name("", "signal"), script.name("", "holder"));
     script.declare(&format!("latch {signal} = 1"));
     let body = holding(need, &thing, vec![format!("{signal}.await()")]);
@@ -136,11 +136,11 @@ pub fn abandoned(script: &mut Script, scene: &Scene<'_>, crowd: &Crowd<'_>) {
     );
     let opening = format!(
         "{} {}",
-        thread_kind(crowd),
-        thread_name(script, scene, crowd)
+        thread_kind(group),
+        thread_name(script, snapshot, group)
     );
     script.define(
-        &words::whole(scene, crowd),
+        &words::whole(snapshot, group),
         &opening,
         holding(need, &thing, Vec::new()),
     );

@@ -11,8 +11,8 @@ use super::{
 use crate::diagnose::{
     judge::Kind,
     report::words,
-    scene::{
-        Crowd, Outlook, Pin, Scene, Seat,
+    snapshot::{
+        Group, Outlook, Pin, Placement, Snapshot,
         activity::{Activity, Need},
     },
 };
@@ -24,18 +24,23 @@ const MOST_ROLES: usize = 3;
 /// The threads on the carriers that one wait keeps there, its own and those queued behind them.
 struct Role<'s, 'a> {
     /// The largest group of them.
-    rider: &'s Crowd<'a>,
+    mounted: &'s Group<'a>,
     /// The group whose wait it is.
-    root: &'s Crowd<'a>,
+    root: &'s Group<'a>,
     /// A group that waits for what `root` holds.
-    follower: Option<&'s Crowd<'a>>,
+    follower: Option<&'s Group<'a>>,
 }
 
-pub fn model<'a>(script: &mut Script, scene: &Scene<'a>, kind: &Kind<'_>, riders: &[&Crowd<'a>]) {
+pub fn model<'a>(
+    script: &mut Script,
+    snapshot: &Snapshot<'a>,
+    kind: &Kind<'_>,
+    mounted: &[&Group<'a>],
+) {
     let is_spin = matches!(kind, Kind::Spinning);
-    let roles = roles(scene, riders, is_spin);
+    let roles = roles(snapshot, mounted, is_spin);
     let idle = usize::from(matches!(kind, Kind::WakeUpLost));
-    let seen = scene.busy_carriers + scene.idle_carriers;
+    let seen = snapshot.busy_carriers + snapshot.idle_carriers;
     let carriers = seen.clamp(roles.len() + idle, MOST_CARRIERS);
     script.setting(&match carriers == seen {
         true => format!("carriers {carriers}"),
@@ -45,11 +50,11 @@ pub fn model<'a>(script: &mut Script, scene: &Scene<'a>, kind: &Kind<'_>, riders
         ),
     });
 
-    let model = Model { scene, kind };
+    let model = Model { snapshot, kind };
     let only_waits = roles
         .iter()
         .all(|it| model.activity(it.root).need() == Some(Need::Notify));
-    if only_waits && scene.monitors_pin && matches!(kind, Kind::Exhausted) {
+    if only_waits && snapshot.monitors_pin && matches!(kind, Kind::Exhausted) {
         script.setting(&remark(
             "max_pool carriers",
             "GUESS: the pool is at its limit, or its spare carrier has retired",
@@ -66,73 +71,77 @@ pub fn model<'a>(script: &mut Script, scene: &Scene<'a>, kind: &Kind<'_>, riders
 }
 
 fn roles<'s, 'a>(
-    scene: &'s Scene<'a>,
-    riders: &[&'s Crowd<'a>],
+    snapshot: &'s Snapshot<'a>,
+    groups: &[&'s Group<'a>],
     is_spin: bool,
 ) -> Vec<Role<'s, 'a>> {
     let mut roles: IndexMap<_, Role<'s, 'a>> = IndexMap::new();
     // A livelock needs its loop among the roles that are kept.
-    for &rider in riders
+    for &mounted in groups
         .iter()
         .sorted_by_key(|it| is_spin && !it.activity.is_busy())
         .take(64)
     {
         // The holder of a lock is modelled as whoever ends the wait for it.
-        let mut root = rider;
+        let mut root = mounted;
         for _ in 0..MOST_ROLES {
             if matches!(
                 root.activity,
                 Activity::Waiting(Need::Monitor | Need::Class)
-            ) && let Some(holder) = root.holders.groups().first().map(|&it| &scene.crowds[it])
-                && (holder.seat != Seat::Unmounted
+            ) && let Some(holder) = root
+                .holders
+                .groups()
+                .first()
+                .map(|&it| &snapshot.groups[it])
+                && (holder.placement != Placement::Unmounted
                     && (matches!(holder.activity, Activity::Waiting(_))
-                        || scene.outlook(rider) != Outlook::Stuck))
+                        || snapshot.outlook(mounted) != Outlook::Stuck))
             {
                 root = holder;
             }
         }
         // Before JDK 24 a monitor's holder is never unmounted, so it is most likely on a carrier too.
-        if scene.monitors_pin && !is_spin && may_enter_monitor(root) {
-            let is_parked = |it: &&&Crowd<'a>| {
+        if snapshot.monitors_pin && !is_spin && may_enter_monitor(root) {
+            let is_parked = |it: &&&Group<'a>| {
                 matches!(it.activity, Activity::Waiting(_))
                     && !may_enter_monitor(it)
                     && it.holders.groups().is_empty()
             };
-            root = riders.iter().find(is_parked).unwrap_or(&root);
+            root = groups.iter().find(is_parked).unwrap_or(&root);
         }
         let key = (root.activity, root.site().map(|it| it.text()));
         let role = roles.entry(key).or_insert(Role {
-            rider,
+            mounted,
             root,
             follower: None,
         });
-        if rider.id != root.id {
-            role.follower.get_or_insert(rider);
+        if mounted.id != root.id {
+            role.follower.get_or_insert(mounted);
         }
     }
     roles.into_values().take(MOST_ROLES).collect()
 }
 
-fn may_enter_monitor(crowd: &Crowd<'_>) -> bool {
+fn may_enter_monitor(group: &Group<'_>) -> bool {
     matches!(
-        crowd.activity,
+        group.activity,
         Activity::Unclear | Activity::Waiting(Need::Monitor)
     )
 }
 
 struct Model<'s, 'a> {
-    scene: &'s Scene<'a>,
+    snapshot: &'s Snapshot<'a>,
     kind: &'s Kind<'s>,
 }
 
 impl<'a> Model<'_, 'a> {
     fn is_hung(&self) -> bool {
-        !matches!(self.kind, Kind::Stalled | Kind::Pinned)
+        !matches!(self.kind, Kind::Saturated | Kind::Pinned)
     }
 
     /// What the finding takes the group to be doing.
-    fn activity(&self, crowd: &Crowd<'_>) -> Activity {
-        match (self.kind, crowd.activity) {
+    fn activity(&self, group: &Group<'_>) -> Activity {
+        match (self.kind, group.activity) {
             (Kind::Spinning, it) if it.is_busy() => Activity::Spinning,
             (Kind::Exhausted, it) if it.is_busy() => Activity::Waiting(Need::Monitor),
             // With a spare carrier to come, JDK 21's defect would not show.
@@ -143,18 +152,18 @@ impl<'a> Model<'_, 'a> {
     }
 
     fn cast(&self, script: &mut Script, role: &Role<'_, 'a>, size: &str) {
-        let (scene, activity) = (self.scene, self.activity(role.root));
-        let name = thread_name(script, scene, role.rider);
+        let (snapshot, activity) = (self.snapshot, self.activity(role.root));
+        let name = thread_name(script, snapshot, role.mounted);
         let (activity, queuer) = match activity {
             // On JDK 21 this lasts only if the monitor's holder is itself blocked. A latch stands for that.
-            Activity::Waiting(Need::Monitor) if self.is_hung() && self.scene.monitors_pin => {
+            Activity::Waiting(Need::Monitor) if self.is_hung() && self.snapshot.monitors_pin => {
                 (Activity::Waiting(Need::Latch), Some(role.root))
             }
             _ => (activity, role.follower.filter(|it| may_enter_monitor(it))),
         };
-        let pin = match scene.pin(role.root) {
+        let pin = match snapshot.pin(role.root) {
             pin @ Pin::Initialiser(_) => pin,
-            pin => queuer.map_or(pin, |it| scene.pin(it)),
+            pin => queuer.map_or(pin, |it| snapshot.pin(it)),
         };
         let times = if matches!(pin, Pin::Initialiser(_)) {
             "1"
@@ -178,14 +187,14 @@ impl<'a> Model<'_, 'a> {
         }
         let holds_anyway = match activity {
             _ if queuer.is_none() && (activity.is_busy() || activity == Activity::Native) => true,
-            _ if pin != Pin::Monitor || !self.scene.monitors_pin => false,
+            _ if pin != Pin::Monitor || !self.snapshot.monitors_pin => false,
             _ => queuer.is_some() || matches!(activity.need(), Some(Need::Monitor | Need::Notify)),
         };
         if !holds_anyway || matches!(pin, Pin::Initialiser(_)) {
             body = self.pinned(script, role.root, pin, body, size);
         }
         script.define(
-            &words::whole(scene, role.rider),
+            &words::whole(snapshot, role.mounted),
             &format!("virtual {name}[{size}]"),
             body,
         );
@@ -197,7 +206,7 @@ impl<'a> Model<'_, 'a> {
     fn pinned(
         &self,
         script: &mut Script,
-        crowd: &Crowd<'a>,
+        group: &Group<'a>,
         pin: Pin<'a>,
         body: Code,
         size: &str,
@@ -210,7 +219,7 @@ impl<'a> Model<'_, 'a> {
             }
             Pin::Monitor => {
                 // The next class out is the best guess at who is `synchronized`.
-                let mut outer = crowd
+                let mut outer = group
                     .frames
                     .iter()
                     .filter(|it| !it.is_jdk())
@@ -225,7 +234,7 @@ impl<'a> Model<'_, 'a> {
                     "GUESS: a monitor of its own pins it; this JDK's dump names none",
                 )
             }
-            Pin::Native if crowd.visible_pin().is_some() => {
+            Pin::Native if group.visible_pin().is_some() => {
                 ("native".into(), "a native frame is on its stack")
             }
             Pin::Native => ("native".into(), "GUESS: a native frame pins it"),
@@ -236,22 +245,22 @@ impl<'a> Model<'_, 'a> {
     }
 
     /// The thread that would end the wait of `root`, and a platform thread that shares that wait.
-    fn cast_others(&self, script: &mut Script, root: &Crowd<'a>, waits: Code, ends: Code) {
-        let scene = self.scene;
+    fn cast_others(&self, script: &mut Script, root: &Group<'a>, waits: Code, ends: Code) {
+        let snapshot = self.snapshot;
         let holders = root.holders.groups();
-        let helpers = scene
-            .seated(Seat::Platform)
+        let helpers = snapshot
+            .placed(Placement::Platform)
             .filter(|it| !self.is_hung() && it.is_active());
         let helper = helpers.min_by_key(|it| (!holders.contains(&it.id), it.is_main()));
-        let (opening, comment) = match helper.or_else(|| scene.releaser(root)) {
+        let (opening, comment) = match helper.or_else(|| snapshot.releaser(root)) {
             Some(other) => {
                 let last = other.sample[other.sample.len() - 1];
-                let name = script.name_or(scene.stem(last), "releaser");
+                let name = script.name_or(snapshot.stem(last), "releaser");
                 (
                     format!("{} {name}", thread_kind(other)),
                     format!(
                         "GUESS: this is who they wait for: {}",
-                        words::whole(scene, other)
+                        words::whole(snapshot, other)
                     ),
                 )
             }
@@ -263,11 +272,13 @@ impl<'a> Model<'_, 'a> {
         script.define(&comment, &opening, ends);
 
         if root.activity.need().is_some_and(Need::is_lock)
-            && let Some(other) = scene.seated(Seat::Platform).find(|it| it.queues_with(root))
+            && let Some(other) = snapshot
+                .placed(Placement::Platform)
+                .find(|it| it.queues_with(root))
         {
-            let name = thread_name(script, scene, other);
+            let name = thread_name(script, snapshot, other);
             script.define(
-                &words::whole(scene, other),
+                &words::whole(snapshot, other),
                 &format!("platform {name}"),
                 waits,
             );

@@ -1,11 +1,11 @@
-//! Rings of threads, each wanting what the next holds, in dumps that name the holders.
+//! Cycles of threads, each wanting what the next holds, in dumps that name the holders.
 
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
     dump::{Dump, Object, Thread},
     frame::Frame,
     history::{History, Motion, activity},
-    scene::{activity::Need, site},
+    snapshot::{activity::Need, site},
 };
 
 pub struct Member<'a> {
@@ -22,23 +22,23 @@ impl<'a> Member<'a> {
     }
 }
 
-/// A ring lasts, so any of the dumps will do; `latest` is tried first.
+/// A cycle lasts, so any of the dumps will do; `latest` is tried first.
 pub fn find<'a>(latest: &'a Dump, dumps: &'a [Dump]) -> Option<Finding<'a>> {
     let others = dumps.iter().filter(|it| !std::ptr::eq(*it, latest));
     [latest].into_iter().chain(others).find_map(|dump| {
-        let mut rings = rings(dump);
-        if !rings.is_empty() {
+        let mut cycles = cycles(dump);
+        if !cycles.is_empty() {
             // `lockInterruptibly` can end one, and threads are sampled in turn.
             let history = History::around(dump, dumps);
-            rings.retain(|ring| !ring.iter().any(|it| history.has_gone_on(it.thread)));
+            cycles.retain(|cycle| !cycle.iter().any(|it| history.has_gone_on(it.thread)));
         }
-        let more_rings = rings.len().checked_sub(1)?;
-        let members = rings.swap_remove(0);
+        let more_cycles = cycles.len().checked_sub(1)?;
+        let members = cycles.swap_remove(0);
         let here = members.iter().filter_map(|it| latest.thread(it.thread.id));
         let culprits = itertools::Itertools::unique(here.map(|it| it.group())).collect();
-        let kind = Kind::Ring {
+        let kind = Kind::Cycle {
             members,
-            more_rings,
+            more_cycles,
         };
         Some(Finding {
             kind,
@@ -49,8 +49,8 @@ pub fn find<'a>(latest: &'a Dump, dumps: &'a [Dump]) -> Option<Finding<'a>> {
     })
 }
 
-/// A thread wants one thing at most, so one walk from each finds every ring.
-fn rings(dump: &Dump) -> Vec<Vec<Member<'_>>> {
+/// A thread wants one thing at most, so one walk from each finds every cycle.
+fn cycles(dump: &Dump) -> Vec<Vec<Member<'_>>> {
     let mut activities = vec![None; dump.groups.len()];
     let mut member = |index: usize| {
         let (id, wants) = dump.wants[index];
@@ -73,7 +73,7 @@ fn rings(dump: &Dump) -> Vec<Vec<Member<'_>>> {
         ))
     };
 
-    let mut rings = Vec::new();
+    let mut cycles = Vec::new();
     let mut is_seen = vec![false; dump.wants.len()];
     for start in 0..dump.wants.len() {
         let (mut path, mut at) = (Vec::new(), start);
@@ -84,8 +84,8 @@ fn rings(dump: &Dump) -> Vec<Vec<Member<'_>>> {
             at = next;
         }
         if let Some(first) = path.iter().position(|it| it.0 == at) {
-            rings.push(path.drain(first..).map(|it| it.1).collect());
+            cycles.push(path.drain(first..).map(|it| it.1).collect());
         }
     }
-    rings
+    cycles
 }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Crowd, Scene, Seat,
+    Group, Placement, Snapshot,
     activity::{Activity, Need, is_machinery},
 };
 use crate::diagnose::dump::{Form, GroupId, Thread};
@@ -45,23 +45,23 @@ pub enum Outlook {
 /// For each method, the groups that are in a call from it, with the line of that call.
 type Callers<'a> = FxHashMap<&'a str, Vec<(GroupId, Option<u32>)>>;
 
-impl<'a> Scene<'a> {
+impl<'a> Snapshot<'a> {
     pub(super) fn find_holders(&mut self) {
         self.name_holders();
         let callers = self.callers();
         let initialisers = self.blocked_initialisers();
-        for id in 0..self.crowds.len() {
-            let crowd = &self.crowds[id];
-            if crowd.holders != Holders::Unknown || crowd.site().is_none() {
+        for id in 0..self.groups.len() {
+            let group = &self.groups[id];
+            if group.holders != Holders::Unknown || group.site().is_none() {
                 continue;
             }
-            let (need, suspects) = self.suspects(crowd, &callers, &initialisers);
+            let (need, suspects) = self.suspects(group, &callers, &initialisers);
             if !suspects.is_empty() {
-                let crowd = &mut self.crowds[id];
-                crowd.holders = Holders::Suspected(suspects);
-                if crowd.activity.need() != Some(need) {
-                    crowd.is_guessed |= crowd.activity.is_busy();
-                    crowd.activity = Activity::Waiting(need);
+                let group = &mut self.groups[id];
+                group.holders = Holders::Suspected(suspects);
+                if group.activity.need() != Some(need) {
+                    group.is_guessed |= group.activity.is_busy();
+                    group.activity = Activity::Waiting(need);
                 }
             }
         }
@@ -72,9 +72,9 @@ impl<'a> Scene<'a> {
             let Some((waiter, holder)) = self.dump.thread(id).zip(self.dump.holder(object)) else {
                 continue;
             };
-            let crowd = &mut self.crowds[waiter.group()];
-            match &mut crowd.holders {
-                _ if !crowd.activity.need().is_some_and(Need::has_holder) => {}
+            let group = &mut self.groups[waiter.group()];
+            match &mut group.holders {
+                _ if !group.activity.need().is_some_and(Need::has_holder) => {}
                 Holders::Named(known) => {
                     if known.len() < HOLDERS && known.iter().all(|it| it.group() != holder.group())
                     {
@@ -87,24 +87,24 @@ impl<'a> Scene<'a> {
     }
 
     fn callers(&self) -> Callers<'a> {
-        let may_want = |it: &&Crowd<'a>| {
+        let may_want = |it: &&Group<'a>| {
             it.activity == Activity::Unclear || it.activity.need().is_some_and(Need::has_holder)
         };
         let wanted = self
-            .crowds
+            .groups
             .iter()
             .filter(may_want)
-            .filter_map(Crowd::caller);
+            .filter_map(Group::caller);
         let mut callers: Callers<'a> = wanted.map(|it| (it.method(), Vec::new())).collect();
-        for crowd in &self.crowds {
+        for group in &self.groups {
             // The call in which a thread waits for a lock has not given it that lock.
-            let is_trying = may_want(&crowd);
-            let frames = crowd.frames.iter().skip_while(|it| is_machinery(it));
+            let is_trying = may_want(&group);
+            let frames = group.frames.iter().skip_while(|it| is_machinery(it));
             for frame in frames.skip(usize::from(is_trying)) {
                 if let Some(groups) = callers.get_mut(frame.method())
                     && groups.len() < CHAIN
                 {
-                    groups.push((crowd.id, frame.line()));
+                    groups.push((group.id, frame.line()));
                 }
             }
         }
@@ -112,10 +112,10 @@ impl<'a> Scene<'a> {
     }
 
     fn blocked_initialisers(&self) -> Vec<GroupId> {
-        let initialises = |it: &&Crowd<'a>| {
+        let initialises = |it: &&Group<'a>| {
             !it.activity.is_busy() && it.frames.iter().any(|it| it.is_initialiser())
         };
-        self.crowds
+        self.groups
             .iter()
             .filter(initialises)
             .map(|it| it.id)
@@ -125,12 +125,12 @@ impl<'a> Scene<'a> {
 
     fn suspects(
         &self,
-        crowd: &Crowd<'a>,
+        group: &Group<'a>,
         callers: &Callers<'a>,
         initialisers: &[GroupId],
     ) -> (Need, Vec<GroupId>) {
-        let further_on = |may_hold: &dyn Fn(&Crowd<'a>) -> bool| {
-            let Some((caller, groups)) = crowd
+        let further_on = |may_hold: &dyn Fn(&Group<'a>) -> bool| {
+            let Some((caller, groups)) = group
                 .caller()
                 .and_then(|it| Some((it, callers.get(it.method())?)))
             else {
@@ -138,7 +138,7 @@ impl<'a> Scene<'a> {
             };
             // A thread that enters a monitor may be shown on the first line inside it.
             let is_past = |&&(id, line): &&(GroupId, Option<u32>)| {
-                line >= caller.line() && may_hold(&self.crowds[id])
+                line >= caller.line() && may_hold(&self.groups[id])
             };
             groups
                 .iter()
@@ -148,84 +148,84 @@ impl<'a> Scene<'a> {
                 .collect()
         };
         // On 25 a thread that enters a monitor says so, and a class waiter is `RUNNABLE`.
-        let is_stateless = crowd.stack.state.is_none();
-        match crowd.activity {
+        let is_stateless = group.stack.state.is_none();
+        match group.activity {
             Activity::Waiting(need) | Activity::TimedWaiting(need) if need.is_lock() => {
                 (need, further_on(&|_| true))
             }
             Activity::Unclear | Activity::Waiting(Need::Monitor) if is_stateless => {
                 // From JDK 24 on, a thread that still has its carrier is not entering a monitor.
                 let may_enter = self.monitors_pin
-                    || crowd.seat != Seat::Mounted
-                    || crowd.visible_pin().is_some();
+                    || group.placement != Placement::Mounted
+                    || group.visible_pin().is_some();
                 let suspects = further_on(&|it| {
-                    may_enter && (it.seat != Seat::Unmounted || !self.monitors_pin)
+                    may_enter && (it.placement != Placement::Unmounted || !self.monitors_pin)
                 });
-                match suspects.is_empty() && crowd.seat != Seat::Unmounted {
-                    true => (Need::Class, class_suspects(crowd, initialisers)),
+                match suspects.is_empty() && group.placement != Placement::Unmounted {
+                    true => (Need::Class, class_suspects(group, initialisers)),
                     false => (Need::Monitor, suspects),
                 }
             }
             Activity::Running if !is_stateless && self.dump.form != Form::Print => {
-                (Need::Class, class_suspects(crowd, initialisers))
+                (Need::Class, class_suspects(group, initialisers))
             }
             _ => (Need::Monitor, Vec::new()),
         }
     }
 
-    /// The groups at the far ends of the chains of waits that start at `crowd`: itself if it waits
-    /// for no known thread, and none if every chain comes round in a ring.
-    pub fn roots<'s>(&'s self, crowd: &'s Crowd<'a>) -> Vec<&'s Crowd<'a>> {
-        let (mut roots, mut ahead) = (Vec::new(), vec![crowd.id]);
+    /// The groups at the far ends of the chains of waits that start at `group`: itself if it waits
+    /// for no known thread, and none if every chain comes round in a cycle.
+    pub fn roots<'s>(&'s self, group: &'s Group<'a>) -> Vec<&'s Group<'a>> {
+        let (mut roots, mut ahead) = (Vec::new(), vec![group.id]);
         let mut seen = FxHashSet::default();
         while let Some(id) = ahead.pop() {
-            let crowd = &self.crowds[id];
-            match crowd.activity {
+            let group = &self.groups[id];
+            match group.activity {
                 _ if seen.len() >= CHAIN || !seen.insert(id) => {}
-                Activity::Waiting(_) if crowd.holders != Holders::Unknown => {
-                    ahead.extend(crowd.holders.groups())
+                Activity::Waiting(_) if group.holders != Holders::Unknown => {
+                    ahead.extend(group.holders.groups())
                 }
-                _ => roots.push(crowd),
+                _ => roots.push(group),
             }
         }
         roots
     }
 
-    /// What ends the wait of `crowd` while no carrier is free.
-    pub fn outlook(&self, crowd: &Crowd<'a>) -> Outlook {
-        let of_root = |root: &&Crowd<'a>| match root.activity {
-            Activity::Spinning if root.id == crowd.id => Outlook::Busy,
-            _ if root.seat == Seat::Unmounted => Outlook::Stuck,
+    /// What ends the wait of `group` while no carrier is free.
+    pub fn outlook(&self, group: &Group<'a>) -> Outlook {
+        let of_root = |root: &&Group<'a>| match root.activity {
+            Activity::Spinning if root.id == group.id => Outlook::Busy,
+            _ if root.placement == Placement::Unmounted => Outlook::Stuck,
             Activity::Waiting(_) => Outlook::Stuck,
             Activity::Socket if self.needs_poller(root) => Outlook::Stuck,
             activity if activity.is_busy() => Outlook::Busy,
             _ => Outlook::Slow,
         };
-        let roots = self.roots(crowd);
+        let roots = self.roots(group);
         // Of several suspects, one that needs a carrier is enough to fear the worst.
-        match roots.iter().any(|it| it.seat == Seat::Unmounted)
-            && matches!(crowd.holders, Holders::Suspected(_))
+        match roots.iter().any(|it| it.placement == Placement::Unmounted)
+            && matches!(group.holders, Holders::Suspected(_))
         {
             true => Outlook::Stuck,
             false => roots.iter().map(of_root).max().unwrap_or(Outlook::Stuck),
         }
     }
 
-    /// The thread with no carrier that is most likely the one to end the wait of `crowd`.
-    pub fn releaser(&self, crowd: &Crowd<'a>) -> Option<&Crowd<'a>> {
-        let holders = crowd.holders.groups();
+    /// The thread with no carrier that is most likely the one to end the wait of `group`.
+    pub fn releaser(&self, group: &Group<'a>) -> Option<&Group<'a>> {
+        let holders = group.holders.groups();
         // A thread that never ran holds nothing, but may well be the one to give a signal.
-        let is_held = crowd
+        let is_held = group
             .activity
             .need()
             .is_some_and(|it| it.has_holder() || it == Need::Permit);
         self.without_carrier()
-            .filter(|it| it.id != crowd.id)
+            .filter(|it| it.id != group.id)
             .min_by_key(|it| {
                 let is_unfit = it.frames.is_empty() == is_held;
                 (
                     !holders.contains(&it.id),
-                    !(is_held && it.queues_with(crowd)),
+                    !(is_held && it.queues_with(group)),
                     it.activity != Activity::Sleeping,
                     is_unfit,
                 )
@@ -233,22 +233,22 @@ impl<'a> Scene<'a> {
     }
 
     /// Whether it is pinned in a socket operation that only a virtual thread can end.
-    pub fn needs_poller(&self, crowd: &Crowd<'_>) -> bool {
+    pub fn needs_poller(&self, group: &Group<'_>) -> bool {
         self.pollers_need_carriers
-            && crowd.activity == Activity::Socket
-            && crowd.calls("parkOnCarrierThread")
-            && crowd
+            && group.activity == Activity::Socket
+            && group.calls("parkOnCarrierThread")
+            && group
                 .caller()
                 .is_some_and(|it| it.class() == "sun.nio.ch.Poller")
-            && !crowd.calls("parkNanos")
+            && !group.calls("parkNanos")
     }
 }
 
-fn class_suspects(crowd: &Crowd<'_>, initialisers: &[GroupId]) -> Vec<GroupId> {
-    let may_wait = crowd.may_wait_for_class();
+fn class_suspects(group: &Group<'_>, initialisers: &[GroupId]) -> Vec<GroupId> {
+    let may_wait = group.may_wait_for_class();
     initialisers
         .iter()
         .copied()
-        .filter(|&it| may_wait && it != crowd.id)
+        .filter(|&it| may_wait && it != group.id)
         .collect()
 }
