@@ -8,7 +8,7 @@ use super::{Ran, command, eventually, example, feed, finish, java::pretend_java,
 pub const CONFIRMED: &str = "Confirmed";
 pub const CONSISTENT: &str = "Consistent";
 
-fn java(version: u32) -> String {
+pub fn java(version: u32) -> String {
     env::var(format!("JAVA_{version}")).expect("run `.ci/jdk-test`, which sets this variable")
 }
 

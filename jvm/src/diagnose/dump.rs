@@ -3,13 +3,18 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::frame::Frame;
+use super::{
+    frame::{Frame, FrameId, Frames},
+    version::Version,
+};
 
 /// How many threads of one group keep their names. Those that hold a lock always do.
 const NAMES_KEPT: usize = 20;
 const NAME_LETTERS: usize = 200;
 
 pub type ThreadId = u64;
+/// The ids that are made up, for threads that come without one, start here.
+pub const MADE_UP: ThreadId = 1 << 62;
 /// An index into [`Dump::groups`].
 pub type GroupId = usize;
 
@@ -17,8 +22,17 @@ pub type GroupId = usize;
 pub enum Form {
     Json,
     Plain,
-    /// `Thread.print`, `jstack` or `kill -3`.
+    /// `Thread.print`, `jstack`, `kill -3` or `jhsdb jstack`.
     Print,
+    /// What a program gets from `ThreadMXBean`, as Spring Boot's actuator does.
+    Management,
+}
+
+impl Form {
+    /// Whether it lists the virtual threads that have no carrier.
+    pub fn is_full(self) -> bool {
+        matches!(self, Self::Json | Self::Plain)
+    }
 }
 
 /// `Thread.State`, which `Thread.dump_to_file` gives from JDK 25 on.
@@ -42,16 +56,12 @@ impl State {
     }
 }
 
-/// An index into the frames of one dump.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FrameId(u32);
-
 /// A Java object, as far as one dump tells it from others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Object {
     class: u32,
     /// Its identity hash or its address. Nothing for a class that is being initialised.
-    identity: Option<std::num::NonZeroU64>,
+    pub identity: Option<std::num::NonZeroU64>,
 }
 
 impl Object {
@@ -72,6 +82,8 @@ pub struct Stack {
     pub waits_for_class: bool,
     /// The number in `ForkJoinPool-N-worker-M`, for a platform thread.
     pub pool: Option<u32>,
+    /// The first letters of its name, if it has no frames. They part new requests from other tasks.
+    pub initials: [u8; 2],
 }
 
 #[derive(Debug, Default)]
@@ -95,11 +107,16 @@ impl Thread {
     }
 }
 
-/// The CPU time of a busy carrier, from `Thread.print`.
+/// A virtual thread on its carrier, from `Thread.print`.
 #[derive(Clone, Copy, Debug)]
 pub struct Mount {
     pub thread: ThreadId,
     pub carrier: ThreadId,
+}
+
+/// How long a platform thread has run and lived, from `Thread.print`.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
     pub cpu_seconds: f64,
     pub age_seconds: f64,
 }
@@ -111,6 +128,8 @@ pub struct Draft {
     pub name: Vec<u8>,
     pub stack: Stack,
     pub wants: Option<Object>,
+    /// Who has what it wants, if the dump says so here.
+    pub owner: Option<ThreadId>,
     pub holds: Vec<Object>,
 }
 
@@ -120,10 +139,12 @@ pub struct Dump {
     pub source: String,
     pub form: Form,
     pub pid: Option<u64>,
-    /// Seconds since 1970: in UTC, or for [`Form::Print`] in the JVM's unknown time zone.
+    /// Seconds since 1970: in UTC, or for a form that is not full in the JVM's unknown time zone.
     pub time: Option<f64>,
-    pub jdk: Option<u32>,
-    /// The line at which it breaks off, or starts without its head.
+    pub jdk: Option<Version>,
+    /// Whether it is some threads without the head of their dump. Their ids may be made up.
+    pub is_excerpt: bool,
+    /// The line at which it breaks off.
     pub truncated: Option<u64>,
     /// Threads that it counts and does not list.
     pub unlisted: u64,
@@ -133,7 +154,8 @@ pub struct Dump {
     pub wants: Vec<(ThreadId, Object)>,
     pub holds: Vec<(Object, ThreadId)>,
     pub mounts: Vec<Mount>,
-    frames: IndexMap<Box<[u8]>, Option<Frame>, FxBuildHasher>,
+    pub clocks: Vec<(ThreadId, Clock)>,
+    pub frames: Frames,
     classes: IndexSet<Box<[u8]>, FxBuildHasher>,
     names: String,
     name_ends: Vec<usize>,
@@ -147,6 +169,7 @@ impl Dump {
             pid: None,
             time: None,
             jdk: None,
+            is_excerpt: false,
             truncated: None,
             unlisted: 0,
             groups: IndexMap::default(),
@@ -154,20 +177,12 @@ impl Dump {
             wants: Vec::new(),
             holds: Vec::new(),
             mounts: Vec::new(),
-            frames: IndexMap::default(),
+            clocks: Vec::new(),
+            frames: Frames::default(),
             classes: IndexSet::default(),
             names: String::new(),
             name_ends: vec![0],
         }
-    }
-
-    /// Only a frame that is new is decoded and parsed.
-    pub fn intern_frame(&mut self, raw: &[u8], decode: fn(&[u8]) -> String) -> FrameId {
-        let index = self.frames.get_index_of(raw).unwrap_or_else(|| {
-            let frame = Frame::parse(&decode(raw));
-            self.frames.insert_full(raw.into(), frame).0
-        });
-        FrameId(index as u32)
     }
 
     /// The object of that class with that hexadecimal identity, or with none the class itself.
@@ -179,6 +194,12 @@ impl Dump {
             }
             None => None,
         };
+        // `jhsdb` writes some classes with slashes.
+        if class.contains(&b'/') {
+            let dotted = String::from_utf8_lossy(class).replace('/', ".");
+            let class = self.intern_object(dotted.as_bytes(), None)?.class;
+            return Some(Object { class, identity });
+        }
         let known = self.classes.get_index_of(class);
         let class = known.unwrap_or_else(|| self.classes.insert_full(class.into()).0) as u32;
         Some(Object { class, identity })
@@ -189,6 +210,9 @@ impl Dump {
         let Draft { id, stack, .. } = draft;
         if !stack.is_virtual {
             stack.pool = pool_number(&draft.name);
+        } else if stack.frames.is_empty() {
+            let letter = |at: usize| draft.name.get(at).copied().filter(u8::is_ascii_alphabetic);
+            stack.initials = [0, 1].map(|at| letter(at).unwrap_or(0));
         }
         let known = self.groups.get_index_of(stack);
         let group =
@@ -201,7 +225,9 @@ impl Dump {
         draft.holds.retain(|&it| Some(it) != draft.wants);
         let mut name = 0;
         if !draft.name.is_empty()
-            && (is_sample || (draft.wants.is_some() && !draft.holds.is_empty()))
+            && (is_sample
+                || draft.owner.is_some()
+                || (draft.wants.is_some() && !draft.holds.is_empty()))
         {
             let text = String::from_utf8_lossy(&draft.name);
             self.names.extend(text.chars().take(NAME_LETTERS));
@@ -218,6 +244,7 @@ impl Dump {
             members.sample.push(thread);
         }
         self.threads.push(thread);
+        self.holds.extend(draft.wants.zip(draft.owner.take()));
         self.wants.extend(draft.wants.take().map(|it| (*id, it)));
         self.holds.extend(draft.holds.drain(..).map(|it| (it, *id)));
 
@@ -235,6 +262,8 @@ impl Dump {
         self.threads.sort_unstable_by_key(|it| it.id);
         self.wants.sort_unstable();
         self.mounts.sort_unstable_by_key(|it| it.thread);
+        self.clocks.sort_unstable_by_key(|it| it.0);
+        self.jdk = self.jdk.or(self.frames.jdk);
         // Whoever is inside a class's initialiser holds that class.
         let mut initialisers = Vec::new();
         for (stack, group) in &self.groups {
@@ -266,7 +295,7 @@ impl Dump {
         stack: &'a Stack,
     ) -> impl DoubleEndedIterator<Item = &'a Frame> + Clone {
         let frames = stack.frames.iter();
-        frames.filter_map(|it| self.frames[it.0 as usize].as_ref())
+        frames.filter_map(|it| self.frames.get(*it))
     }
 
     pub fn thread(&self, id: ThreadId) -> Option<Thread> {
@@ -282,6 +311,7 @@ impl Dump {
     /// Its name, or `#id` if it has none.
     pub fn label(&self, thread: Thread) -> String {
         match self.name(thread) {
+            "" if thread.id >= MADE_UP => "a thread".into(),
             name if name.trim().is_empty() => format!("#{}", thread.id),
             name => name.to_owned(),
         }
@@ -303,6 +333,21 @@ impl Dump {
             [(first, id), ..] if first == object => self.thread(id),
             _ => None,
         }
+    }
+
+    pub fn mount(&self, id: ThreadId) -> Option<Mount> {
+        let index = self.mounts.binary_search_by_key(&id, |it| it.thread).ok()?;
+        Some(self.mounts[index])
+    }
+
+    pub fn clock(&self, id: ThreadId) -> Option<Clock> {
+        let index = self.clocks.binary_search_by_key(&id, |it| it.0).ok()?;
+        Some(self.clocks[index].1)
+    }
+
+    /// Whether it has every thread that its form lists.
+    pub fn is_whole(&self) -> bool {
+        self.truncated.is_none() && self.unlisted == 0 && !self.is_excerpt
     }
 
     /// Whether it names the owners of monitors.

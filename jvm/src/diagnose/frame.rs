@@ -1,50 +1,79 @@
 //! One line of a stack, the same whichever form of dump it came from.
 
-const JDK: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
-/// Common libraries. A report points past them, to the code that the user can change.
-const LIBRARIES: &str = "brave. ch.qos. com.fasterxml. com.github.benmanes. com.google.common. \
-    com.mongodb. com.mysql. com.zaxxer. io.grpc. io.helidon. io.lettuce. io.micrometer. io.netty. \
-    io.opentelemetry. io.quarkus. io.undertow. io.vertx. jakarta. kotlin. kotlinx. okhttp3. okio. \
-    oracle. org.apache. org.eclipse. org.glassfish. org.hibernate. org.jboss. org.postgresql. \
-    org.slf4j. org.springframework. reactor. redis.clients. scala. software.amazon. zipkin2.";
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
-/// Whose code a frame is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    Jdk,
-    Library,
-    Own,
+use super::{
+    known::{self, Meaning, Origin},
+    version::Version,
+};
+
+/// An index into [`Frames`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FrameId(u32);
+
+/// The distinct frames of one dump or recording.
+#[derive(Debug, Default)]
+pub struct Frames {
+    by_text: IndexMap<Box<[u8]>, Option<Frame>, FxBuildHasher>,
+    /// The version of `java.base`, which some forms write in its frames.
+    pub jdk: Option<Version>,
+}
+
+impl Frames {
+    /// Only a frame that is new is decoded and parsed.
+    pub fn intern(&mut self, raw: &[u8], decode: fn(&[u8]) -> String) -> FrameId {
+        let index = self.by_text.get_index_of(raw).unwrap_or_else(|| {
+            let text = decode(raw);
+            let version = || Version::parse(text.split_once("java.base@")?.1.as_bytes());
+            self.jdk = self.jdk.or_else(version);
+            self.by_text.insert_full(raw.into(), Frame::parse(&text)).0
+        });
+        FrameId(index as u32)
+    }
+
+    /// Nothing for a hidden frame.
+    pub fn get(&self, id: FrameId) -> Option<&Frame> {
+        self.by_text[id.0 as usize].as_ref()
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Frame {
-    /// `a.B.c(B.java:1)`, with no module or class loader.
+    /// `a.B.c(B.java:1)`, with no module or class loader; `a.B.c(line 1)` if no file is given.
     text: Box<str>,
     method_end: usize,
     pub origin: Origin,
+    pub meaning: Option<Meaning>,
 }
 
 impl Frame {
     /// Takes `module/a.B.c(B.java:1)` and `a.B.c(module/B.java:1)`. Gives nothing for a frame of a
-    /// hidden class, which only `Thread.print` shows.
-    pub fn parse(written: &str) -> Option<Self> {
+    /// hidden class, which only some forms show.
+    fn parse(written: &str) -> Option<Self> {
         let (method, place) = written.rsplit_once('(').unwrap_or((written, ")"));
-        if method.contains("/0x") {
+        if method.contains("/0x") || method.contains("$$Lambda") || method.contains("+0x") {
             return None;
         }
         let [method, place] = [method, place].map(|it| it.rsplit('/').next().unwrap_or(it));
-        let origin = if JDK.iter().any(|it| method.starts_with(it)) {
-            Origin::Jdk
-        } else if LIBRARIES.split(' ').any(|it| method.starts_with(it)) {
-            Origin::Library
-        } else {
-            Origin::Own
-        };
+        let origin = known::origin(method);
         Some(Self {
             text: format!("{method}({place}").into(),
             method_end: method.len(),
             origin,
+            meaning: (origin != Origin::Own)
+                .then(|| known::meaning(method))
+                .flatten(),
         })
+    }
+
+    /// A frame as a stack trace would write it, from a form that names no file.
+    pub fn spell(method: &str, line: Option<u32>, is_native: bool) -> String {
+        match line {
+            _ if is_native => format!("{method}(Native Method)"),
+            Some(line) => format!("{method}(line {line})"),
+            None => format!("{method}(Unknown Source)"),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -72,12 +101,16 @@ impl Frame {
     }
 
     pub fn line(&self) -> Option<u32> {
-        let (_, line) = self.text.strip_suffix(')')?.rsplit_once(':')?;
+        let (_, line) = self.text.strip_suffix(')')?.rsplit_once([':', ' '])?;
         line.parse().ok()
     }
 
     pub fn is_jdk(&self) -> bool {
         self.origin == Origin::Jdk
+    }
+
+    pub fn means(&self, meaning: Meaning) -> bool {
+        self.meaning == Some(meaning)
     }
 
     pub fn is_native(&self) -> bool {
@@ -87,6 +120,12 @@ impl Frame {
     pub fn is_initialiser(&self) -> bool {
         self.method().ends_with(".<clinit>")
     }
+}
+
+/// The first frame of the user's own code or, failing that, of a library.
+pub fn site<'a>(frames: impl Iterator<Item = &'a Frame> + Clone) -> Option<&'a Frame> {
+    let first = |origin| frames.clone().find(|it| it.origin == origin);
+    first(Origin::Own).or_else(|| first(Origin::Library))
 }
 
 /// What follows the last dot.

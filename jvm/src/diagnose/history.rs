@@ -3,10 +3,12 @@
 use std::fmt;
 
 use super::{
-    dump::{Dump, Form, Mount, Thread},
+    dump::{Dump, Form, Thread, ThreadId},
+    known::{Need, Origin},
+    progress::LONG_ENOUGH,
     snapshot::{
         Group, Placement,
-        activity::{Activity, Need, classify},
+        activity::{Activity, classify},
     },
 };
 
@@ -31,16 +33,29 @@ impl fmt::Display for Mismatch {
     }
 }
 
+impl std::error::Error for Mismatch {}
+
 /// What the other dumps say of some threads.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Motion {
     Unknown,
     /// They stayed where they are for at least this many seconds.
     Still(f64),
+    /// They are elsewhere in a later dump.
     Moving,
+    /// Others stood there in an earlier dump, and have gone on. A hang may have begun since.
+    Replaced,
+}
+
+impl Motion {
+    pub fn is_still(self) -> bool {
+        matches!(self, Self::Still(_))
+    }
 }
 
 pub struct History<'a> {
+    /// All that were given.
+    pub dumps: &'a [Dump],
     /// The last of the dumps that show the most.
     pub latest: &'a Dump,
     /// With how many seconds after `latest` each was taken, the nearest first.
@@ -48,29 +63,67 @@ pub struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    /// `dumps` is not empty.
-    pub fn of(dumps: &'a [Dump]) -> Result<Self, Mismatch> {
+    /// Nothing if there are no dumps.
+    pub fn of(dumps: &'a [Dump]) -> Result<Option<Self>, Mismatch> {
         check_same("process", dumps, |it| it.pid)?;
-        check_same("JDK", dumps, |it| it.jdk.map(u64::from))?;
+        check_same("JDK", dumps, |it| it.jdk.map(|it| it.feature.into()))?;
         let rank = |it: &Dump| {
             (
-                it.form != Form::Print,
+                !it.is_excerpt,
+                it.form.is_full(),
                 it.truncated.is_none(),
                 it.time.map(|it| (it * 1e3) as u64),
             )
         };
-        let latest = dumps
-            .iter()
-            .max_by_key(|it| rank(it))
-            .expect("there is a dump");
-        Ok(Self::around(latest, dumps))
+        let latest = dumps.iter().max_by_key(|it| rank(it));
+        Ok(latest.map(|it| Self::around(it, dumps)))
     }
 
     pub fn around(latest: &'a Dump, dumps: &'a [Dump]) -> Self {
-        let others = dumps.iter().filter(|it| !std::ptr::eq(*it, latest));
+        let others = dumps
+            .iter()
+            .filter(|it| !std::ptr::eq(*it, latest) && !it.is_excerpt && !latest.is_excerpt);
         let mut others: Vec<_> = others.map(|it| (it, seconds_after(latest, it))).collect();
         others.sort_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
-        Self { latest, others }
+        Self {
+            dumps,
+            latest,
+            others,
+        }
+    }
+
+    /// The dump to compare with, and its age in seconds: the latest of the same kind that is old
+    /// enough to show a stall or, failing that, the oldest.
+    pub fn previous(&self) -> Option<(&'a Dump, f64)> {
+        let alike = self
+            .others
+            .iter()
+            .filter(|it| it.0.form.is_full() == self.latest.form.is_full());
+        let mut earlier = alike.map(|it| (it.0, -it.1)).filter(|it| it.1 >= INSTANT);
+        earlier
+            .clone()
+            .find(|it| it.1 >= LONG_ENOUGH)
+            .or_else(|| earlier.next_back())
+    }
+
+    /// The last dump of all, if it is later than the one that shows the most.
+    pub fn later(&self) -> Option<&'a Dump> {
+        self.others
+            .iter()
+            .rfind(|it| it.1 >= INSTANT)
+            .map(|it| it.0)
+    }
+
+    /// The last `Thread.print` and, before it, the last that is old enough to show a stall.
+    pub fn latest_two_prints(&self) -> Option<[&'a Dump; 2]> {
+        let latest_until = |limit: f64| {
+            let prints = self
+                .prints()
+                .filter_map(|it| Some((it, it.time.filter(|&time| time <= limit)?)));
+            prints.max_by(|a, b| a.1.total_cmp(&b.1))
+        };
+        let (now, time) = latest_until(f64::MAX)?;
+        Some([latest_until(time - LONG_ENOUGH)?.0, now])
     }
 
     /// Settles [`Activity::Unclear`], and tells a class waiter from a thread that runs, by what
@@ -94,7 +147,7 @@ impl<'a> History<'a> {
     }
 
     fn prints(&self) -> impl Iterator<Item = &'a Dump> {
-        self.all().filter(|it| it.form == Form::Print)
+        self.all().filter(|it| !it.form.is_full())
     }
 
     /// Whether `Thread.print` lists a thread of `groups`.
@@ -119,13 +172,15 @@ impl<'a> History<'a> {
     }
 
     fn by_cpu(&self, thread: Thread, seen: Activity) -> Option<Activity> {
-        let mut mounts = self.prints().filter_map(|it| mount(it, thread));
-        let first = mounts.next()?;
-        let second = mounts.find(|it| {
-            it.carrier == first.carrier && (it.age_seconds - first.age_seconds).abs() >= INSTANT
+        let mut clocks = self.prints().filter_map(|print| {
+            let carrier = print.mount(thread.id)?.carrier;
+            Some((carrier, print.clock(carrier)?))
         });
+        let (carrier, first) = clocks.next()?;
+        let second = clocks
+            .find(|it| it.0 == carrier && (it.1.age_seconds - first.age_seconds).abs() >= INSTANT);
         let share = match second {
-            Some(second) => {
+            Some((_, second)) => {
                 (second.cpu_seconds - first.cpu_seconds) / (second.age_seconds - first.age_seconds)
             }
             // Over a long life, a small share may still hide a loop that began a moment ago.
@@ -151,7 +206,7 @@ impl<'a> History<'a> {
         for &(other, offset) in self
             .others
             .iter()
-            .filter(|it| !yields || it.0.form != Form::Print)
+            .filter(|it| !yields || it.0.form.is_full())
         {
             let threads = groups
                 .iter()
@@ -163,16 +218,13 @@ impl<'a> History<'a> {
                 if after - before >= INSTANT && offset < 0.0 {
                     break;
                 }
-                // A hang may have begun since an earlier dump, unless that one looked the same.
-                let is_moving = offset >= 0.0
-                    || groups
-                        .iter()
-                        .take(COMPARED)
-                        .any(|it| self.had_others_there(it, other));
-                return if is_moving {
-                    Motion::Moving
-                } else {
-                    Motion::Unknown
+                let mut compared = groups.iter().take(COMPARED);
+                return match offset >= 0.0 {
+                    true => Motion::Moving,
+                    false if compared.any(|it| self.had_others_there(it, other)) => {
+                        Motion::Replaced
+                    }
+                    false => Motion::Unknown,
                 };
             } else if !stayed.is_empty() {
                 (before, after) = (before.min(offset), after.max(offset));
@@ -186,10 +238,10 @@ impl<'a> History<'a> {
 
     /// Whether its threads stayed for a while, and none that stood with them has gone on.
     pub fn is_stagnant(&self, group: &Group<'_>) -> bool {
-        let mut others = self.others.iter().filter(|it| it.0.form != Form::Print);
+        let mut others = self.others.iter().filter(|it| it.0.form.is_full());
         // Of a larger group, those that left may be among the threads that are not compared.
         group.count == group.sample.len()
-            && matches!(self.motion(&[group]), Motion::Still(_))
+            && self.motion(&[group]).is_still()
             && !others.any(|it| self.had_others_there(group, it.0))
     }
 
@@ -197,25 +249,33 @@ impl<'a> History<'a> {
     pub fn has_gone_on(&self, thread: Thread) -> bool {
         let mut later = self.others.iter().filter(|it| it.1 > 0.0);
         later.any(|&(other, _)| match other.thread(thread.id) {
-            Some(there) => !places(self.latest, thread).eq(places(other, there)),
-            None => other.form == Form::Json && other.truncated.is_none() && other.unlisted == 0,
+            Some(there) => !outer_frames(self.latest, thread).eq(outer_frames(other, there)),
+            None => other.form == Form::Json && other.is_whole(),
         })
     }
 
     /// Nothing if `other` would not show it.
     fn stayed(&self, group: &Group<'_>, thread: Thread, other: &Dump) -> Option<bool> {
-        let shows_all = other.truncated.is_none() && other.unlisted == 0;
         let Some(there) = other.thread(thread.id) else {
             return match other.form {
                 Form::Print
-                    if group.placement == Placement::Mounted && mount(other, thread).is_some() =>
+                    if group.placement == Placement::Mounted
+                        && other.mount(thread.id).is_some() =>
                 {
                     Some(true)
                 }
                 Form::Print if group.placement == Placement::Unmounted => {
-                    mount(other, thread).map(|_| false)
+                    other.mount(thread.id).map(|_| false)
                 }
-                _ => shows_all.then_some(false),
+                Form::Management if group.stack.is_virtual => None,
+                // While its thread is inside the scheduler, a carrier is said to carry itself.
+                Form::Print
+                    if group.stack.is_virtual
+                        && other.mounts.iter().any(|it| it.thread == it.carrier) =>
+                {
+                    None
+                }
+                _ => other.is_whole().then_some(false),
             };
         };
         // A loop is at another line each time.
@@ -223,7 +283,12 @@ impl<'a> History<'a> {
             (Activity::Ready, then) => then == Activity::Spinning,
             (now, then) => now.is_busy() && then.is_busy(),
         };
-        Some(loops || places(self.latest, thread).eq(places(other, there)))
+        let is_same_object = wants_the_same(self.latest, other, thread.id) != Some(false);
+        Some(
+            loops
+                || (is_same_object
+                    && outer_frames(self.latest, thread).eq(outer_frames(other, there))),
+        )
     }
 
     /// Whether, in `other`, threads that have since gone on stood where those of `group` do now.
@@ -239,12 +304,13 @@ impl<'a> History<'a> {
         let groups = other
             .groups
             .values()
-            .filter(|it| places(other, it.sample[0]).eq(places(self.latest, here)));
+            .filter(|it| outer_frames(other, it.sample[0]).eq(outer_frames(self.latest, here)));
         let mut threads = groups.flat_map(|it| &it.sample);
         threads.any(|it| {
-            self.latest
-                .thread(it.id)
-                .is_none_or(|now| now.group() != group.id)
+            let is_elsewhere =
+                |now| !outer_frames(self.latest, now).eq(outer_frames(self.latest, here));
+            self.latest.thread(it.id).is_none_or(is_elsewhere)
+                || wants_the_same(self.latest, other, it.id) == Some(false)
         })
     }
 }
@@ -268,7 +334,7 @@ fn seconds_after(first: &Dump, second: &Dump) -> f64 {
     let Some((from, to)) = first.time.zip(second.time) else {
         return 0.0;
     };
-    match (first.form == Form::Print, second.form == Form::Print) {
+    match (!first.form.is_full(), !second.form.is_full()) {
         (true, true) | (false, false) => to - from,
         // `Thread.print` drops the fraction of its second.
         (is_first, _) => {
@@ -276,14 +342,6 @@ fn seconds_after(first: &Dump, second: &Dump) -> f64 {
             apart - (apart / QUARTER_HOUR).round() * QUARTER_HOUR
         }
     }
-}
-
-fn mount(print: &Dump, thread: Thread) -> Option<Mount> {
-    let index = print
-        .mounts
-        .binary_search_by_key(&thread.id, |it| it.thread)
-        .ok()?;
-    Some(print.mounts[index])
 }
 
 pub fn activity(dump: &Dump, thread: Thread) -> Activity {
@@ -297,8 +355,27 @@ fn top(dump: &Dump, thread: Thread) -> Option<&str> {
         .map(|it| it.text())
 }
 
+/// Where a thread stands. Threads at one place may differ in the JDK's frames, but not in their wait.
+pub fn place(dump: &Dump, thread: Thread) -> (Activity, Vec<&str>) {
+    let activity = activity(dump, thread);
+    // A library may have several ways into one wait.
+    let frames = dump
+        .frames(dump.stack(thread.group()))
+        .filter(|it| !it.is_jdk());
+    let has_own = activity.need().is_some() && frames.clone().any(|it| it.origin == Origin::Own);
+    let inside = frames.skip_while(|it| has_own && it.origin != Origin::Own);
+    (activity, inside.map(|it| it.text()).collect())
+}
+
+/// Whether the thread waits for the same object in both. Nothing if they do not say: `Thread.print`
+/// gives addresses, which change.
+pub fn wants_the_same(first: &Dump, second: &Dump, id: ThreadId) -> Option<bool> {
+    let identity = |dump: &Dump| dump.wanted_by(id).filter(|_| dump.form.is_full())?.identity;
+    Some(identity(first)? == identity(second)?)
+}
+
 /// The frames that every form shows alike.
-fn places(dump: &Dump, thread: Thread) -> impl Iterator<Item = &str> {
+fn outer_frames(dump: &Dump, thread: Thread) -> impl Iterator<Item = &str> {
     let frames = dump.frames(dump.stack(thread.group()));
     frames.filter(|it| !it.is_jdk()).map(|it| it.text())
 }

@@ -1,49 +1,67 @@
-//! From thread dumps to a verdict, its reasons and a scenario.
+//! From thread dumps and pin events to a verdict, its reasons and a scenario.
 //!
-//! Data flows one way: bytes → [`dump`] → [`snapshot`] → [`judge`] → [`report`] or [`scenario`].
+//! Data flows one way:
+//!
+//! 1. `read` turns bytes into [`Evidence`], and [`capture`] takes dumps from a running JVM.
+//! 2. `snapshot` works out what the threads of the latest dump do, and `progress` which have moved.
+//! 3. `judge` finds the hangs, and `pins` ranks the pin events. That is a [`Diagnosis`].
+//! 4. `report` puts it into words, and `scenario` into a program for the explorer.
+//!
+//! All that is known of particular servers, pools and libraries is the table in `known`.
 
+pub mod capture;
 mod dump;
 mod frame;
 mod history;
 mod judge;
+mod known;
+mod pins;
+mod progress;
 mod read;
 mod report;
 mod scenario;
 mod snapshot;
+mod version;
 
-pub use dump::Dump;
-use history::{History, Mismatch};
-use judge::Finding;
+use dump::Dump;
+pub use history::Mismatch;
+use judge::Analysis;
 pub use judge::Verdict;
-pub use read::read;
-use snapshot::Snapshot;
+use pins::{PinSite, Pins};
+pub use read::Error;
+pub use scenario::NoScenario;
 
-/// What the dumps of one process show.
+/// The dumps and pin events of one process. [`Evidence::read`] adds to it.
+#[derive(Debug, Default)]
+pub struct Evidence {
+    dumps: Vec<Dump>,
+    pins: Vec<Pins>,
+}
+
+/// What the evidence shows.
 pub struct Diagnosis<'a> {
-    dumps: &'a [Dump],
-    snapshot: Snapshot<'a>,
-    /// The one that decides the verdict.
-    finding: Finding<'a>,
-    /// Whatever else was found.
-    others: Vec<Finding<'a>>,
+    evidence: &'a Evidence,
+    /// Nothing if there is no dump.
+    analysis: Option<Analysis<'a>>,
+    /// Those that held carriers longest come first.
+    pin_sites: Vec<PinSite<'a>>,
 }
 
 impl<'a> Diagnosis<'a> {
-    /// `dumps` is not empty.
-    pub fn of(dumps: &'a [Dump]) -> Result<Self, Mismatch> {
-        let history = History::of(dumps)?;
-        let snapshot = Snapshot::of(&history);
-        let (finding, others) = judge::judge(&snapshot, &history, dumps);
+    /// Fails if the dumps are of different processes.
+    pub fn of(evidence: &'a Evidence) -> Result<Self, Mismatch> {
         Ok(Self {
-            dumps,
-            snapshot,
-            finding,
-            others,
+            evidence,
+            analysis: history::History::of(&evidence.dumps)?.map(Analysis::of),
+            pin_sites: pins::sites(&evidence.pins),
         })
     }
 
     /// Whether the process is hung.
     pub fn verdict(&self) -> Verdict {
-        self.finding.verdict()
+        match self.analysis.as_ref().map(|it| it.finding.verdict()) {
+            None | Some(Verdict::Healthy) if !self.pin_sites.is_empty() => Verdict::AtRisk,
+            verdict => verdict.unwrap_or(Verdict::Inconclusive),
+        }
     }
 }

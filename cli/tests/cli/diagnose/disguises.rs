@@ -101,8 +101,10 @@ fn a_timer_does_not_make_a_lost_permit_healthy() {
     };
     assert_answer("-", &sleeper("java.util.TimerThread.mainLoop"), UNDECIDED);
 
-    // This one may have the permit.
-    let text = sleeper("Job.work");
+    assert_answer("-", &sleeper("Heartbeat.beat"), UNDECIDED);
+
+    // A task may have the permit.
+    let text = sleeper("Job.work java.util.concurrent.FutureTask.run");
     assert_eq!(report("-", &text)["verdict"], "healthy");
     assert_advised(&text, "a signal that never comes to 2 request threads");
 }

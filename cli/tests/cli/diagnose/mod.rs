@@ -2,6 +2,10 @@
 
 mod disguises;
 mod files;
+mod forms;
+mod pid;
+mod pins;
+mod services;
 mod several;
 mod verdicts;
 
@@ -36,7 +40,7 @@ fn report(files: &str, input: impl AsRef<[u8]>) -> Value {
     let report: Value =
         serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{files}: {}", ran.err));
     let status = match report["verdict"].as_str().unwrap() {
-        "deadlock" | "livelock" => 1,
+        "deadlock" | "livelock" | "stalled" => 1,
         "inconclusive" => 3,
         _ => 0,
     };
@@ -46,6 +50,23 @@ fn report(files: &str, input: impl AsRef<[u8]>) -> Value {
         "{files}"
     );
     report
+}
+
+/// The text report, on one line.
+fn words(files: &str, input: &str) -> String {
+    diagnose("", files, input)
+        .out
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[track_caller]
+fn assert_says(files: &str, input: &str, phrases: &[&str]) {
+    let text = words(files, input);
+    phrases
+        .iter()
+        .for_each(|it| assert!(text.contains(it), "no {it:?} in: {text}"));
 }
 
 /// "deadlock lock-cycle certain", or with no cause "healthy likely".
@@ -65,24 +86,29 @@ fn assert_answer(files: &str, input: &str, expected: &str) {
         "{files}"
     );
 
-    let scenario = report["scenario"].as_str().unwrap();
+    let is_deadlock = !report["cause"].is_null();
+    let Some(scenario) = report["scenario"].as_str() else {
+        return assert!(!is_deadlock && report["no_scenario"].is_string(), "{files}");
+    };
     let (_, command) = scenario
         .lines()
         .nth(2)
         .unwrap()
         .split_once("pinproof ")
         .unwrap();
-    let checked = pinproof(&(command.replace("FILE", "-") + " --format json"), scenario).report();
-    let result = &checked.results[0];
-    if let Some(cause) = report["cause"].as_str() {
+    let checked = pinproof(&(command.replace("FILE", "-") + " --format json"), scenario);
+    let result = &checked.report().results[0];
+    if is_deadlock {
         let found = (
             Some(result.verdict.name()),
             result.cause.map(|it| it.name()),
         );
         assert_eq!(
             found,
-            (report["verdict"].as_str(), Some(cause)),
+            (report["verdict"].as_str(), report["cause"].as_str()),
             "{scenario}"
         );
+    } else if report["verdict"] == "stalled" {
+        assert_eq!(checked.status, 1, "{scenario}");
     }
 }

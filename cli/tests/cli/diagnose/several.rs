@@ -10,8 +10,9 @@ fn threads_that_stay_put_are_stuck() {
             "leakedLock-25.plain.txt",
             "deadlock never-signalled possible",
         ),
-        // Sleepers are never more than a risk.
-        ("sleepers-21.plain.txt", "at-risk likely"),
+        // Sleepers are no deadlock, but the threads behind them have not started.
+        ("sleepers-21.plain.txt", "stalled likely"),
+        ("sleepers-25.plain.txt", "healthy likely"),
     ] {
         assert_answer(&format!("{name} -"), &later(name), expected);
     }
@@ -38,7 +39,10 @@ fn one_dump_given_twice_is_still_one_instant() {
 
 #[test]
 fn other_threads_in_the_same_place_are_slow_and_not_stuck() {
-    let others = later("tracer-21.plain.txt").replace("#24 \"request-1\"", "#99 \"request-9\"");
+    let others = later("tracer-21.plain.txt")
+        .replace("\n#2", "\n#12")
+        .replace("\n#1 ", "\n#99 ");
+    let others = others.replace("\n#1", "\n#71").replace("\n#3", "\n#73");
     assert_answer("tracer-21.json -", &others, "at-risk likely");
     assert_answer("backlog-25.2.json backlog-25.json", "", "healthy likely");
 }

@@ -108,7 +108,7 @@ fn a_process_that_nothing_can_wake_is_not_healthy() {
 #[test]
 fn pins_that_end_by_themselves_are_a_risk_and_no_deadlock() {
     assert_all(
-        "sleepers-21.plain.txt socketReads-21.plain.txt timedWaits-21.plain.txt platformOwner-21.plain.txt
+        "sleepers-21.plain.txt socketReads-21.plain.txt platformOwner-21.plain.txt
          slowInitialiser-25.plain.txt sleeperInSharedMonitor-21.plain.txt waitWithSpares-21.plain.txt",
         "at-risk likely",
     );
@@ -153,8 +153,9 @@ fn what_one_dump_cannot_show_is_inconclusive_with_the_command_to_run() {
     for (file, advice) in [
         ("platformCycle-21.plain.txt", "Thread.print"),
         ("nestedWait-21.plain.txt", "Thread.print"),
-        ("leakedLock-25.plain.txt", "another dump"),
-        ("backlog-25.json", "another dump"),
+        ("leakedLock-25.plain.txt", "another full dump"),
+        ("backlog-25.json", "another full dump"),
+        ("timedWaits-21.plain.txt", "another full dump"),
         ("untrackedVirtualCycle-25.json", "-Djdk.trackAllThreads"),
         (
             "untrackedVirtualCycle-25.plain.txt",

@@ -4,15 +4,13 @@ use itertools::Itertools;
 
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
-    history::{History, Motion},
-    snapshot::{
-        Gap, Group, Holders, Outlook, Placement, Snapshot,
-        activity::{Activity, Need},
-        total,
-    },
+    history::Motion,
+    known::{Meaning, Need},
+    progress::{LONG_ENOUGH, Progress},
+    snapshot::{Gap, Group, Holders, Outlook, Placement, Snapshot, activity::Activity, total},
 };
 
-pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+pub fn judge<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     // A thread that yields in a loop is seen off its carrier as often as on it.
     let has_room = total(snapshot.placed(Placement::Mounted)) < snapshot.busy_carriers;
     let yields =
@@ -32,13 +30,13 @@ pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Findi
     });
     let pins = pins.map(|it| *it.0).collect();
     // If any of them moves, carriers are to be had.
-    let motion = match history.motion(&mounted) {
-        Motion::Still(_) if history.motion(&waiting) == Motion::Moving => Motion::Moving,
+    let motion = match progress.motion(&mounted) {
+        Motion::Still(_) if progress.motion(&waiting) == Motion::Moving => Motion::Moving,
         motion => motion,
     };
     let carriers = Carriers {
         snapshot,
-        history,
+        progress,
         mounted,
         pins,
         waiting,
@@ -48,8 +46,13 @@ pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Findi
     let has = |outlook| outlooks.contains(&outlook);
     if !snapshot.is_saturated() {
         carriers.some_idle()
+    } else if snapshot.gap == Some(Gap::Print)
+        && carriers.mounted.is_empty()
+        && progress.carriers_have_not_run()
+    {
+        Some(carriers.finding(Kind::Starved, Confidence::Possible))
     } else if has(Outlook::Slow) && !has(Outlook::Busy) {
-        Some(carriers.finding(Kind::Saturated, Confidence::Likely))
+        Some(carriers.slow())
     } else if has(Outlook::Slow) {
         carriers.pinned()
     } else if has(Outlook::Busy) {
@@ -63,7 +66,7 @@ pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Findi
 
 struct Carriers<'s, 'a> {
     snapshot: &'s Snapshot<'a>,
-    history: &'s History<'a>,
+    progress: &'s Progress<'s, 'a>,
     /// The threads on the carriers.
     mounted: Vec<&'s Group<'a>>,
     /// Those of them that are blocked for longer than a computation or a file operation takes.
@@ -79,7 +82,7 @@ impl<'a> Carriers<'_, 'a> {
     }
 
     fn is_still(&self) -> bool {
-        matches!(self.motion, Motion::Still(_))
+        self.motion.is_still()
     }
 
     /// Whether some thread could run, if it had a carrier.
@@ -87,6 +90,95 @@ impl<'a> Carriers<'_, 'a> {
         self.waiting
             .iter()
             .any(|it| matches!(it.activity, Activity::Unstarted | Activity::Ready))
+    }
+
+    /// Whether the same threads have had the carriers for long, and all that time work has needed one.
+    fn is_starving(&self) -> bool {
+        let has_waited = |it: &&Group<'a>| match self.progress.seconds {
+            Some(_) => {
+                self.progress.tally(it).stayed > 0
+                    && (it.is_request
+                        || matches!(it.activity, Activity::Unstarted | Activity::Ready))
+            }
+            None => it.activity == Activity::Unstarted,
+        };
+        matches!(self.motion, Motion::Still(seconds) if seconds >= LONG_ENOUGH)
+            && self.waiting.iter().any(has_waited)
+    }
+
+    /// Whether the scheduler would add a carrier for a thread that needed one.
+    fn can_grow(&self) -> bool {
+        self.mounted.iter().all(|it| self.snapshot.gets_spare(it))
+            && !self.snapshot.is_at_max_pool()
+            && !self.has_backlog()
+    }
+
+    /// Whether a platform thread is at work, and so may end a wait with no need of a carrier.
+    fn has_helper(&self) -> bool {
+        self.snapshot
+            .placed(Placement::Platform)
+            .any(Group::is_at_work)
+    }
+
+    /// Whether what the threads on the carriers want to borrow is with a thread that has no carrier.
+    fn lender_has_no_carrier(&self) -> bool {
+        let snapshot = self.snapshot;
+        let has_worker = self.waiting.iter().any(|it| it.is_at_work());
+        let is_lent = |group: &&Group<'a>| {
+            let mut holders = group.holders.groups().into_iter();
+            holders.any(|it| snapshot.groups[it].placement == Placement::Unmounted)
+                || (has_worker && group.activity.need() == Some(Need::Pooled))
+        };
+        self.mounted.iter().any(is_lent) || self.shares_a_queue()
+    }
+
+    /// Every carrier is held, and a timeout, a sleep's end or a peer would free one.
+    fn slow(&self) -> Finding<'a> {
+        let snapshot = self.snapshot;
+        let is_full =
+            total(self.mounted.iter().copied()) >= snapshot.busy_carriers && !self.can_grow();
+        let waits_for_others = |it: &&Group<'a>| {
+            snapshot
+                .roots(it)
+                .iter()
+                .all(|it| it.activity.need().is_some() || it.placement == Placement::Unmounted)
+        };
+        let needs_timeouts =
+            is_full && self.mounted.iter().all(waits_for_others) && !self.has_helper();
+        // If this JVM listens, it may be the peer itself.
+        let may_call_itself = is_full
+            && self.mounted.iter().all(|it| {
+                snapshot
+                    .roots(it)
+                    .iter()
+                    .all(|it| it.activity == Activity::Socket)
+            })
+            && snapshot.groups.iter().any(|it| it.has(Meaning::Acceptor));
+        let (kind, is_supported) = match self.motion {
+            _ if snapshot.gap == Some(Gap::Excerpt) => (Kind::Saturated, true),
+            _ if self.is_starving() => (Kind::Starved, true),
+            _ if needs_timeouts && self.lender_has_no_carrier() => (Kind::Starved, self.is_still()),
+            Motion::Moving => (Kind::Saturated, true),
+            Motion::Unknown if needs_timeouts && self.has_unstarted_task() => {
+                (Kind::Starved, false)
+            }
+            _ if needs_timeouts && snapshot.is_at_max_pool() && self.has_backlog() => {
+                (Kind::Starved, false)
+            }
+            _ if (needs_timeouts || may_call_itself)
+                && self.waiting.iter().any(|it| !it.is_idle()) =>
+            {
+                (Kind::UnclearCarriers, false)
+            }
+            _ => (Kind::Saturated, true),
+        };
+        self.finding(kind, Confidence::likely_if(is_supported))
+    }
+
+    /// Whether a thread waits to start that is not just another request, and so may be the task
+    /// that the threads on the carriers wait for.
+    fn has_unstarted_task(&self) -> bool {
+        self.has_stranger(|it| it.activity == Activity::Unstarted)
     }
 
     /// Whether one of `groups` is not just more of the work that is on the carriers.
@@ -128,7 +220,7 @@ impl<'a> Carriers<'_, 'a> {
             && self.mounted.iter().all(|it| {
                 self.snapshot.outlook(it) == Outlook::Stuck && !self.snapshot.needs_poller(it)
             })
-            && matches!(self.history.motion(&unstarted), Motion::Still(_));
+            && matches!(self.progress.motion(&unstarted), Motion::Still(_));
         match is_passed_over {
             true => Some(self.finding(Kind::WakeUpLost, Confidence::Possible)),
             false => self.pinned(),
@@ -141,7 +233,7 @@ impl<'a> Carriers<'_, 'a> {
         let is_quick = self.motion == Motion::Moving
             || self.snapshot.are_mounts_listed()
             || self.snapshot.gap.is_some()
-            || self.history.motion(&self.waiting) == Motion::Moving;
+            || self.progress.motion(&self.waiting) == Motion::Moving;
         match is_quick {
             true => self.pinned(),
             false => Some(self.finding(Kind::Partial(Gap::Unseen), Confidence::Possible)),
@@ -159,35 +251,94 @@ impl<'a> Carriers<'_, 'a> {
             .collect_vec();
         let is_starved =
             |it: &Group<'_>| it.placement == Placement::Unmounted || snapshot.needs_poller(it);
-        let sees_victim = roots.iter().any(|it| is_starved(it)) || self.shares_a_queue();
+        let sees_victim = roots.iter().any(|it| is_starved(it))
+            || self.lender_has_no_carrier()
+            || roots
+                .iter()
+                .take(1)
+                .any(|it| snapshot.stranded_helper(it).is_some());
         let wants_holder = roots
             .iter()
             .all(|it| it.placement == Placement::Unmounted || it.activity.is_locked_out());
-        let helpers = snapshot
-            .placed(Placement::Platform)
-            .filter(|it| it.is_active())
-            .collect_vec();
+        let has_helper = self.has_helper();
+        let is_quiet = !has_helper && !snapshot.has_background_threads();
+        // A client's event loop looks idle while it waits for the reply that completes a future.
+        let is_client_loop =
+            |it: &Group<'_>| it.activity == Activity::Selecting && !it.has(Meaning::ServerLoop);
+        let may_get_reply = roots.iter().any(|it| it.waits_for_future())
+            && snapshot.placed(Placement::Platform).any(is_client_loop);
+        let has_work = self.waiting.iter().any(|it| !it.is_idle());
         let has_started = self
             .waiting
             .iter()
-            .any(|it| it.activity != Activity::Unstarted);
+            .any(|it| it.activity != Activity::Unstarted && !it.is_idle());
+        let may_be_victim = has_started || self.has_stranger(|it| !it.is_idle());
+        let only_selects = roots.iter().all(|it| it.activity == Activity::Selecting);
 
-        let is_hung = match snapshot.gap {
-            _ if self.motion == Motion::Moving || roots.is_empty() => false,
+        // Before JDK 24 the holder of a monitor keeps its carrier, so it is one of those that wait.
+        let wants_monitor = |it: &Group<'_>| it.activity == Activity::Waiting(Need::Monitor);
+        let is_heartbeat = |it: &Group<'_>| it.activity == Activity::Sleeping && self.is_still();
+        let may_hold_one =
+            |it: &Group<'_>| !(it.is_idle() || wants_monitor(it) || is_heartbeat(it));
+        if snapshot.monitors_pin
+            && snapshot.gap.is_none()
+            && !matches!(self.motion, Motion::Moving | Motion::Replaced)
+            && total(self.mounted.iter().copied()) > 1
+            && roots.iter().all(|it| wants_monitor(it))
+            && !snapshot.placed(Placement::Platform).any(may_hold_one)
+        {
+            return self.finding(Kind::SuspectedCycle, Confidence::likely_if(self.is_still()));
+        }
+
+        let is_deadlock = match snapshot.gap {
+            _ if self.motion == Motion::Moving
+                || roots.is_empty()
+                || only_selects
+                || self.can_grow() =>
+            {
+                false
+            }
             _ if sees_victim => true,
-            Some(_) => helpers.is_empty(),
+            Some(Gap::Excerpt) => false,
+            _ if self.motion == Motion::Replaced => false,
+            Some(_) => is_quiet && !may_get_reply,
             // A thread that never ran holds nothing.
             None if wants_holder => has_started,
-            None if helpers.iter().any(|it| !it.is_main()) => {
-                has_started || self.has_stranger(|_| true)
+            None if snapshot.is_at_max_pool() && has_work => true,
+            None if self.has_unstarted_task() => true,
+            None if has_helper => false,
+            None if self.is_starving() => true,
+            None if may_get_reply => false,
+            // Only more requests wait, so the future is a timer's or a peer's, or is lost.
+            None if !has_started
+                && roots
+                    .iter()
+                    .all(|it| it.is_request && it.waits_for_future()) =>
+            {
+                false
             }
+            // A platform thread that sleeps or reads may feed a queue, but a heartbeat completes no future.
+            None if !is_quiet
+                && roots
+                    .iter()
+                    .any(|it| it.activity.need() == Some(Need::Item)) =>
+            {
+                false
+            }
+            None if !is_quiet => has_work,
             None => !self.waiting.is_empty(),
         };
-        if !is_hung {
-            return self.finding(
-                Kind::Saturated,
-                Confidence::likely_if(self.motion == Motion::Moving),
-            );
+        if !is_deadlock {
+            let is_at_limit = only_selects && snapshot.is_at_max_pool() && self.has_backlog();
+            let (kind, is_supported) = match self.motion {
+                Motion::Moving => (Kind::Saturated, true),
+                // The rules for locks explain a cycle.
+                _ if roots.is_empty() || self.can_grow() => (Kind::Saturated, false),
+                _ if self.is_starving() || is_at_limit => (Kind::Starved, self.is_still()),
+                _ if has_work && (may_be_victim || !has_helper) => (Kind::UnclearCarriers, false),
+                _ => (Kind::Saturated, false),
+            };
+            return self.finding(kind, Confidence::likely_if(is_supported));
         }
         let is_named = self
             .mounted
@@ -195,17 +346,12 @@ impl<'a> Carriers<'_, 'a> {
             .all(|it| matches!(it.holders, Holders::Named(_)));
         // Only a thread that is kept waiting shows that the pool has stopped growing.
         let is_full = (self.has_backlog() && snapshot.spare_carriers == 0) || self.is_still();
-        let is_sure =
-            wants_holder && is_full && (is_named || (self.is_still() && helpers.is_empty()));
+        let is_sure = wants_holder && is_full && (is_named || (self.is_still() && is_quiet));
         let confidence = match snapshot.gap {
             Some(_) => Confidence::likely_if(self.is_still() && snapshot.gap == Some(Gap::Print)),
             None if is_sure && self.mounted.iter().all(|it| !it.is_guessed) => Confidence::Certain,
             None if snapshot.spare_carriers > 0 && !self.has_backlog() => Confidence::Possible,
-            None => Confidence::likely_if(
-                sees_victim
-                    || self.is_still()
-                    || (is_full && helpers.iter().all(|it| it.is_main())),
-            ),
+            None => Confidence::likely_if(sees_victim || self.is_still() || (is_full && is_quiet)),
         };
         self.finding(Kind::Exhausted, confidence)
     }
@@ -245,8 +391,12 @@ impl<'a> Carriers<'_, 'a> {
             yielder.is_some(),
             yielder.is_some() && runners.iter().all(|it| is_in_loop(it)),
         );
-        let is_due =
-            |it: &Group<'_>| !matches!(it.activity, Activity::Waiting(_) | Activity::Socket);
+        let is_due = |it: &Group<'_>| {
+            !matches!(
+                it.activity,
+                Activity::Waiting(_) | Activity::Socket | Activity::Selecting
+            )
+        };
         let has_victim = self.waiting.iter().any(|it| is_due(it));
         let passable = self.snapshot.passable_methods();
         let is_passable = !spins && (yields || runners.iter().any(|it| passable.admits(it)));
@@ -259,15 +409,22 @@ impl<'a> Carriers<'_, 'a> {
 
         let is_hung = match self.motion {
             Motion::Moving => return None,
+            _ if runners.is_empty() && self.is_starving() => {
+                return Some(self.finding(Kind::Starved, Confidence::Likely));
+            }
             // They wait for a platform thread that computes.
             _ if runners.is_empty() => {
                 return Some(self.finding(Kind::Saturated, Confidence::Possible));
             }
+            // The JDK's own code is seldom where a thread spins.
+            _ if !spins && runners.iter().all(|it| it.computes_in_jdk()) => false,
             Motion::Still(_) if has_victim && (!is_passable || has_unstarted) => true,
-            _ if is_passable => false,
+            Motion::Replaced => false,
+            _ if is_passable || self.snapshot.gap == Some(Gap::Excerpt) => false,
             _ if is_unclear && !self.pins.is_empty() => self.has_backlog(),
             _ if !self.pins.is_empty() => false,
             _ if spins => has_victim,
+
             _ => (is_one_place || is_unclear) && self.has_stranger(is_due),
         };
         if !is_hung {
@@ -286,9 +443,7 @@ impl<'a> Carriers<'_, 'a> {
             true if runners.len() > 1 && self.snapshot.monitors_pin => Kind::SuspectedCycle,
             _ => Kind::Spinning,
         };
-        let is_supported = self.is_still()
-            && !is_unclear
-            && (spins || self.has_stranger(|it| it.activity == Activity::Unstarted));
+        let is_supported = self.is_still() && !is_unclear && (spins || self.has_unstarted_task());
         Some(self.finding(kind, Confidence::likely_if(is_supported)))
     }
 }

@@ -1,13 +1,17 @@
 //! Cycles of threads, each wanting what the next holds, in dumps that name the holders.
 
+use itertools::Itertools;
+use pinproof_core::graph;
+
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
     dump::{Dump, Object, Thread},
-    frame::Frame,
+    frame::{Frame, site},
     history::{History, Motion, activity},
-    snapshot::{activity::Need, site},
+    known::Need,
 };
 
+#[derive(Clone, Copy)]
 pub struct Member<'a> {
     pub dump: &'a Dump,
     pub thread: Thread,
@@ -23,9 +27,9 @@ impl<'a> Member<'a> {
 }
 
 /// A cycle lasts, so any of the dumps will do; `latest` is tried first.
-pub fn find<'a>(latest: &'a Dump, dumps: &'a [Dump]) -> Option<Finding<'a>> {
-    let others = dumps.iter().filter(|it| !std::ptr::eq(*it, latest));
-    [latest].into_iter().chain(others).find_map(|dump| {
+pub fn find<'a>(history: &History<'a>) -> Option<Finding<'a>> {
+    let (latest, dumps) = (history.latest, history.dumps);
+    history.all().find_map(|dump| {
         let mut cycles = cycles(dump);
         if !cycles.is_empty() {
             // `lockInterruptibly` can end one, and threads are sampled in turn.
@@ -35,7 +39,7 @@ pub fn find<'a>(latest: &'a Dump, dumps: &'a [Dump]) -> Option<Finding<'a>> {
         let more_cycles = cycles.len().checked_sub(1)?;
         let members = cycles.swap_remove(0);
         let here = members.iter().filter_map(|it| latest.thread(it.thread.id));
-        let culprits = itertools::Itertools::unique(here.map(|it| it.group())).collect();
+        let culprits = here.map(|it| it.group()).unique().collect();
         let kind = Kind::Cycle {
             members,
             more_cycles,
@@ -49,43 +53,28 @@ pub fn find<'a>(latest: &'a Dump, dumps: &'a [Dump]) -> Option<Finding<'a>> {
     })
 }
 
-/// A thread wants one thing at most, so one walk from each finds every cycle.
 fn cycles(dump: &Dump) -> Vec<Vec<Member<'_>>> {
+    // Of many waiters few hold what another wants, and only those can be in a cycle.
+    let holders = dump.wants.iter().filter_map(|it| dump.holder(it.1));
     let mut activities = vec![None; dump.groups.len()];
-    let mut member = |index: usize| {
-        let (id, wants) = dump.wants[index];
-        let holder = dump.holder(wants).filter(|it| it.id != id)?;
-        let next = dump
-            .wants
-            .binary_search_by_key(&holder.id, |it| it.0)
-            .ok()?;
-        let thread = dump.thread(id)?;
+    let members = holders.unique_by(|it| it.id).filter_map(|thread| {
         let doing = *activities[thread.group()].get_or_insert_with(|| activity(dump, thread));
         let need = doing.need().filter(|_| doing.is_locked_out())?;
-        Some((
-            Member {
-                dump,
-                thread,
-                need,
-                wants,
-            },
-            next,
-        ))
+        Some(Member {
+            dump,
+            thread,
+            need,
+            wants: dump.wanted_by(thread.id)?,
+        })
+    });
+    let members = members.sorted_by_key(|it| it.thread.id).collect_vec();
+    let next = |index: usize| {
+        let holder = dump.holder(members[index].wants)?;
+        let next = members.binary_search_by_key(&holder.id, |it| it.thread.id);
+        next.ok().filter(|&it| it != index)
     };
-
-    let mut cycles = Vec::new();
-    let mut is_seen = vec![false; dump.wants.len()];
-    for start in 0..dump.wants.len() {
-        let (mut path, mut at) = (Vec::new(), start);
-        while !std::mem::replace(&mut is_seen[at], true)
-            && let Some((member, next)) = member(at)
-        {
-            path.push((at, member));
-            at = next;
-        }
-        if let Some(first) = path.iter().position(|it| it.0 == at) {
-            cycles.push(path.drain(first..).map(|it| it.1).collect());
-        }
-    }
+    let cycles = graph::cycles(members.len(), next);
     cycles
+        .map(|cycle| cycle.into_iter().map(|it| members[it]).collect())
+        .collect()
 }

@@ -5,30 +5,29 @@ use itertools::Itertools;
 
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
-    history::{History, Motion},
-    snapshot::{
-        Group, Holders, Placement, Snapshot,
-        activity::{Activity, Need},
-        total,
-    },
+    frame::Frame,
+    history::Motion,
+    known::Need,
+    progress::Progress,
+    snapshot::{Group, Holders, Placement, Snapshot, activity::Activity, total},
 };
 
 /// How many groups that wait for locks are compared with each other.
 const QUEUED: usize = 32;
 
-pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+pub fn judge<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     let findings = [
-        initialisers(snapshot, history),
-        joiners(snapshot, history),
-        locked_out(snapshot, history),
-        passed_by(snapshot, history),
-        unclear(snapshot, history),
+        initialisers(snapshot, progress),
+        joiners(snapshot, progress),
+        locked_out(snapshot, progress),
+        passed_by(snapshot, progress),
+        unclear(snapshot, progress),
     ];
     findings.into_iter().flatten().min_by_key(Finding::rank)
 }
 
 /// Threads that seem to run inside the initialisers of different classes may wait for each other's.
-fn initialisers<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+fn initialisers<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     let class = |it: &Group<'a>| {
         it.frames
             .iter()
@@ -38,15 +37,15 @@ fn initialisers<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Fi
     let may_wait =
         |it: &&Group<'a>| it.activity.is_busy() && it.may_wait_for_class() && class(it).is_some();
     let inside = snapshot.groups.iter().filter(may_wait).collect_vec();
-    let motion = history.motion(&inside);
+    let motion = progress.motion(&inside);
     // `Thread.print` would have named the class that they wait for.
     let is_cycle = !inside.iter().map(|it| class(it)).all_equal()
         && motion != Motion::Moving
-        && !history.prints_any(&inside);
+        && !progress.history.prints_any(&inside);
     is_cycle.then(|| {
         Finding::new(
             Kind::SuspectedCycle,
-            Confidence::likely_if(motion != Motion::Unknown),
+            Confidence::likely_if(motion.is_still()),
             &inside,
             motion,
         )
@@ -54,7 +53,7 @@ fn initialisers<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Fi
 }
 
 /// If every virtual thread waits for a virtual thread to end, some of them form a cycle.
-fn joiners<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+fn joiners<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     let all = snapshot
         .placed(Placement::Mounted)
         .chain(snapshot.without_carrier())
@@ -66,12 +65,12 @@ fn joiners<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding
         && snapshot
             .placed(Placement::Unmounted)
             .all(|it| it.site().is_some() || it.calls("subPollerLoop"));
-    let motion = is_cycle.then(|| history.motion(&all))?;
+    let motion = is_cycle.then(|| progress.motion(&all))?;
     (motion != Motion::Moving)
         .then(|| Finding::new(Kind::SuspectedCycle, Confidence::Likely, &all, motion))
 }
 
-fn locked_out<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+fn locked_out<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     let is_stranded = |group: &&Group<'a>| {
         // Where owners are listed, a monitor that has none is just changing hands.
         let is_free = group.stack.state.is_some()
@@ -89,22 +88,14 @@ fn locked_out<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Find
             && snapshot.roots(group).iter().all(is_stuck)
     };
     let stranded = snapshot.groups.iter().filter(is_stranded).collect_vec();
-    let motion = history.motion(&stranded);
+    let motion = progress.motion(&stranded);
     if stranded.is_empty() || motion == Motion::Moving {
         return None;
     }
     let finding = |kind, confidence| Some(Finding::new(kind, confidence, &stranded, motion));
 
-    let is_still = motion != Motion::Unknown;
-    let active = snapshot
-        .groups
-        .iter()
-        .filter(|it| it.is_active())
-        .collect_vec();
-    // A main thread that only sleeps is keeping the process alive.
-    let is_quiet = active
-        .iter()
-        .all(|it| it.is_main() && !it.activity.is_busy());
+    let is_still = motion.is_still();
+    let is_quiet = !snapshot.groups.iter().any(Group::is_active);
     let roots = stranded
         .iter()
         .flat_map(|it| snapshot.roots(it))
@@ -142,7 +133,7 @@ fn locked_out<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Find
 
 /// A thread that works further on in the same method may hold another lock of the same kind. It
 /// does not explain a queue that it outlasts, or more locks than such threads could hold.
-fn passed_by<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+fn passed_by<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     let is_queued = |it: &&Group<'a>| {
         it.activity.is_locked_out()
             && it.activity.need().is_some_and(Need::is_lock)
@@ -171,10 +162,10 @@ fn passed_by<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Findi
             .filter_map(|it| snapshot.dump.wanted_by(it.id))
             .unique()
             .count();
-        let motion = history.motion(&queue);
+        let motion = progress.motion(&queue);
         let is_outnumbered = locks > total(suspects.iter().copied()) && motion != Motion::Moving;
-        let is_outlasted = history.motion(&suspects) == Motion::Moving
-            && queue.iter().all(|it| history.is_stagnant(it));
+        let is_outlasted = progress.motion(&suspects) == Motion::Moving
+            && queue.iter().all(|it| progress.history.is_stagnant(it));
         (is_outnumbered || is_outlasted)
             .then(|| Finding::new(Kind::UnclearHolder, Confidence::Possible, &queue, motion))
     })
@@ -194,30 +185,31 @@ fn wanted_things(snapshot: &Snapshot<'_>, groups: &[&Group<'_>]) -> usize {
             .sample
             .iter()
             .map(|thread| match snapshot.dump.wanted_by(thread.id) {
-                Some(object) => (Some(object), 0, 0),
+                Some(object) => (Some(object), None, 0),
                 // Unlike a lock, a monitor cannot be left locked, so its waiters alone make a cycle.
-                None if group.activity.need() == Some(Need::Monitor) => (None, group.id, thread.id),
-                None => (None, group.id, 0),
+                None if group.activity.need() == Some(Need::Monitor) => (None, None, thread.id),
+                // One line may take several locks, but only a thread that has been past it holds one.
+                None if group.holders != Holders::Unknown => (None, None, group.sample[0].id),
+                None => (None, group.caller().map(Frame::text), 0),
             })
     });
     things.unique().take(2).count()
 }
 
 /// Before JDK 25, two threads in a cycle of monitors look like two that compute.
-fn unclear<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+fn unclear<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     let passable = snapshot.passable_methods();
     let is_unclear = |it: &&Group<'a>| {
         it.activity == Activity::Unclear
-            && it.site().is_some()
+            && !it.is_idle()
             && !(it.stack.is_virtual && passable.admits(it))
     };
     let unclear = snapshot.groups.iter().filter(is_unclear).collect_vec();
-    let motion = history.motion(&unclear);
+    let motion = progress.motion(&unclear);
     // One alone may be blocked behind a thread that waits with a monitor in its hand.
-    let mut rest = snapshot
-        .groups
-        .iter()
-        .filter(|it| it.site().is_some() && !it.is_main() && it.activity != Activity::Unclear);
+    let mut rest = snapshot.groups.iter().filter(|it| {
+        !it.is_idle() && !it.is_main() && it.activity != Activity::Unclear && it.site().is_some()
+    });
     let is_lone_suspect = unclear.iter().any(|it| !it.is_main())
         && !rest.clone().any(Group::is_active)
         && rest.any(|it| it.placement != Placement::Unmounted || !snapshot.monitors_pin);

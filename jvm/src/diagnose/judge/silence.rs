@@ -5,39 +5,26 @@ use itertools::Itertools;
 
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
-    history::{History, Motion},
-    snapshot::{
-        Group, Placement, Snapshot,
-        activity::{Activity, Need},
-    },
+    history::Motion,
+    known::{Meaning, Need},
+    progress::Progress,
+    snapshot::{Group, Placement, Snapshot, activity::Activity},
 };
 
-/// Frames of the JVM's own threads, which start no work of the program.
-const HOUSEKEEPING: [&str; 8] = [
-    "java.lang.ref.",
-    "jdk.internal.ref.",
-    "jdk.internal.vm.ThreadDumper",
-    "java.lang.VirtualThread.unblock",
-    "java.util.concurrent.DelayScheduler",
-    "java.util.concurrent.ForkJoinPool.awaitWork",
-    "sun.nio.ch.Poller.pollLoop",
-    "sun.nio.ch.Poller.pollerLoop",
-];
-
-pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Finding<'a>> {
+pub fn judge<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
     let unsignalled = snapshot
         .groups
         .iter()
         .filter(|it| it.awaits_signal())
         .collect_vec();
     if snapshot.groups.iter().any(may_act) {
-        return unanswered(snapshot, history, unsignalled);
+        return unanswered(snapshot, progress, unsignalled);
     }
-    let motion = history.motion(&unsignalled);
+    let motion = progress.motion(&unsignalled);
     (!unsignalled.is_empty() && motion != Motion::Moving).then(|| {
         Finding::new(
             Kind::Silent,
-            Confidence::likely_if(motion != Motion::Unknown),
+            Confidence::likely_if(motion.is_still()),
             &unsignalled,
             motion,
         )
@@ -48,29 +35,25 @@ pub fn judge<'a>(snapshot: &Snapshot<'a>, history: &History<'a>) -> Option<Findi
 /// could bring it.
 fn unanswered<'a>(
     snapshot: &Snapshot<'a>,
-    history: &History<'a>,
+    progress: &Progress<'_, 'a>,
     mut waiters: Vec<&Group<'a>>,
 ) -> Option<Finding<'a>> {
     waiters.retain(|it| matches!(it.activity.need(), Some(Need::Future | Need::Permit)));
-    let is_at_work = |it: &Group<'_>| match it.activity {
-        Activity::Unstarted => true,
-        // These keep a service alive.
-        Activity::Sleeping if it.is_main() => false,
-        Activity::Socket if it.calls("accept") => false,
-        _ => it.is_active(),
-    };
-    let motion = history.motion(&waiters);
-    (!waiters.is_empty() && motion != Motion::Moving && !snapshot.groups.iter().any(is_at_work))
+    let motion = progress.motion(&waiters);
+    // A thread that has not started gives nothing back, but may be the task that they wait for.
+    let is_starting = snapshot.idle_carriers > 0
+        && progress.seconds.is_none()
+        && waiters.iter().all(|it| it.waits_for_future())
+        && snapshot
+            .groups
+            .iter()
+            .any(|it| it.activity == Activity::Unstarted);
+    let is_answered = is_starting || motion == Motion::Moving || !progress.is_standstill();
+    (!waiters.is_empty() && !is_answered)
         .then(|| Finding::new(Kind::UnclearSignal, Confidence::Possible, &waiters, motion))
 }
 
 fn may_act(group: &Group<'_>) -> bool {
-    let keeps_house = || {
-        group
-            .frames
-            .iter()
-            .any(|frame| HOUSEKEEPING.iter().any(|it| frame.method().starts_with(it)))
-    };
     match group.activity {
         Activity::Waiting(_) | Activity::Service => false,
         _ if matches!(
@@ -80,6 +63,7 @@ fn may_act(group: &Group<'_>) -> bool {
         {
             false
         }
-        _ => group.site().is_some() || !keeps_house(),
+        _ if group.writes_dump() => false,
+        _ => group.site().is_some() || !group.has(Meaning::Housekeeping),
     }
 }

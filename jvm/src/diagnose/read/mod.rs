@@ -1,11 +1,15 @@
 //! Finds the dumps in a stream, among whatever else was saved with them.
 
 mod input;
+mod jfr;
 mod json;
 mod lines;
+mod loose;
+mod pin_text;
+mod prefix;
 mod text;
 mod tidy;
-mod tokens;
+mod unlabelled;
 
 use std::{
     fmt,
@@ -15,20 +19,35 @@ use std::{
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::dump::Dump;
+use super::{
+    Evidence,
+    dump::{Dump, Object},
+};
 use input::Input;
 
+/// Why a file gives no evidence.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Error {
+    /// It cannot be read.
     Io(io::Error),
+    /// This line is too long.
     LongLine(u64),
+    /// It has only white space.
     Empty,
     /// It has zero bytes.
     Binary,
+    /// It is text of another kind.
     NoDump,
+    /// It has only the stack traces of exceptions.
+    Exception,
+    /// It is a flight recording that is damaged in the chunk that starts at this byte.
+    Recording(u64),
     /// A dump starts, and ends on this line before its first thread.
     NoThreads(u64),
 }
+
+impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
@@ -38,7 +57,8 @@ impl From<io::Error> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let take = "take one with `jcmd PID Thread.dump_to_file -format=json FILE`, and pass FILE";
+        let take = "run `pinproof diagnose --pid PID`, or pass the FILE of \
+                    `jcmd PID Thread.dump_to_file -format=json FILE`";
         match self {
             Self::Io(error) => write!(f, "{error}"),
             Self::LongLine(line) => {
@@ -55,6 +75,15 @@ impl fmt::Display for Error {
                  unpack it if it is compressed, or {take}"
             ),
             Self::NoDump => write!(f, "it is not a thread dump; {take}"),
+            Self::Exception => write!(
+                f,
+                "it is the stack trace of an exception, not a thread dump; {take}"
+            ),
+            Self::Recording(byte) => write!(
+                f,
+                "the flight recording is cut short or damaged in the chunk at byte {byte}; \
+                 write it again with `jcmd PID JFR.dump filename=FILE`"
+            ),
             Self::NoThreads(line) => {
                 write!(
                     f,
@@ -65,24 +94,54 @@ impl fmt::Display for Error {
     }
 }
 
-/// Every dump in `reader`, which is at least one.
-pub fn read(source: &str, reader: impl Read) -> Result<Vec<Dump>, Error> {
+impl Evidence {
+    /// Adds every dump and pin event in `reader`. Reports call it `source`.
+    pub fn read(&mut self, source: &str, mut reader: impl Read) -> Result<(), Error> {
+        let mut start = Vec::new();
+        (&mut reader)
+            .take(jfr::MAGIC.len() as u64)
+            .read_to_end(&mut start)?;
+        let whole = start.as_slice().chain(reader);
+        let mut found = match start == jfr::MAGIC {
+            true => Self {
+                dumps: Vec::new(),
+                pins: vec![jfr::read(whole)?],
+            },
+            false => read_text(whole)?,
+        };
+        for dump in &mut found.dumps {
+            source.clone_into(&mut dump.source);
+            dump.finish();
+        }
+        for pins in &mut found.pins {
+            source.clone_into(&mut pins.source);
+        }
+        self.dumps.append(&mut found.dumps);
+        self.pins.append(&mut found.pins);
+        Ok(())
+    }
+}
+
+fn read_text(reader: impl Read) -> Result<Evidence, Error> {
     let decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
         .build(reader);
-    let mut input = Input::new(tidy::Tidy::new(decoded));
+    let mut input = Input::new(prefix::Unprefixed::new(tidy::Tidy::new(decoded)));
     let nothing = match input.peek(1024)? {
         start if start.trim_ascii().is_empty() && start.len() < 1024 => Error::Empty,
         start if start.contains(&0) => Error::Binary,
         _ => Error::NoDump,
     };
-    let mut text = text::Reader::default();
+    let (mut text, mut json) = (text::Reader::default(), json::Found::default());
     loop {
         let number = input.line;
         if json::starts(input.peek(json::LOOKAHEAD)?) {
-            text.end_dump();
-            text.dumps.push(json::read(&mut input)?);
+            json.read(&mut input)?;
+            if !json.dumps.is_empty() {
+                text.end_dump();
+                text.dumps.append(&mut json.dumps);
+            }
         } else if let Some(line) = input.next_line()? {
             text.line(number, line);
         } else {
@@ -91,29 +150,33 @@ pub fn read(source: &str, reader: impl Read) -> Result<Vec<Dump>, Error> {
     }
     text.end_dump();
 
-    let mut dumps = text.dumps;
-    let stump = dumps
-        .iter()
-        .find_map(|it| it.truncated)
-        .map(Error::NoThreads);
+    let (mut dumps, loose) = (text.dumps, text.loose.finish());
+    let pins: Vec<_> = [json.pins, text.events.finish(), loose.pins]
+        .into_iter()
+        .flatten()
+        .collect();
+    let stump = dumps.iter().find_map(|it| it.truncated);
+    dumps.extend(json.pieces);
     dumps.retain(|it| !it.threads.is_empty());
-    for dump in &mut dumps {
-        source.clone_into(&mut dump.source);
-        dump.finish();
+    if dumps.iter().any(|it| !it.is_excerpt) {
+        dumps.retain(|it| !it.is_excerpt);
+    } else if dumps.is_empty() && pins.is_empty() && stump.is_none() {
+        dumps.extend(loose.excerpt);
     }
-    match dumps.is_empty() {
-        true => Err(stump.unwrap_or(nothing)),
-        false => Ok(dumps),
+    match stump {
+        _ if !dumps.is_empty() || !pins.is_empty() => Ok(Evidence { dumps, pins }),
+        Some(line) => Err(Error::NoThreads(line)),
+        None if loose.has_exception => Err(Error::Exception),
+        None => Err(nothing),
     }
+}
+
+fn lossy(raw: &[u8]) -> String {
+    String::from_utf8_lossy(raw).into_owned()
 }
 
 fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
     str::from_utf8(digits).ok()?.parse().ok()
-}
-
-/// The 21 of `21.0.10+7`.
-fn major_version(version: &[u8]) -> Option<u32> {
-    number(version.split(|it| !it.is_ascii_digit()).next()?)
 }
 
 fn seconds(time: &[u8]) -> Option<f64> {
@@ -122,7 +185,7 @@ fn seconds(time: &[u8]) -> Option<f64> {
 }
 
 /// The object written `a.B@1f`.
-fn identity(dump: &mut Dump, written: &[u8]) -> Option<super::dump::Object> {
+fn identity(dump: &mut Dump, written: &[u8]) -> Option<Object> {
     let at = memchr::memrchr(b'@', written)?;
     dump.intern_object(&written[..at], Some(&written[at + 1..]))
 }

@@ -1,9 +1,15 @@
-//! The plain form and `Thread.print`, a line at a time. Lines that belong to neither are skipped.
+//! The dumps that are text, a line at a time. Lines that belong to none are skipped.
 
 use rustc_hash::FxHashMap;
 
-use super::lines::{self, Detail, Head, Header};
-use crate::diagnose::dump::{Draft, Dump, Form, Mount, Object, State};
+use super::{
+    lines::{self, Detail, Head, Header},
+    loose, pin_text,
+};
+use crate::diagnose::{
+    dump::{Draft, Dump, Form, Mount, Object, State},
+    version::Version,
+};
 
 /// Neither form escapes a name, so a header may span lines. This many are joined.
 const HEADER_LINES: usize = 32;
@@ -11,13 +17,13 @@ const HEADER_LINES: usize = 32;
 #[derive(Default)]
 pub struct Reader {
     pub dumps: Vec<Dump>,
+    pub loose: loose::Reader,
+    pub events: pin_text::Reader,
     open: Option<Open>,
     /// The last three lines that were not part of a thread, the latest last.
     heads: [Head; 3],
     /// The start of a header whose name goes on, and how many lines that is.
     unclosed: (Vec<u8>, usize),
-    /// Between the end of `Thread.print`'s threads and the next dump.
-    epilogue: Option<Epilogue>,
 }
 
 /// A dump that is being read.
@@ -26,8 +32,11 @@ struct Open {
     draft: Draft,
     in_thread: bool,
     after_blank: bool,
-    /// The CPU time and the age of the thread in `draft`.
-    times: Option<(f64, f64)>,
+    deadlocks: Deadlocks,
+    /// Whether `Thread.print`'s end mark has been read.
+    has_ended: bool,
+    /// Whether it is from `jhsdb`, which writes no end mark.
+    is_from_debugger: bool,
     last_line: u64,
     /// Whether it would be truncated if it ended here.
     is_ragged: bool,
@@ -35,7 +44,7 @@ struct Open {
 
 /// The JVM's own report of deadlocks, which names the owners of locks even without `-l`.
 #[derive(Default)]
-struct Epilogue {
+struct Deadlocks {
     lock: Option<Object>,
     holders: FxHashMap<Vec<u8>, Vec<Object>>,
 }
@@ -56,11 +65,13 @@ impl Reader {
             if let Some(open) = &mut self.open {
                 open.after_blank = true;
             }
+            self.loose.blank();
+        } else if self.events.line(line) {
         } else if let Some(jdk) = lines::print_title(line) {
             self.start_print(number, jdk);
-        } else if let Some(epilogue) = &mut self.epilogue
-            && let Some(open) = &mut self.open
-            && epilogue.line(&mut open.dump, line)
+        } else if let Some(open) = &mut self.open
+            && !open.in_thread
+            && open.deadlocks.line(&mut open.dump, line)
         {
         } else if self.header(number, line) {
         } else if let Some(open) = &mut self.open
@@ -75,28 +86,27 @@ impl Reader {
     }
 
     pub fn end_dump(&mut self) {
-        let (is_unclosed, epilogue) = (self.unclosed.1 > 0, self.epilogue.take());
+        let is_unclosed = self.unclosed.1 > 0;
         self.unclosed = Default::default();
         let Some(mut open) = self.open.take() else {
             return;
         };
         open.is_ragged |= open.in_thread && !open.after_blank && !open.is_at_root();
         open.end_thread();
-        let is_headless = open.dump.truncated.is_some();
-        if is_headless && open.dump.groups.keys().all(|it| it.frames.is_empty()) {
+        if open.dump.is_excerpt && open.dump.groups.keys().all(|it| it.frames.is_empty()) {
             // Only a line that looks like a header.
             return;
         }
         let is_whole = match open.dump.form {
-            Form::Print => epilogue.is_some(),
+            _ if open.dump.is_excerpt => true,
+            Form::Print if !open.is_from_debugger => open.has_ended,
+            Form::Print | Form::Management => !open.dump.threads.is_empty(),
             _ => !open.is_ragged && !is_unclosed && !open.dump.threads.is_empty(),
         };
         if !is_whole {
             open.dump.truncated = Some(open.last_line);
         }
-        if let Some(epilogue) = epilogue {
-            epilogue.name_holders(&mut open.dump);
-        }
+        open.deadlocks.name_holders(&mut open.dump);
         self.dumps.push(open.dump);
     }
 
@@ -108,13 +118,15 @@ impl Reader {
             draft: Draft::default(),
             in_thread: false,
             after_blank: false,
-            times: None,
+            deadlocks: Deadlocks::default(),
+            has_ended: false,
+            is_from_debugger: false,
             last_line: number,
             is_ragged: false,
         })
     }
 
-    fn start_print(&mut self, number: u64, jdk: Option<u32>) {
+    fn start_print(&mut self, number: u64, jdk: Option<Version>) {
         let mut dump = Dump::new(Form::Print);
         dump.jdk = jdk;
         if let [_, before, Head::Time(time)] = self.heads {
@@ -130,20 +142,24 @@ impl Reader {
     fn header(&mut self, number: u64, line: &[u8]) -> bool {
         let (form, header) = match line[0] {
             b'#' => (Form::Plain, lines::plain_header(line)),
-            b'"' => (Form::Print, lines::print_header(line)),
+            b'"' => match lines::print_header(line) {
+                None => (Form::Management, lines::management_header(line)),
+                header => (Form::Print, header),
+            },
             _ => return false,
         };
         let Some(header) = header else {
             return false;
         };
         let open = match &mut self.open {
-            Some(open) if open.dump.form == form && self.epilogue.is_none() => open,
+            Some(open) if open.takes(form, &header) => open,
             _ => {
                 let open = self.start(number, Dump::new(form));
-                open.dump.truncated = Some(number);
+                open.dump.is_excerpt = form != Form::Management;
                 open
             }
         };
+        open.dump.form = form;
         open.start_thread(&header);
         open.last_line = number;
         self.heads = Default::default();
@@ -153,7 +169,8 @@ impl Reader {
     /// False once the lines so far turn out to be no header.
     fn continue_header(&mut self, number: u64, line: &[u8]) -> bool {
         let (mut text, count) = std::mem::take(&mut self.unclosed);
-        let is_new = lines::print_header(line).is_some() && line.get(1) != Some(&b' ');
+        let header = lines::print_header(line).or_else(|| lines::management_header(line));
+        let is_new = header.is_some() && line.get(1) != Some(&b' ');
         if count >= HEADER_LINES || is_new || lines::print_title(line).is_some() {
             return false;
         }
@@ -170,7 +187,7 @@ impl Reader {
             // A log line may fall into the middle of a stack, but not into one that has ended.
             let has_ended = open.after_blank || open.is_at_root();
             let starts_header = match open.dump.form {
-                Form::Print => line[0] == b'"' && self.epilogue.is_none(),
+                Form::Print => line[0] == b'"' && !open.has_ended && !line.ends_with(b"\":"),
                 _ => lines::plain_header_start(line).is_some(),
             };
             if starts_header {
@@ -184,14 +201,25 @@ impl Reader {
             if has_ended || is_last {
                 open.end_thread();
             }
-            if is_last {
-                self.epilogue.get_or_insert_default();
-            }
+            open.has_ended |= is_last;
         }
+        if let Some(jdk) = lines::jhsdb_title(line) {
+            let open = self.start(number, Dump::new(Form::Print));
+            (open.dump.jdk, open.is_from_debugger) = (Some(jdk), true);
+            return;
+        }
+        self.loose.line(line);
         self.heads = [self.heads[1], self.heads[2], lines::head(line)];
         let (pid, time, jdk) = match self.heads {
             [Head::Number(pid), Head::Time(time), Head::Version(jdk)] => (pid, time, jdk),
-            [Head::Number(pid), Head::Time(time), Head::Number(jdk)] => (pid, time, jdk as u32),
+            [Head::Number(pid), Head::Time(time), Head::Number(jdk)] => (
+                pid,
+                time,
+                Version {
+                    feature: jdk as u32,
+                    update: 0,
+                },
+            ),
             _ => return,
         };
         let dump = &mut self.start(number, Dump::new(Form::Plain)).dump;
@@ -200,21 +228,38 @@ impl Reader {
 }
 
 impl Open {
+    /// Whether a thread in that form is the next of this dump.
+    fn takes(&self, form: Form, header: &Header<'_>) -> bool {
+        match (self.dump.form, form, self.dump.threads.first()) {
+            // Spring Boot borrows the title of `Thread.print`.
+            (Form::Print, Form::Management, None) => !self.in_thread,
+            // This form has no title, so a dump ends where its first thread comes again.
+            (Form::Management, Form::Management, Some(first)) => header.id != Some(first.id),
+            (ours, theirs, _) => ours == theirs && !self.has_ended,
+        }
+    }
+
     fn start_thread(&mut self, header: &Header<'_>) {
         self.end_thread();
         (self.after_blank, self.is_ragged) = (false, false);
         if let Some(id) = header.id {
-            (self.in_thread, self.times) = (true, header.times);
+            self.in_thread = true;
+            self.dump.clocks.extend(header.clock.map(|it| (id, it)));
             self.draft.id = id;
             self.draft.name.extend(header.name);
             self.draft.stack.is_virtual = header.is_virtual;
             self.draft.stack.state = header.state;
+            if let Some(written) = header.wants {
+                self.detail(Detail::Awaits(written));
+            }
         }
     }
 
     fn end_thread(&mut self) {
-        if std::mem::take(&mut self.in_thread) {
-            self.dump.add(&mut self.draft);
+        match std::mem::take(&mut self.in_thread) {
+            true if self.is_from_debugger => self.dump.add_merged(&mut self.draft, Dump::add),
+            true => self.dump.add(&mut self.draft),
+            false => {}
         }
     }
 
@@ -238,30 +283,25 @@ impl Open {
             dump.intern_object(class, Some(identity))
         };
         match detail {
-            Detail::Frame(raw) => {
-                let decode = |raw: &[u8]| String::from_utf8_lossy(raw).into_owned();
-                draft.stack.frames.push(dump.intern_frame(raw, decode));
-            }
+            Detail::Frame(raw, decode) => draft.stack.frames.push(dump.frames.intern(raw, decode)),
             Detail::State(state) => draft.stack.state = state,
             Detail::Holds(written) => draft.holds.extend(object(written)),
-            Detail::Awaits(written) => draft.wants = object(written),
-            Detail::Enters(written) => {
+            Detail::Awaits(written) | Detail::Enters(written) => {
                 draft.wants = object(written);
-                draft.stack.state = Some(State::Blocked);
+                draft.owner = lines::owner(written).or(draft.owner);
+                // Spring Boot writes "waiting to lock" for a `ReentrantLock` too.
+                if matches!(detail, Detail::Enters(_)) && dump.form != Form::Management {
+                    draft.stack.state = Some(State::Blocked);
+                }
             }
             Detail::AwaitsClass(class) => {
                 draft.wants = dump.intern_object(class, None);
                 draft.stack.waits_for_class = true;
             }
-            Detail::Carrying(thread) => {
-                let (cpu_seconds, age_seconds) = self.times.unwrap_or((f64::NAN, f64::NAN));
-                dump.mounts.push(Mount {
-                    thread,
-                    carrier: draft.id,
-                    cpu_seconds,
-                    age_seconds,
-                });
-            }
+            Detail::Carrying(thread) => dump.mounts.push(Mount {
+                thread,
+                carrier: draft.id,
+            }),
             Detail::Mounted(id) => {
                 dump.add(draft);
                 draft.id = id;
@@ -272,7 +312,7 @@ impl Open {
     }
 }
 
-impl Epilogue {
+impl Deadlocks {
     /// Whether the line was one of its own.
     fn line(&mut self, dump: &mut Dump, line: &[u8]) -> bool {
         if let Some((class, address)) = lines::contested_lock(line) {
@@ -289,6 +329,9 @@ impl Epilogue {
     }
 
     fn name_holders(mut self, dump: &mut Dump) {
+        if self.holders.is_empty() {
+            return;
+        }
         let mut holds = Vec::new();
         dump.wants.sort_unstable();
         for &thread in &dump.threads {

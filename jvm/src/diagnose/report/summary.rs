@@ -1,21 +1,23 @@
-//! A finding in one sentence, and what would settle it.
+//! A finding in one sentence.
 
+use itertools::Itertools;
 use pinproof_report::phrase::count;
 
 use super::words::{self, every_carrier, some};
 use crate::diagnose::{
+    dump::Form,
     history::Motion,
     judge::{Confidence, Finding, Kind, Member, Verdict},
     snapshot::{Gap, Placement, Snapshot, activity::Activity, total},
 };
-
-const TAKE_JSON: &str = "`jcmd PID Thread.dump_to_file -format=json FILE`";
 
 pub fn sentence(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
     let answer = match (finding.verdict(), finding.confidence) {
         (Verdict::Healthy, _) => "Healthy",
         (Verdict::AtRisk, _) => "At risk",
         (Verdict::Inconclusive, _) => "Cannot tell",
+        (Verdict::Stalled, Confidence::Likely) => "Stalled",
+        (Verdict::Stalled, _) => "Perhaps stalled",
         (_, Confidence::Certain) => "Hung",
         (_, Confidence::Likely) => "Probably hung",
         (_, Confidence::Possible) => "Perhaps hung",
@@ -25,7 +27,13 @@ pub fn sentence(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
 
 pub fn reason(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
     let culprits = || finding.culprits.iter().map(|&it| &snapshot.groups[it]);
-    let these = some(culprits().map(|it| words::whole(snapshot, it)), "group");
+    let these = words::wholes(snapshot, &culprits().collect_vec());
+    // Thread.print may show the carriers and not their threads.
+    let these = if these.is_empty() {
+        "threads that the dump does not show".into()
+    } else {
+        these
+    };
     let held = format!(
         "{} {} held by {these}",
         every_carrier(snapshot),
@@ -49,6 +57,17 @@ pub fn reason(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
                 "{held}, and the JDK's socket pollers, which are virtual threads, have no carrier to wake them from"
             )
         }
+        Kind::Exhausted
+            if let Some((helper, queue)) = culprits()
+                .take(1)
+                .find_map(|it| snapshot.stranded_helper(it)) =>
+        {
+            format!(
+                "{held}, and {}, which may be the one to release them, queues for a lock behind {}, with no carrier to run on",
+                words::who(snapshot, &[helper]),
+                words::who(snapshot, &[queue])
+            )
+        }
         Kind::Exhausted => {
             let suspect = culprits()
                 .flat_map(|it| snapshot.roots(it))
@@ -58,7 +77,7 @@ pub fn reason(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
                     _ => snapshot.releaser(it),
                 });
             let suspect =
-                suspect.map(|it| format!(" (the best guess is {})", words::who(snapshot, it)));
+                suspect.map(|it| format!(" (the best guess is {})", words::who(snapshot, &[it])));
             format!(
                 "{held}, and the thread that would release them{} has no carrier to run on",
                 suspect.unwrap_or_default()
@@ -67,6 +86,19 @@ pub fn reason(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
         Kind::WakeUpLost => format!(
             "a thread waits to start beside an idle carrier, and the other carriers are held by {these}"
         ),
+        Kind::Starved if finding.culprits.is_empty() => {
+            format!("{held}, and no carrier has run between the dumps")
+        }
+        Kind::Starved => format!("{held}, and other threads get no carrier to run on"),
+        Kind::Stalled if finding.motion.is_still() => format!("work has stopped at {these}"),
+        Kind::Stalled => format!("no thread is at work that could give anything back to {these}"),
+        Kind::UnclearCarriers => {
+            format!("{held}, and it is hung if what ends those waits needs a virtual thread to run")
+        }
+        Kind::UnclearProgress if finding.motion.is_still() => {
+            format!("this may be stuck, or may only be slow or idle: {these}")
+        }
+        Kind::UnclearProgress => format!("nothing shows that this work gets on: {these}"),
         Kind::Abandoned => format!("no thread is on its way to release {these}"),
         Kind::Silent => format!(
             "no thread runs, sleeps or listens on a socket, so nothing is left to wake {these}"
@@ -97,10 +129,13 @@ pub fn reason(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
         Kind::Pinned => {
             format!("carriers are held by {these}, and enough such threads would hold them all")
         }
-        Kind::Healthy => healthy(snapshot),
+        Kind::Healthy { has_moved: true } => {
+            format!("work has moved on between the dumps, {}", healthy(snapshot))
+        }
+        Kind::Healthy { .. } => healthy(snapshot),
     };
     match finding.motion {
-        Motion::Still(seconds) if !matches!(finding.kind, Kind::Healthy) => {
+        Motion::Still(seconds) if !matches!(finding.kind, Kind::Healthy { .. }) => {
             format!("{reason}; the dumps show no change in {seconds:.0} s.")
         }
         _ => reason + ".",
@@ -127,7 +162,32 @@ fn cycle(members: &[Member<'_>], more_cycles: usize) -> String {
 
 fn partial(snapshot: &Snapshot<'_>, gap: Gap) -> String {
     let left_out = match gap {
-        Gap::Print => "Thread.print and jstack leave out virtual threads".into(),
+        Gap::Print => match snapshot.dump.form {
+            Form::Management => {
+                "ThreadMXBean and Spring Boot's actuator leave out virtual threads".into()
+            }
+            _ => {
+                "Thread.print, jstack and jhsdb leave out the virtual threads that have no carrier"
+                    .into()
+            }
+        },
+        Gap::Excerpt => {
+            let groups = snapshot
+                .groups
+                .iter()
+                .filter(|it| !it.placement.is_carrier());
+            let groups = groups
+                .sorted_by_key(|it| (it.placement != Placement::Mounted, it.is_idle()))
+                .collect_vec();
+            let shown = if groups.is_empty() {
+                "only carriers".into()
+            } else {
+                words::wholes(snapshot, &groups)
+            };
+            return format!(
+                "this is an excerpt, so it does not show whether any carrier is free or any work moves. It has {shown}"
+            );
+        }
         Gap::Untracked(unlisted) => {
             format!("the dump leaves out {}", count(unlisted, "virtual thread"))
         }
@@ -168,33 +228,4 @@ fn healthy(snapshot: &Snapshot<'_>) -> String {
         Some(_) => format!("no carrier is held by a blocked thread, and {locks}"),
         None => format!("there are no virtual threads, and {locks}"),
     }
-}
-
-/// What would confirm or refute the finding. Nothing if it is certain.
-pub fn settle(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> Option<String> {
-    let print = "`jcmd PID Thread.print -l`";
-    let again = "take another dump 10 s later and pass both; threads that have not moved are stuck";
-    let heap = "a heap dump (`jcmd PID GC.heap_dump FILE`) shows a lock's holder as `exclusiveOwnerThread`, and its queue";
-    let is_unclear = finding.culprits.iter().any(|&it| {
-        let group = &snapshot.groups[it];
-        group.is_guessed || group.activity == Activity::Unclear
-    });
-    let is_alone = finding.motion == Motion::Unknown;
-    Some(match (&finding.kind, snapshot.gap) {
-        _ if finding.confidence == Confidence::Certain => return None,
-        (_, Some(Gap::Print)) => format!("run {TAKE_JSON}, and pass that file too."),
-        (_, Some(Gap::Truncated)) => format!("run {TAKE_JSON} again, and pass the whole file. If it breaks off at a thread's name, use -format=plain."),
-        (_, Some(Gap::Untracked(_))) => format!("start the JVM without -Djdk.trackAllThreads=false, and run {TAKE_JSON}."),
-        (_, Some(Gap::PerhapsUntracked | Gap::Unseen)) => format!("run {TAKE_JSON}; that form counts the threads that it omits."),
-        (Kind::Healthy, _) if is_alone => format!("{again}, unless they wait for work."),
-        (Kind::Healthy, _) => "a wait for a signal that never comes looks like a wait for work, so check that those listed are idle.".into(),
-        _ if is_unclear => format!("run {print} too, and pass both; it tells threads that are blocked from those that run."),
-        _ if is_alone => format!("{again}."),
-        (Kind::Spinning | Kind::UnclearRunners, _) => "read the loop at that line; it is a hang if only another virtual thread can end it.".into(),
-        (Kind::SuspectedCycle | Kind::Abandoned | Kind::UnclearHolder, _) => format!("{heap}."),
-        (Kind::Saturated | Kind::Pinned, _) => "read the code at that line; a sleep or a timed wait is a hang if a loop repeats it until another virtual thread acts.".into(),
-        (Kind::UnclearSignal, _) => "find what should end those waits; it is a hang if that task has ended, or can never start.".into(),
-        (Kind::Silent, _) => "it is idle, and not hung, only if something outside Java is to wake it.".into(),
-        _ => "find what ends those waits; it is a hang only if that needs a virtual thread to run.".into(),
-    })
 }

@@ -2,8 +2,8 @@
 
 use super::words::{self, some, who};
 use crate::diagnose::{
-    Diagnosis,
-    judge::{Confidence, Kind},
+    judge::{Analysis, Confidence, Kind},
+    known::Need,
     snapshot::{Group, Holders, Placement, activity::Activity},
 };
 
@@ -17,7 +17,7 @@ pub struct Wait {
     pub holder: Option<(String, Confidence)>,
 }
 
-impl<'a> Diagnosis<'a> {
+impl<'a> Analysis<'a> {
     /// The waits that bear on a hang, of the groups `shown`.
     pub(super) fn waits(&self, shown: &[&Group<'a>]) -> Vec<Wait> {
         let mut waits = Vec::new();
@@ -27,7 +27,7 @@ impl<'a> Diagnosis<'a> {
             let pairs = members.iter().zip(members.iter().cycle().skip(1));
             waits.extend(pairs.take(MEMBERS).map(|(member, next)| Wait {
                 waiter: member.dump.label(member.thread),
-                wants: words::thing(member.dump, member.need, Some(member.wants)),
+                wants: words::thing(member.need, &[], Some((member.dump, member.wants))),
                 holder: Some((next.dump.label(next.thread), Confidence::Certain)),
             }));
         }
@@ -38,23 +38,28 @@ impl<'a> Diagnosis<'a> {
                 .iter()
                 .all(|it| listed.iter().any(|member| member.thread.id == it.id))
         };
+        let rest: Vec<_> = shown.iter().copied().filter(|it| !is_listed(it)).collect();
         waits.extend(
-            shown
+            words::alike(&self.snapshot, &rest)
                 .iter()
-                .filter(|it| !is_listed(it))
                 .filter_map(|it| self.wait(it)),
         );
         waits
     }
 
-    fn wait(&self, group: &Group<'a>) -> Option<Wait> {
+    fn wait(&self, groups: &[&Group<'a>]) -> Option<Wait> {
         let snapshot = &self.snapshot;
-        let waiter = who(snapshot, group);
+        let (waiter, group) = (who(snapshot, groups), groups[0]);
         if matches!(group.activity, Activity::Unstarted | Activity::Ready)
             && snapshot.is_saturated()
         {
             let mounted: Vec<_> = snapshot.placed(Placement::Mounted).collect();
-            let names = some(mounted.iter().map(|it| who(snapshot, it)), "group");
+            let names = some(
+                words::alike(snapshot, &mounted)
+                    .iter()
+                    .map(|it| who(snapshot, it)),
+                "group",
+            );
             let holder = (!mounted.is_empty()).then_some((names, Confidence::Certain));
             return Some(Wait {
                 waiter,
@@ -62,18 +67,23 @@ impl<'a> Diagnosis<'a> {
                 holder,
             });
         }
-        let need = group
-            .activity
-            .need()
-            .filter(|it| it.has_holder() || group.placement == Placement::Mounted)?;
+        let need = group.activity.need().filter(|it| {
+            it.has_holder() || *it == Need::Pooled || group.placement == Placement::Mounted
+        })?;
+        let helper = snapshot
+            .stranded_helper(group)
+            .filter(|_| group.placement == Placement::Mounted);
         let holder = match &group.holders {
+            Holders::Unknown if helper.is_some() => {
+                helper.map(|it| (who(snapshot, &[it.0]), Confidence::Possible))
+            }
             Holders::Unknown
                 if group.placement == Placement::Mounted
-                    && matches!(self.finding.kind, Kind::Exhausted) =>
+                    && matches!(self.finding.kind, Kind::Exhausted | Kind::Starved) =>
             {
                 snapshot.releaser(group).map(|it| {
                     (
-                        format!("{}, with no carrier", who(snapshot, it)),
+                        format!("{}, with no carrier", who(snapshot, &[it])),
                         Confidence::Possible,
                     )
                 })
@@ -85,7 +95,9 @@ impl<'a> Diagnosis<'a> {
             )),
             Holders::Suspected(groups) => {
                 let names = some(
-                    groups.iter().map(|&it| who(snapshot, &snapshot.groups[it])),
+                    groups
+                        .iter()
+                        .map(|&it| who(snapshot, &[&snapshot.groups[it]])),
                     "group",
                 );
                 let is_one = groups.len() == 1 && snapshot.groups[groups[0]].count == 1;
@@ -96,11 +108,7 @@ impl<'a> Diagnosis<'a> {
                 })
             }
         };
-        let wants = words::thing(
-            snapshot.dump,
-            need,
-            snapshot.dump.wanted_by(group.sample[0].id),
-        );
+        let wants = words::thing(need, &group.frames, words::wanted(snapshot, group));
         Some(Wait {
             waiter,
             wants,

@@ -4,17 +4,16 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{
-    outline::{thread_kind, thread_name},
     script::{Code, Script, block, class_name, method_name, place, remark},
+    stalls::{thread_kind, thread_name},
     waits::{self, Wait},
 };
 use crate::diagnose::{
     judge::Kind,
+    known::Need,
+    pins::Pin,
     report::words,
-    snapshot::{
-        Group, Outlook, Pin, Placement, Snapshot,
-        activity::{Activity, Need},
-    },
+    snapshot::{Group, Outlook, Placement, Snapshot, activity::Activity},
 };
 
 /// A hang at this size is the same hang at any, and a fix is proved in a moment.
@@ -54,7 +53,7 @@ pub fn model<'a>(
     let only_waits = roles
         .iter()
         .all(|it| model.activity(it.root).need() == Some(Need::Notify));
-    if only_waits && snapshot.monitors_pin && matches!(kind, Kind::Exhausted) {
+    if only_waits && snapshot.monitors_pin && matches!(kind, Kind::Exhausted | Kind::Starved) {
         script.setting(&remark(
             "max_pool carriers",
             "GUESS: the pool is at its limit, or its spare carrier has retired",
@@ -146,6 +145,10 @@ impl<'a> Model<'_, 'a> {
             (Kind::Exhausted, it) if it.is_busy() => Activity::Waiting(Need::Monitor),
             // With a spare carrier to come, JDK 21's defect would not show.
             (Kind::WakeUpLost, _) => Activity::Waiting(Need::Latch),
+            // All that matters of these is that they hold a carrier and ask for a spare.
+            (Kind::Exhausted | Kind::Starved, _) if self.snapshot.gets_spare(group) => {
+                Activity::Waiting(Need::Notify)
+            }
             (_, Activity::Unclear | Activity::Spinning) => Activity::Running,
             (_, it) => it,
         }
@@ -234,6 +237,11 @@ impl<'a> Model<'_, 'a> {
                     "GUESS: a monitor of its own pins it; this JDK's dump names none",
                 )
             }
+            Pin::ClassLoading => ("native".into(), "class loading pins as a native frame does"),
+            Pin::Carrier => (
+                "native".into(),
+                "it blocks its carrier, as under a native frame",
+            ),
             Pin::Native if group.visible_pin().is_some() => {
                 ("native".into(), "a native frame is on its stack")
             }

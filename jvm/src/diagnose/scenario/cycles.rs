@@ -1,15 +1,17 @@
 //! Scenarios in which threads wait for each other's locks.
 
 use super::{
-    outline::{thread_kind, thread_name},
     script::{Code, Script, block, class_name, method_name, place, remark},
+    stalls::{thread_kind, thread_name},
 };
 use crate::diagnose::{
     dump::State,
     frame::Frame,
     judge::Member,
+    known::Need,
+    pins::Pin,
     report::words,
-    snapshot::{Group, Pin, Snapshot, activity::Need},
+    snapshot::{Group, Snapshot},
 };
 
 /// A longer cycle is shortened to this many threads.

@@ -1,10 +1,8 @@
 //! Each kind of wait as code, with the code that ends it.
 
 use super::script::{Code, Script, block, method_name, place, remark};
-use crate::diagnose::snapshot::{
-    Group,
-    activity::{Activity, Need},
-};
+use crate::diagnose::known::Need;
+use crate::diagnose::snapshot::{Group, activity::Activity};
 
 pub struct Wait {
     /// What the waiting threads do.
@@ -48,10 +46,14 @@ pub fn declare(script: &mut Script, group: &Group<'_>, activity: Activity, times
                 lines(["@.writeLock()", &hold, "@.writeUnlock()"], &it),
             )
         }
-        Some(Need::Permit) => {
+        Some(need @ (Need::Permit | Need::Pooled)) => {
             let it = object(
                 script,
-                "permits",
+                if need == Need::Pooled {
+                    "pool"
+                } else {
+                    "permits"
+                },
                 "semaphore @ = 1 // GUESS: the number of permits",
             );
             (
@@ -128,7 +130,7 @@ pub fn declare(script: &mut Script, group: &Group<'_>, activity: Activity, times
         }
         None => {
             let call = match activity {
-                Activity::Socket => "socketIo()",
+                Activity::Socket | Activity::Selecting => "socketIo()",
                 Activity::Native => "fileIo()",
                 Activity::Sleeping => "sleep()",
                 _ => "yield()",

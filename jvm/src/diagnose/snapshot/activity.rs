@@ -3,37 +3,11 @@
 use crate::diagnose::{
     dump::{Stack, State},
     frame::{Frame, unqualified},
+    known::{Meaning, Need, Origin},
 };
 
-/// What a blocked thread needs from another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Need {
-    Monitor,
-    Class,
-    Lock,
-    ReadLock,
-    WriteLock,
-    Notify,
-    Condition,
-    Permit,
-    Latch,
-    Item,
-    Room,
-    Future,
-    Join,
-    Unpark,
-}
-
-impl Need {
-    /// Whether some thread must be holding it. Anybody may give a signal, even a thread to come.
-    pub fn has_holder(self) -> bool {
-        matches!(self, Self::Monitor | Self::Class) || self.is_lock()
-    }
-
-    pub fn is_lock(self) -> bool {
-        matches!(self, Self::Lock | Self::ReadLock | Self::WriteLock)
-    }
-}
+/// How many of a library's frames may lie between a wait and the method that it stands for.
+const WRAPPERS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Activity {
@@ -52,6 +26,8 @@ pub enum Activity {
     Native,
     Sleeping,
     Socket,
+    /// In `Selector.select`.
+    Selecting,
     /// With no timeout.
     Waiting(Need),
     TimedWaiting(Need),
@@ -89,6 +65,7 @@ pub fn is_machinery(frame: &Frame) -> bool {
         "jdk.internal.misc.",
         "jdk.internal.vm.Continuation",
         "java.lang.System$",
+        "java.lang.VirtualThread$",
     ];
     frame.is_jdk() && (whole.contains(&class) || starts.iter().any(|it| class.starts_with(it)))
 }
@@ -104,42 +81,66 @@ pub fn classify(frames: &[&Frame], stack: &Stack) -> Activity {
     let (calls, callers) = frames.split_at(frames.iter().take_while(|it| is_machinery(it)).count());
     let count = |method| calls.iter().filter(|it| it.method() == method).count();
     let called = |names: &[&str]| calls.iter().any(|it| names.contains(&it.name()));
-    let waiting = |need, timed| match timed {
-        true => Activity::TimedWaiting(need),
-        false => Activity::Waiting(need),
+    // What a library makes of the JDK's wait counts for more: its future, its queue or its pool.
+    let waiting = |plain: Need, is_timed| {
+        let wrappers = callers
+            .iter()
+            .take(WRAPPERS)
+            .take_while(|it| it.origin == Origin::Library);
+        let needs = calls
+            .iter()
+            .chain(wrappers)
+            .filter_map(|it| match it.meaning {
+                Some(Meaning::Waits(need)) => Some(need),
+                _ => None,
+            });
+        let need = match needs.last().unwrap_or(plain) {
+            need if !need.has_holder() && pool(frames).is_some() => Need::Pooled,
+            need => need,
+        };
+        match is_timed {
+            true if need == Need::Unpark => Activity::Sleeping,
+            true => Activity::TimedWaiting(need),
+            false => Activity::Waiting(need),
+        }
+    };
+    let is_parked = called(&["park", "parkNanos", "parkUntil", "parkOnCarrierThread"]);
+    let selects = || {
+        let mut inner = frames.iter().take_while(|it| it.is_jdk() || it.is_native());
+        inner.any(|it| it.means(Meaning::Selector))
     };
 
-    if stack.waits_for_class {
+    // From JDK 26 on, a thread that waits for a class may unmount, with no frame to show for it.
+    let is_preempted =
+        stack.is_virtual && stack.state == Some(State::Waiting) && may_initialise(top);
+    if stack.waits_for_class || is_preempted {
         Activity::Waiting(Need::Class)
     } else if stack.state == Some(State::Blocked) {
         Activity::Waiting(Need::Monitor)
-    } else if called(&["park", "parkNanos", "parkUntil", "sleep"]) && !is_at_rest(calls, stack) {
+    } else if (is_parked || called(&["sleep"])) && !is_at_rest(calls, stack) {
         Activity::Running
     } else if called(&["sleep", "sleepNanos"]) {
-        Activity::Sleeping
+        pool(frames).map_or(Activity::Sleeping, |_| Activity::TimedWaiting(Need::Pooled))
     } else if called(&["yield", "tryYield", "onSpinWait"]) {
         Activity::Spinning
-    } else if top.class() == "java.lang.Object" && top.name().starts_with("wait") {
-        // The forms with no argument call those with one.
-        let joins = count("java.lang.Thread.join");
-        let timed = match stack.state {
+    } else if is_object_wait(top) {
+        // The forms with no argument call those with one. `wait(0)` looks timed and is not.
+        let is_timed = match stack.state {
             Some(state) => state == State::TimedWaiting,
-            None => count("java.lang.Object.wait") < 2 && joins < 2,
+            None => count("java.lang.Object.wait") < 2 && count("java.lang.Thread.join") < 2,
         };
-        waiting(if joins > 0 { Need::Join } else { Need::Notify }, timed)
-    } else if called(&["park", "parkNanos", "parkUntil"]) {
-        let caller = callers.first().map_or("", |it| it.class());
+        waiting(Need::Notify, is_timed)
+    } else if (is_parked || top.is_native()) && selects() {
+        Activity::Selecting
+    } else if is_parked {
         // `close` waits a day at a time, for ever.
-        let timed = called(&["parkNanos", "parkUntil"]) && !called(&["close"]);
-        match calls.iter().rev().find_map(|it| need(it)) {
-            // The JDK's own platform threads end these waits.
-            Some(Need::Future) if caller == "jdk.internal.net.http.HttpClientImpl" => {
+        let is_timed = called(&["parkNanos", "parkUntil"]) && !called(&["close"]);
+        match callers.first() {
+            Some(it) if it.means(Meaning::Peer) || it.class() == "sun.nio.ch.Poller" => {
                 Activity::Socket
             }
-            Some(Need::Condition) if caller == "java.lang.ProcessImpl" => Activity::Native,
-            None if caller == "sun.nio.ch.Poller" => Activity::Socket,
-            None if timed => Activity::Sleeping,
-            need => waiting(need.unwrap_or(Need::Unpark), timed),
+            Some(it) if it.means(Meaning::Process) => Activity::Native,
+            _ => waiting(Need::Unpark, is_timed),
         }
     } else if top.is_native() && is_socket_call(top) && !stack.is_virtual {
         Activity::Socket
@@ -152,41 +153,36 @@ pub fn classify(frames: &[&Frame], stack: &Stack) -> Activity {
     }
 }
 
+/// The name of the pool that the innermost call from the user's code borrows from.
+pub fn pool(frames: &[&Frame]) -> Option<&'static str> {
+    let inner = frames.iter().take_while(|it| it.origin != Origin::Own);
+    let names = inner.filter_map(|it| match it.meaning {
+        Some(Meaning::Pool(name)) => Some(name),
+        _ => None,
+    });
+    names.last()
+}
+
+pub fn is_object_wait(top: &Frame) -> bool {
+    top.method().starts_with("java.lang.Object.wait")
+}
+
+/// Whether it parks as a platform thread does. A virtual thread does so only under its carrier's name.
+pub fn parks_as_carrier(frames: &[&Frame]) -> bool {
+    matches!(frames, [top, caller, ..] if top.method() == "jdk.internal.misc.Unsafe.park"
+        && caller.class() == "java.util.concurrent.locks.LockSupport")
+}
+
 /// Whether it has really blocked, and is not on its way into or out of `calls`.
 fn is_at_rest(calls: &[&Frame], stack: &Stack) -> bool {
-    let is_pinned = calls.iter().any(|it| it.name() == "parkOnCarrierThread");
+    let is_pinned =
+        calls.iter().any(|it| it.name() == "parkOnCarrierThread") || parks_as_carrier(calls);
     match calls[0].name() {
         _ if stack.is_virtual && !is_pinned && (stack.is_mounted || calls[0].is_native()) => false,
         name => ["park", "sleep", "yield"]
             .iter()
             .any(|it| name.starts_with(it)),
     }
-}
-
-/// What a call of this method of `java.util.concurrent` waits for.
-fn need(frame: &Frame) -> Option<Need> {
-    let (class, name) = (unqualified(frame.class()), frame.name());
-    let is_queue = class.ends_with("Queue") || class.ends_with("Deque");
-    Some(match class {
-        "VirtualThread" if name == "joinNanos" => Need::Join,
-        "ReentrantLock" => Need::Lock,
-        "ReentrantReadWriteLock$ReadLock" => Need::ReadLock,
-        "ReentrantReadWriteLock$WriteLock" => Need::WriteLock,
-        "StampedLock" if name.contains("ead") => Need::ReadLock,
-        "StampedLock" => Need::WriteLock,
-        "Semaphore" => Need::Permit,
-        "CountDownLatch" | "CyclicBarrier" | "Phaser" | "Exchanger" => Need::Latch,
-        "CompletableFuture" | "FutureTask" | "ForkJoinTask"
-            if name.starts_with("get") || name == "join" =>
-        {
-            Need::Future
-        }
-        _ if name == "awaitTermination" || name == "awaitAll" => Need::Join,
-        _ if class.ends_with("$ConditionObject") => Need::Condition,
-        _ if is_queue && (name.starts_with("take") || name.starts_with("poll")) => Need::Item,
-        _ if is_queue => Need::Room,
-        _ => return None,
-    })
 }
 
 fn is_socket_call(frame: &Frame) -> bool {

@@ -8,8 +8,10 @@ use crate::diagnose::{
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gap {
-    /// `Thread.print` has no unmounted threads.
+    /// `Thread.print` and `ThreadMXBean` have no unmounted threads.
     Print,
+    /// It is some threads out of a dump.
+    Excerpt,
     /// A JSON dump of the process counts this many threads that it does not list.
     Untracked(u64),
     /// The scheduler has run, and a plain dump does not count the threads that it omits.
@@ -26,11 +28,12 @@ impl Snapshot<'_> {
             .all()
             .filter(|it| it.form == Form::Json && it.truncated.is_none());
         match (self.dump.form, counting.map(|it| it.unlisted).max()) {
+            _ if self.dump.is_excerpt => Some(Gap::Excerpt),
             _ if self.dump.truncated.is_some() || self.is_cut() => Some(Gap::Truncated),
-            (Form::Print, _) => self
+            (Form::Print | Form::Management, _) => self
                 .dump
                 .jdk
-                .is_none_or(|it| it >= 19)
+                .is_none_or(|it| it.feature >= 19)
                 .then_some(Gap::Print),
             (_, Some(0)) => None,
             (_, Some(unlisted)) => Some(Gap::Untracked(unlisted)),

@@ -4,9 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Group, Placement, Snapshot,
-    activity::{Activity, Need, is_machinery},
+    activity::{Activity, is_machinery},
 };
-use crate::diagnose::dump::{Form, GroupId, Thread};
+use crate::diagnose::{
+    dump::{GroupId, Thread},
+    known::Need,
+};
 
 /// How many holders are kept for one group, and how many groups a chain of waits is followed to.
 const HOLDERS: usize = 8;
@@ -88,7 +91,11 @@ impl<'a> Snapshot<'a> {
 
     fn callers(&self) -> Callers<'a> {
         let may_want = |it: &&Group<'a>| {
-            it.activity == Activity::Unclear || it.activity.need().is_some_and(Need::has_holder)
+            it.activity == Activity::Unclear
+                || it
+                    .activity
+                    .need()
+                    .is_some_and(|it| it.has_holder() || it == Need::Pooled)
         };
         let wanted = self
             .groups
@@ -153,6 +160,10 @@ impl<'a> Snapshot<'a> {
             Activity::Waiting(need) | Activity::TimedWaiting(need) if need.is_lock() => {
                 (need, further_on(&|_| true))
             }
+            Activity::Waiting(Need::Pooled) | Activity::TimedWaiting(Need::Pooled) => {
+                (Need::Pooled, further_on(&|it| !it.queues_with(group)))
+            }
+            Activity::Waiting(Need::Class) => (Need::Class, class_suspects(group, initialisers)),
             Activity::Unclear | Activity::Waiting(Need::Monitor) if is_stateless => {
                 // From JDK 24 on, a thread that still has its carrier is not entering a monitor.
                 let may_enter = self.monitors_pin
@@ -166,7 +177,7 @@ impl<'a> Snapshot<'a> {
                     false => (Need::Monitor, suspects),
                 }
             }
-            Activity::Running if !is_stateless && self.dump.form != Form::Print => {
+            Activity::Running if !is_stateless && self.dump.form.is_full() => {
                 (Need::Class, class_suspects(group, initialisers))
             }
             _ => (Need::Monitor, Vec::new()),
@@ -197,6 +208,8 @@ impl<'a> Snapshot<'a> {
             Activity::Spinning if root.id == group.id => Outlook::Busy,
             _ if root.placement == Placement::Unmounted => Outlook::Stuck,
             Activity::Waiting(_) => Outlook::Stuck,
+            // An event loop goes back to its selector, so it never gives up its carrier.
+            Activity::Selecting if root.id == group.id && self.gets_spare(root) => Outlook::Stuck,
             Activity::Socket if self.needs_poller(root) => Outlook::Stuck,
             activity if activity.is_busy() => Outlook::Busy,
             _ => Outlook::Slow,
@@ -213,23 +226,52 @@ impl<'a> Snapshot<'a> {
 
     /// The thread with no carrier that is most likely the one to end the wait of `group`.
     pub fn releaser(&self, group: &Group<'a>) -> Option<&Group<'a>> {
+        if let Some((_, queue)) = self.stranded_helper(group) {
+            return Some(queue);
+        } else if self.monitors_pin && group.activity.need() == Some(Need::Monitor) {
+            // Before JDK 24 the holder of a monitor is never unmounted.
+            return None;
+        }
         let holders = group.holders.groups();
         // A thread that never ran holds nothing, but may well be the one to give a signal.
-        let is_held = group
-            .activity
-            .need()
-            .is_some_and(|it| it.has_holder() || it == Need::Permit);
+        let is_held = group.activity.need().is_some_and(Need::is_borrowed);
         self.without_carrier()
-            .filter(|it| it.id != group.id)
+            .filter(|it| it.id != group.id && !(is_held && it.frames.is_empty()))
             .min_by_key(|it| {
-                let is_unfit = it.frames.is_empty() == is_held;
                 (
                     !holders.contains(&it.id),
-                    !(is_held && it.queues_with(group)),
+                    it.is_idle(),
+                    // The head of a lock's queue strands the rest. A pool needs a borrower to finish.
+                    it.queues_with(group)
+                        != (is_held && group.activity.need() != Some(Need::Pooled)),
                     it.activity != Activity::Sleeping,
-                    is_unfit,
+                    !it.frames.is_empty(),
+                    self.stem(it.sample[0]) == self.stem(group.sample[0]) && !is_held,
                 )
             })
+    }
+
+    /// A platform thread that may be the one to complete the future of `group`, as a client's I/O
+    /// thread is, and the threads with no carrier behind which it queues for a lock.
+    pub fn stranded_helper(&self, group: &Group<'a>) -> Option<(&Group<'a>, &Group<'a>)> {
+        let lock_class = |it: &Group<'a>| {
+            it.caller()
+                .filter(|_| it.activity.need().is_some_and(Need::is_lock))
+                .map(|it| it.class())
+        };
+        let helpers = self
+            .placed(Placement::Platform)
+            .filter(|it| group.waits_for_future() && !it.is_request);
+        let mut helpers = helpers
+            .filter_map(|it| Some((it, lock_class(it)?)))
+            .take(HOLDERS);
+        helpers.find_map(|(helper, class)| {
+            Some((
+                helper,
+                self.without_carrier()
+                    .find(|it| lock_class(it) == Some(class))?,
+            ))
+        })
     }
 
     /// Whether it is pinned in a socket operation that only a virtual thread can end.

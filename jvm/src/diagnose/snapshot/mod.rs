@@ -1,132 +1,26 @@
-//! One dump, understood: what each group of threads does, where it sits, and whom it waits for.
+//! One dump, understood: what each group of threads does, where it is, and whom it waits for.
 
 pub mod activity;
 mod gap;
+mod group;
 mod holders;
 mod placement;
 mod spares;
 
+use itertools::Itertools;
+use pinproof_core::{Profile, policy::PoolSize};
+use rustc_hash::FxHashSet;
+
 use super::{
-    dump::{Dump, Form, GroupId, Stack, Thread},
-    frame::{Frame, Origin},
+    dump::{Dump, Thread},
     history::History,
+    known::{self, Meaning, Need},
+    pins::Pin,
 };
-use activity::{Activity, Need};
+use activity::Activity;
 pub use gap::Gap;
+pub use group::{Group, Placement, total};
 pub use holders::{Holders, Outlook};
-
-/// Where a thread is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Placement {
-    Platform,
-    BusyCarrier,
-    IdleCarrier,
-    Mounted,
-    Unmounted,
-}
-
-impl Placement {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Platform | Self::BusyCarrier | Self::IdleCarrier => "platform",
-            Self::Mounted => "mounted",
-            Self::Unmounted => "unmounted",
-        }
-    }
-}
-
-/// Why a virtual thread that blocks cannot unmount.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pin<'a> {
-    Monitor,
-    Initialiser(&'a Frame),
-    Native,
-}
-
-/// The threads of one group.
-pub struct Group<'a> {
-    pub id: GroupId,
-    pub count: usize,
-    pub sample: &'a [Thread],
-    pub stack: &'a Stack,
-    /// The innermost first.
-    pub frames: Vec<&'a Frame>,
-    pub activity: Activity,
-    /// Whether `activity` is inferred from other threads, and not read from a dump.
-    pub is_guessed: bool,
-    pub placement: Placement,
-    pub holders: Holders,
-}
-
-impl<'a> Group<'a> {
-    pub fn site(&self) -> Option<&'a Frame> {
-        site(self.frames.iter().copied())
-    }
-
-    /// The frame that asked to block.
-    pub fn caller(&self) -> Option<&'a Frame> {
-        self.frames
-            .iter()
-            .copied()
-            .find(|it| !activity::is_machinery(it))
-    }
-
-    /// The innermost frame that pins on every JDK.
-    pub fn visible_pin(&self) -> Option<Pin<'a>> {
-        let mut frames = self.frames.iter().enumerate();
-        frames.find_map(|(depth, frame)| match depth {
-            _ if frame.is_initialiser() => Some(Pin::Initialiser(frame)),
-            1.. if frame.is_native() && !activity::is_machinery(frame) => Some(Pin::Native),
-            _ => None,
-        })
-    }
-
-    /// Whether one of the JDK's methods of that name is on its stack.
-    pub fn calls(&self, name: &str) -> bool {
-        self.frames
-            .iter()
-            .any(|it| it.is_jdk() && it.name() == name)
-    }
-
-    /// Whether that class, or one inside it, is on its stack.
-    pub fn is_in(&self, class: &str) -> bool {
-        self.frames.iter().any(|it| it.class().starts_with(class))
-    }
-
-    pub fn writes_dump(&self) -> bool {
-        self.is_in("jdk.internal.vm.ThreadDumper")
-    }
-
-    /// Whether it waits, with no timeout, for a signal that may never come. A thread that waits
-    /// for an item waits for work, and `main` may only keep the process alive.
-    pub fn awaits_signal(&self) -> bool {
-        matches!(self.activity, Activity::Waiting(need) if need != Need::Item && !need.has_holder())
-            && self.site().is_some()
-            && !self.is_main()
-    }
-
-    pub fn may_wait_for_class(&self) -> bool {
-        self.frames
-            .first()
-            .is_some_and(|it| activity::may_initialise(it))
-    }
-
-    /// Whether both wait for the same kind of thing at the same place.
-    pub fn queues_with(&self, other: &Self) -> bool {
-        self.activity.need().is_some()
-            && (self.activity.need(), self.caller()) == (other.activity.need(), other.caller())
-    }
-
-    pub fn is_main(&self) -> bool {
-        self.placement == Placement::Platform
-            && self.frames.last().is_some_and(|it| it.name() == "main")
-    }
-
-    /// Whether it is in the program's code, and will go on without another thread's help.
-    pub fn is_active(&self) -> bool {
-        !matches!(self.activity, Activity::Waiting(_)) && self.site().is_some()
-    }
-}
 
 pub struct Snapshot<'a> {
     pub dump: &'a Dump,
@@ -139,6 +33,7 @@ pub struct Snapshot<'a> {
     pub gap: Option<Gap>,
     /// Whether sockets are polled by virtual threads, as on Linux from JDK 22.
     pollers_need_carriers: bool,
+    pub profile: Profile,
     /// Whether `synchronized` pins, as it does before JDK 24.
     pub monitors_pin: bool,
 }
@@ -149,7 +44,13 @@ impl<'a> Snapshot<'a> {
         let groups = dump.groups.iter().enumerate().map(|(id, (stack, group))| {
             let frames: Vec<_> = dump.frames(stack).collect();
             let seen = activity::classify(&frames, stack);
+            let is_named = |start: &&str| dump.name(group.sample[0]).starts_with(start);
+            let is_request = frames.iter().any(|it| it.means(Meaning::Request))
+                || (stack.is_virtual
+                    && !frames.is_empty()
+                    && known::REQUEST_THREADS.iter().any(is_named));
             Group {
+                is_request,
                 id,
                 count: group.count,
                 sample: &group.sample,
@@ -161,7 +62,12 @@ impl<'a> Snapshot<'a> {
                 holders: Holders::Unknown,
             }
         });
-        let has_states = dump.form != Form::Print && dump.has_owners();
+        // With no version to go by, only JDK 25 and later write states in the full forms.
+        let profile = match dump.jdk {
+            Some(jdk) => Profile::of_version(jdk.feature).unwrap_or(Profile::Jdk21),
+            None if dump.form.is_full() && dump.has_owners() => Profile::Jdk25,
+            None => Profile::Jdk21,
+        };
         let mut snapshot = Self {
             dump,
             groups: groups.collect(),
@@ -170,11 +76,13 @@ impl<'a> Snapshot<'a> {
             spare_carriers: 0,
             gap: None,
             pollers_need_carriers: false,
-            monitors_pin: dump.jdk.map_or(!has_states, |it| it < 24),
+            profile,
+            monitors_pin: profile.policy().monitors_pin,
         };
         snapshot.find_carriers();
-        // That is the JDK's name for the platform thread that polls the virtual pollers.
-        snapshot.pollers_need_carriers = snapshot.has_platform_thread("MasterPoller");
+        snapshot.pollers_need_carriers = known::MASTER_POLLERS
+            .iter()
+            .any(|it| snapshot.has_platform_thread(it));
         snapshot.place_virtual_threads();
         snapshot.find_holders();
         snapshot.find_spares(history);
@@ -207,6 +115,53 @@ impl<'a> Snapshot<'a> {
         self.busy_carriers > 0 && self.idle_carriers == 0
     }
 
+    /// Whether the scheduler adds a carrier in place of the one that `group` holds, while it may.
+    pub fn gets_spare(&self, group: &Group<'_>) -> bool {
+        self.profile.policy().wait_gets_spare
+            && (group.is_in_object_wait() || group.activity == Activity::Selecting)
+    }
+
+    /// Whether the scheduler has added as many carriers as it does by default.
+    pub fn is_at_max_pool(&self) -> bool {
+        self.busy_carriers >= PoolSize::new(1, None).max_pool()
+            && self
+                .placed(Placement::Mounted)
+                .any(|it| self.gets_spare(it))
+    }
+
+    /// The groups that are at work, and can go on with it.
+    pub fn at_work(&self) -> impl Iterator<Item = &Group<'a>> + Clone {
+        let waiting = self
+            .placed(Placement::Mounted)
+            .filter(|it| it.activity.need().is_some());
+        let has_no_carrier = self.is_saturated() && total(waiting) >= self.busy_carriers;
+        let groups = self.groups.iter().filter(|it| it.is_at_work());
+        groups.filter(move |it| !(has_no_carrier && it.placement == Placement::Unmounted))
+    }
+
+    pub fn has_background_threads(&self) -> bool {
+        self.groups.iter().any(Group::is_background)
+    }
+
+    /// The workers of an executor that all wait for results, so that it can run nothing more.
+    pub fn blocked_executor(&self) -> Vec<&Group<'a>> {
+        let workers = self
+            .groups
+            .iter()
+            .filter(|it| it.has(Meaning::Worker) && !it.placement.is_carrier());
+        let (blocked, free): (Vec<_>, Vec<_>) = workers.partition(|it| {
+            !it.is_request
+                && it.site().is_some()
+                && matches!(it.activity.need(), Some(Need::Future | Need::Latch))
+        });
+        let pools = |group: &Group<'a>| group.sample.iter().map(|&it| self.stem(it)).collect_vec();
+        let free: FxHashSet<_> = free.into_iter().flat_map(pools).collect();
+        blocked
+            .into_iter()
+            .filter(|it| pools(it).iter().any(|it| !free.contains(it)))
+            .collect()
+    }
+
     fn has_platform_thread(&self, prefix: &str) -> bool {
         let mut platform = self.placed(Placement::Platform).flat_map(|it| it.sample);
         platform.any(|&it| self.dump.name(it).starts_with(prefix))
@@ -215,26 +170,9 @@ impl<'a> Snapshot<'a> {
     pub fn stem(&self, thread: Thread) -> &'a str {
         stem(self.dump.name(thread))
     }
-
-    /// What the names of its threads start with, if they differ only in their numbers.
-    pub fn family(&self, group: &Group<'_>) -> Option<&'a str> {
-        let mut stems = group.sample.iter().map(|&it| self.stem(it));
-        let first = stems.next()?;
-        stems.all(|it| it == first).then_some(first)
-    }
-}
-
-/// The first frame of the user's own code or, failing that, of a library.
-pub fn site<'a>(frames: impl Iterator<Item = &'a Frame> + Clone) -> Option<&'a Frame> {
-    let first = |origin| frames.clone().find(|it| it.origin == origin);
-    first(Origin::Own).or_else(|| first(Origin::Library))
 }
 
 /// `request` for `request-12`.
 pub fn stem(name: &str) -> &str {
     name.trim_end_matches(|it: char| it.is_numeric() || "-_#. ".contains(it))
-}
-
-pub fn total<'a, 'b: 'a>(groups: impl IntoIterator<Item = &'a Group<'b>>) -> usize {
-    groups.into_iter().map(|it| it.count).sum()
 }

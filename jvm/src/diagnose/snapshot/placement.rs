@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{
-    Group, Placement, Snapshot,
-    activity::{Activity, Need},
-    total,
+use super::{Group, Placement, Snapshot, activity::Activity, total};
+use crate::diagnose::{
+    dump::{Form, State},
+    known::Need,
+    pins::Pin,
 };
-use crate::diagnose::dump::{Form, State};
 
 impl Snapshot<'_> {
     pub(super) fn find_carriers(&mut self) {
@@ -22,7 +22,7 @@ impl Snapshot<'_> {
         // With no carrier at work, the scheduler is taken to be the first pool that runs no code
         // of the program. Only the count of idle carriers rests on that.
         let has_virtual =
-            self.dump.form == Form::Print || self.groups.iter().any(|it| it.stack.is_virtual);
+            !self.dump.form.is_full() || self.groups.iter().any(|it| it.stack.is_virtual);
         let pool = pools(&mut self.groups.iter().filter(|it| carries(it))).or_else(|| {
             pools(
                 &mut self
@@ -32,10 +32,18 @@ impl Snapshot<'_> {
             )
         });
         for group in &mut self.groups {
-            if carries(group) {
+            let is_in_pool = pool.is_some() && group.stack.pool == pool;
+            if (carries(group) || is_in_pool)
+                && group.activity.need().is_some()
+                && group.caller().is_some_and(|it| !it.is_jdk())
+            {
+                // An agent's code blocks the carrier itself.
+                group.placement = Placement::Mounted;
+                self.busy_carriers += group.count;
+            } else if carries(group) {
                 group.placement = Placement::BusyCarrier;
                 self.busy_carriers += group.count;
-            } else if pool.is_some() && group.stack.pool == pool {
+            } else if is_in_pool {
                 group.placement = Placement::IdleCarrier;
                 self.idle_carriers += group.count;
             }
@@ -44,7 +52,7 @@ impl Snapshot<'_> {
 
     /// Whether the dump itself says which virtual threads are mounted.
     pub fn are_mounts_listed(&self) -> bool {
-        self.dump.form == Form::Print || (self.dump.form == Form::Json && self.dump.has_owners())
+        !self.dump.form.is_full() || (self.dump.form == Form::Json && self.dump.has_owners())
     }
 
     pub(super) fn place_virtual_threads(&mut self) {
@@ -116,7 +124,7 @@ impl Snapshot<'_> {
             .iter_mut()
             .filter(|it| it.placement == Placement::Unmounted)
         {
-            if matches!(group.activity.need(), Some(Need::Monitor | Need::Notify))
+            if (group.activity.need() == Some(Need::Monitor) || group.is_in_object_wait())
                 && group.count <= unexplained
             {
                 unexplained -= group.count;
@@ -132,14 +140,17 @@ fn looks_mounted(group: &Group<'_>, monitors_pin: bool) -> bool {
         .iter()
         .take(6)
         .filter(|it| it.class() == "java.lang.VirtualThread");
-    let in_monitor = group.activity == Activity::Waiting(Need::Monitor)
-        || group
-            .frames
-            .first()
-            .is_some_and(|it| it.class() == "java.lang.Object" && group.activity.need().is_some());
+    let in_monitor =
+        group.activity == Activity::Waiting(Need::Monitor) || group.is_in_object_wait();
     match calls.next().map(|it| it.name()) {
         _ if group.activity == Activity::Unstarted => false,
         Some("parkOnCarrierThread") => true,
+        _ if group.visible_pin() == Some(Pin::Carrier) => true,
+        _ if group.activity == Activity::Waiting(Need::Class)
+            && group.stack.state == Some(State::Waiting) =>
+        {
+            false
+        }
         _ if in_monitor => monitors_pin || group.visible_pin().is_some(),
         Some("park" | "parkNanos" | "tryYield" | "yieldContinuation") => false,
         _ => true,

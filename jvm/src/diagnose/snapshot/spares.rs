@@ -2,12 +2,11 @@
 //! wakes none of them while as many as its parallelism are held. No dump gives that number, so the
 //! sign is a thread that could run and does not.
 
-use super::{
-    Holders, Placement, Snapshot,
-    activity::{Activity, Need},
-    total,
+use super::{Holders, Placement, Snapshot, activity::Activity, total};
+use crate::diagnose::{
+    history::{History, Motion},
+    known::Need,
 };
-use crate::diagnose::history::{History, Motion};
 
 impl Snapshot<'_> {
     pub(super) fn find_spares(&mut self, history: &History<'_>) {
@@ -29,7 +28,9 @@ impl Snapshot<'_> {
         let is_lone =
             self.monitors_pin && self.idle_carriers == 1 && total(unstarted.iter().copied()) == 1;
         match (history.motion(&mounted), history.motion(&unstarted)) {
-            (Motion::Moving, _) | (_, Motion::Moving) => return false,
+            (Motion::Moving | Motion::Replaced, _) | (_, Motion::Moving | Motion::Replaced) => {
+                return false;
+            }
             (_, Motion::Still(_)) if !is_lone => {
                 return true;
             }
@@ -39,7 +40,7 @@ impl Snapshot<'_> {
         // One instant shows less, so the rest must be at a standstill.
         let is_pinned = mounted
             .iter()
-            .any(|it| matches!(it.activity, Activity::Waiting(need) if need != Need::Notify));
+            .any(|it| matches!(it.activity, Activity::Waiting(_)) && !it.is_in_object_wait());
         let runs = mounted
             .iter()
             .any(|it| matches!(it.activity, Activity::Running | Activity::Spinning));

@@ -1,0 +1,253 @@
+//! Work that has not moved, whatever the reason, and work that is not seen to move.
+
+use itertools::Itertools;
+
+use super::{Confidence, Finding, Kind};
+use crate::diagnose::{
+    history::Motion,
+    known::Need,
+    progress::{LONG_ENOUGH, Progress},
+    snapshot::{Group, Placement, Snapshot, activity::Activity, total},
+};
+
+/// This many requests at one place are a queue, and no chance meeting.
+const QUEUE: usize = 4;
+
+/// What the dumps say of one group. The least is the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Stalled,
+    Doubtful,
+    Fine,
+}
+
+impl Standing {
+    fn stalled_if(is_stalled: bool) -> Self {
+        if is_stalled {
+            Self::Stalled
+        } else {
+            Self::Doubtful
+        }
+    }
+
+    fn doubtful_if(is_doubtful: bool) -> Self {
+        if is_doubtful {
+            Self::Doubtful
+        } else {
+            Self::Fine
+        }
+    }
+}
+
+pub fn judge<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option<Finding<'a>> {
+    let work = snapshot
+        .groups
+        .iter()
+        .filter(|it| !it.is_idle() && !it.placement.is_carrier())
+        .collect_vec();
+    let stalls = Stalls {
+        snapshot,
+        progress,
+        requests: total(work.iter().copied().filter(|it| it.is_request)),
+        all_on_sockets: work
+            .iter()
+            .all(|it| !it.is_request || it.activity == Activity::Socket),
+        all_at_pools: work.iter().all(|it| {
+            it.activity.need() == Some(Need::Pooled)
+                || !(it.is_request || it.is_at_work() || it.activity == Activity::Unstarted)
+        }),
+        nothing_has_left: work.iter().all(|it| progress.tally(it).departed == 0),
+        has_blocked_executor: !snapshot.blocked_executor().is_empty(),
+    };
+    let standings = work.iter().map(|it| stalls.standing(it)).collect_vec();
+    let gravest = standings.iter().copied().min()?;
+    let groups = work
+        .iter()
+        .zip(standings)
+        .filter(|it| it.1 == gravest)
+        .map(|it| *it.0)
+        .collect_vec();
+    let have_stayed = groups.iter().any(|it| stalls.is_stuck(it));
+    let motion = match progress.seconds {
+        Some(seconds) if have_stayed => Motion::Still(seconds),
+        _ => Motion::Unknown,
+    };
+    let is_proved = have_stayed && groups.iter().any(|it| progress.is_proved(it));
+    match gravest {
+        Standing::Stalled => Some(Finding::new(
+            Kind::Stalled,
+            Confidence::likely_if(is_proved),
+            &groups,
+            motion,
+        )),
+        Standing::Doubtful => Some(Finding::new(
+            Kind::UnclearProgress,
+            Confidence::Possible,
+            &groups,
+            motion,
+        )),
+        Standing::Fine => None,
+    }
+}
+
+struct Stalls<'s, 'a> {
+    snapshot: &'s Snapshot<'a>,
+    progress: &'s Progress<'s, 'a>,
+    /// How many are in flight.
+    requests: usize,
+    all_on_sockets: bool,
+    /// Whether all work waits for pools, so that nobody is left to give anything back.
+    all_at_pools: bool,
+    nothing_has_left: bool,
+    has_blocked_executor: bool,
+}
+
+impl<'a> Stalls<'_, 'a> {
+    fn standing(&self, group: &Group<'a>) -> Standing {
+        let progress = self.progress;
+        let standing = match self.is_stuck(group) {
+            _ if group.serves_one_request() && progress.tally(group).kept_running > 0 => {
+                Standing::Doubtful
+            }
+            true if progress.is_proved(group) && group.is_request => self.stuck_request(group),
+            true => self.seen_twice(group),
+            false => self.not_seen_twice(group),
+        };
+        match progress.seconds.is_some_and(|it| it < LONG_ENOUGH) {
+            true => standing.max(Standing::Doubtful),
+            false => standing,
+        }
+    }
+
+    /// Whether some of its threads stayed, other than at the back of a queue that moves.
+    fn is_stuck(&self, group: &Group<'a>) -> bool {
+        let tally = self.progress.tally(group);
+        // Before JDK 24 a monitor lets its latest contender in first.
+        let is_unfair = self.snapshot.monitors_pin && group.activity.need() == Some(Need::Monitor);
+        tally.stayed > 0
+            && (tally.departed == 0
+                || (tally.is_overtaken && self.progress.is_proved(group) && !is_unfair))
+    }
+
+    /// The same requests have been in the same place all along.
+    fn stuck_request(&self, group: &Group<'a>) -> Standing {
+        let serves = self.progress.serves_requests;
+        let is_passed = self.progress.tally(group).departed > 0;
+        match group.activity {
+            // A long poll looks like these.
+            Activity::Sleeping | Activity::Selecting => Standing::doubtful_if(!serves),
+            Activity::TimedWaiting(need) if need.may_be_work() => Standing::doubtful_if(!serves),
+            Activity::Waiting(need) if need.may_be_work() => Standing::stalled_if(!serves),
+            Activity::TimedWaiting(Need::Future | Need::Latch)
+            | Activity::Socket
+            | Activity::Native => Standing::stalled_if(!serves),
+            Activity::Waiting(need) | Activity::TimedWaiting(need) => {
+                Standing::stalled_if(!is_passed || need.has_holder())
+            }
+            _ => Standing::Doubtful,
+        }
+    }
+
+    /// The same threads are in the same place, but may have gone round a loop in between.
+    fn seen_twice(&self, group: &Group<'a>) -> Standing {
+        let (snapshot, progress) = (self.snapshot, self.progress);
+        if group.placement == Placement::Platform && progress.motion(&[group]) == Motion::Moving {
+            return Standing::Fine;
+        }
+        let is_standstill = progress.is_standstill();
+        match group.activity.need() {
+            Some(Need::Pooled) => {
+                Standing::stalled_if(self.is_pool_drained(group) || progress.is_proved(group))
+            }
+            Some(need) if need.has_holder() && group.site().is_some() => {
+                // A holder that keeps taking the lock again is in the same place each time.
+                let may_loop = |it: &&Group<'a>| match it.activity {
+                    Activity::Waiting(_) => false,
+                    Activity::Socket | Activity::Native => {
+                        !progress.is_proved(it)
+                            && (it.is_reused() || !is_standstill || group.count < QUEUE)
+                    }
+                    _ => true,
+                };
+                let roots = snapshot.roots(group);
+                let is_unseen = roots.iter().any(|it| it.id == group.id);
+                let may_be_any = is_unseen
+                    && (!is_standstill || (!group.is_request && snapshot.has_background_threads()));
+                Standing::stalled_if(
+                    progress.is_proved(group) || !(may_be_any || roots.iter().any(may_loop)),
+                )
+            }
+            Some(Need::Future | Need::Latch)
+                if self.has_blocked_executor && is_standstill && self.nothing_has_left =>
+            {
+                Standing::Stalled
+            }
+            Some(Need::Future) if progress.is_proved(group) && group.count > 1 => {
+                Standing::stalled_if(is_standstill)
+            }
+            Some(Need::Permit | Need::Room) if group.is_request && is_standstill => {
+                Standing::stalled_if(!snapshot.has_background_threads())
+            }
+            Some(need) if group.is_request => Standing::doubtful_if(
+                is_standstill && (!need.may_be_work() || group.activity == Activity::Waiting(need)),
+            ),
+            Some(Need::Future | Need::Permit | Need::Room) => Standing::doubtful_if(is_standstill),
+            Some(Need::Latch) => Standing::doubtful_if(is_standstill && group.count > 1),
+            Some(_) => Standing::Fine,
+            None => Standing::doubtful_if(match group.activity {
+                Activity::Unstarted => true,
+                Activity::Socket => group.is_request,
+                _ => false,
+            }),
+        }
+    }
+
+    /// They are new, or there is no earlier dump. Health needs a sign that such a wait ends.
+    fn not_seen_twice(&self, group: &Group<'a>) -> Standing {
+        let progress = self.progress;
+        let has_turnover = progress.tally(group).departed > 0;
+        let is_owed = match group.activity {
+            Activity::Waiting(Need::Pooled) | Activity::TimedWaiting(Need::Pooled)
+                if self.is_pool_drained(group) =>
+            {
+                // Those that have left ran out of time, if nobody was at work then either.
+                return Standing::stalled_if(match progress.seconds {
+                    Some(_) if has_turnover => progress.trusts_departures(),
+                    _ => {
+                        self.snapshot.busy_carriers == 0
+                            && self.snapshot.gap.is_none()
+                            && group.count >= QUEUE
+                    }
+                });
+            }
+            Activity::Waiting(Need::Pooled) | Activity::TimedWaiting(Need::Pooled) => true,
+            Activity::TimedWaiting(need) => group.is_request && !need.may_be_work(),
+            Activity::Waiting(_) => group.is_request,
+            Activity::Socket => {
+                group.is_request && self.all_on_sockets && group.placement != Placement::Mounted
+            }
+            _ => false,
+        };
+        Standing::doubtful_if(
+            is_owed
+                && match progress.seconds {
+                    None => true,
+                    Some(_) if has_turnover => !progress.trusts_departures(),
+                    Some(_) => {
+                        group.count >= QUEUE && 2 * group.count > self.requests
+                            || (progress.is_standstill() && group.count > 1)
+                    }
+                },
+        )
+    }
+
+    /// Whether nobody is in sight who could give back what `group` waits to borrow.
+    fn is_pool_drained(&self, group: &Group<'a>) -> bool {
+        let mut holders = group
+            .holders
+            .groups()
+            .into_iter()
+            .map(|it| &self.snapshot.groups[it]);
+        self.all_at_pools && holders.all(|it| it.activity.need() == Some(Need::Pooled))
+    }
+}

@@ -1,0 +1,199 @@
+//! Which threads have moved between the latest dump and the one before it.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    dump::{Dump, ThreadId},
+    history::{self, History, Motion},
+    snapshot::{Group, Placement, Snapshot, activity::Activity},
+};
+
+/// Work is stalled only if it stood still for this many seconds.
+pub const LONG_ENOUGH: f64 = 3.0;
+/// A thread that used less of a processor than this many seconds did not run.
+const NO_CPU: f64 = 0.000_05;
+
+/// What became of the threads of one group.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    /// Those that stood in the same place in the earlier dump.
+    pub stayed: usize,
+    /// Those of them that cannot have left and come back: their future or CPU time is the same.
+    pub proved: usize,
+    /// Those that ran then and run now.
+    pub kept_running: usize,
+    /// The threads that stood in that place then, and have gone on.
+    pub departed: usize,
+    /// Whether those are younger than the ones that stayed, unlike in a queue that is only slow.
+    pub is_overtaken: bool,
+}
+
+pub struct Progress<'s, 'a> {
+    pub history: &'s History<'a>,
+    /// How much older the earlier dump is, if there is one.
+    pub seconds: Option<f64>,
+    /// One for each group of the latest dump.
+    pub tallies: Vec<Tally>,
+    /// The id of the youngest thread that is at work, and not known to stand still.
+    youngest_worker: Option<ThreadId>,
+    /// Whether a thread that was at work in the earlier dump has gone on.
+    pub was_working: bool,
+    /// Whether requests are being served.
+    pub serves_requests: bool,
+}
+
+impl<'s, 'a> Progress<'s, 'a> {
+    pub fn of(snapshot: &Snapshot<'a>, history: &'s History<'a>) -> Self {
+        let mut progress = Self {
+            history,
+            seconds: None,
+            tallies: vec![Tally::default(); snapshot.groups.len()],
+            youngest_worker: None,
+            was_working: false,
+            serves_requests: false,
+        };
+        let mut has_served = false;
+        if let Some((earlier, seconds)) = history.previous() {
+            let then = Snapshot::of(&History::around(earlier, &[]));
+            let departed = progress.compare(snapshot, &then);
+            let mut gone = then.at_work().filter(|it| departed[it.id] > 0).peekable();
+            progress.seconds = Some(seconds);
+            progress.was_working = gone.peek().is_some();
+            has_served = gone.any(|it| it.is_request);
+        }
+        let workers = || snapshot.at_work().filter(|it| !progress.stands_still(it));
+        let piles_up = snapshot.groups.iter().any(|it| {
+            it.is_request
+                && it.activity.need().is_some()
+                && (1..it.count).contains(&progress.tally(it).stayed)
+        });
+        let serves = workers().any(|it| it.is_request) || (has_served && !piles_up);
+        progress.youngest_worker = workers().flat_map(|it| it.sample).map(|it| it.id).max();
+        progress.serves_requests = serves;
+        progress
+    }
+
+    pub fn tally(&self, group: &Group<'_>) -> Tally {
+        self.tallies[group.id]
+    }
+
+    /// Whether no thread is at work. Idle pollers, timers and heartbeats do not count.
+    pub fn is_standstill(&self) -> bool {
+        self.youngest_worker.is_none()
+    }
+
+    /// Whether threads that have left a wait show that it ends. They do not if all work has stopped
+    /// since: then they left before the hang.
+    pub fn trusts_departures(&self) -> bool {
+        !self.is_standstill() || !self.was_working
+    }
+
+    /// Whether the threads that stayed in `group` cannot have been elsewhere in between.
+    pub fn is_proved(&self, group: &Group<'_>) -> bool {
+        group.serves_one_request() || self.tally(group).proved > 0
+    }
+
+    /// A pool's worker that is seen twice in one place has most likely begun another task.
+    fn stands_still(&self, group: &Group<'_>) -> bool {
+        self.tally(group).stayed == group.count
+            && (self.is_proved(group) || !group.is_reused())
+            && !group.activity.is_busy()
+    }
+
+    /// Whether the threads of `groups` are in the same places in the other dumps.
+    pub fn motion(&self, groups: &[&Group<'_>]) -> Motion {
+        match self.history.motion(groups) {
+            Motion::Replaced if self.trusts_departures() => Motion::Moving,
+            Motion::Unknown if self.seconds.is_some() && self.are_passing(groups) => Motion::Moving,
+            motion => motion,
+        }
+    }
+
+    /// Whether they came since the earlier dump, and either compute or are younger than a thread
+    /// that is at work. Threads that are stuck are soon older than all of those.
+    fn are_passing(&self, groups: &[&Group<'_>]) -> bool {
+        let passes = |group: &&Group<'_>| {
+            let tally = self.tally(group);
+
+            let is_young = group.count == 1
+                && group.placement != Placement::Platform
+                && self
+                    .youngest_worker
+                    .is_some_and(|it| it < group.sample[0].id);
+            tally.stayed + tally.kept_running == 0 && (group.computes_in_jdk() || is_young)
+        };
+        !groups.is_empty() && self.was_working && groups.iter().all(passes)
+    }
+
+    /// Fills the tallies, and gives for each group of `then` how many of its threads have gone on.
+    fn compare(&mut self, now: &Snapshot<'a>, then: &Snapshot<'a>) -> Vec<usize> {
+        let mut ids = FxHashMap::default();
+        let mut places = |snapshot: &Snapshot<'a>| -> Vec<usize> {
+            let each = snapshot.groups.iter().map(|group| {
+                let next = ids.len();
+                *ids.entry(history::place(snapshot.dump, group.sample[0]))
+                    .or_insert(next)
+            });
+            each.collect()
+        };
+        let (places_now, places_then) = (places(now), places(then));
+        // For each place, how many have left it, and the oldest of them.
+        let mut left = vec![(0, ThreadId::MAX); ids.len()];
+        let mut id_sums = vec![0.0; now.groups.len()];
+        let mut departed = vec![0; then.groups.len()];
+        let prints = self.history.latest_two_prints();
+
+        for before in &then.dump.threads {
+            let (id, place) = (before.id, places_then[before.group()]);
+            if let Some(group) = now.dump.thread(id).map(|it| &now.groups[it.group()]) {
+                let tally = &mut self.tallies[group.id];
+                let has_run = prints.and_then(|it| has_run(it, id));
+                let is_same_object = history::wants_the_same(now.dump, then.dump, id);
+                tally.kept_running += usize::from(
+                    group.activity.is_busy() && then.groups[before.group()].activity.is_busy(),
+                );
+                // A wait with a timeout uses a little CPU each time that it starts again.
+                let has_worked = has_run == Some(true)
+                    && matches!(group.activity, Activity::Waiting(_) | Activity::Socket);
+                if places_now[group.id] == place && is_same_object != Some(false) && !has_worked {
+                    tally.stayed += 1;
+                    tally.proved += usize::from(
+                        has_run == Some(false)
+                            || (is_same_object.is_some() && group.waits_for_future()),
+                    );
+                    id_sums[group.id] += id as f64;
+                    continue;
+                }
+            } else if now.dump.truncated.is_some() {
+                continue;
+            }
+            departed[before.group()] += 1;
+            left[place] = (left[place].0 + 1, left[place].1.min(id));
+        }
+        for (group, tally) in self.tallies.iter_mut().enumerate() {
+            let (count, oldest) = left[places_now[group]];
+            tally.departed = count;
+            tally.is_overtaken = count > 0 && id_sums[group] < oldest as f64 * tally.stayed as f64;
+        }
+        departed
+    }
+
+    /// Whether `Thread.print` shows each carrier twice with the same thread, and no CPU time between.
+    pub fn carriers_have_not_run(&self) -> bool {
+        self.history
+            .latest_two_prints()
+            .is_some_and(|prints @ [then, now]| {
+                let mut mounts = now.mounts.iter().peekable();
+                mounts.peek().is_some()
+                    && mounts.all(|it| {
+                        then.mount(it.thread)
+                            .is_some_and(|before| before.carrier == it.carrier)
+                            && has_run(prints, it.carrier) == Some(false)
+                    })
+            })
+    }
+}
+
+fn has_run([then, now]: [&Dump; 2], id: ThreadId) -> Option<bool> {
+    Some(now.clock(id)?.cpu_seconds - then.clock(id)?.cpu_seconds > NO_CPU)
+}
