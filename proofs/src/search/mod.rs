@@ -290,12 +290,9 @@ impl Pass {
     }
 
     fn judge(&mut self, execution: Execution) -> ControlFlow<()> {
-        let (mut log, seen) = (execution.log, &mut self.seen);
+        let (log, seen) = (execution.log, &mut self.seen);
         let is_rust = self.settings.loops.is_some();
         let hangs = execution.ending == Some(Ending::Still) && !log.all_ended();
-        if is_rust && (hangs || matches!(execution.ending, Some(Ending::Fault(_)))) {
-            log.leave_out_bystanders(hangs);
-        }
         let finding = match execution.ending.expect("teardown has a reason") {
             Ending::OutOfCoins => {
                 self.out_of_coins = true;
@@ -332,6 +329,9 @@ impl Pass {
         }
         if let Some(mut finding) = finding {
             if is_rust {
+                if hangs || log.culprit.is_some() {
+                    pinproof_core::analysis::drop_bystanders(&mut finding);
+                }
                 crate::trace::tidy(&mut finding.trace);
             }
             let kind = (finding.verdict, finding.cause);

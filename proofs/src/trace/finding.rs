@@ -73,16 +73,13 @@ impl Log {
     }
 
     fn shown(&self, entries: &[Entry], names: &Names) -> Vec<Step> {
-        let has_part = |id: u64| !self.known[id as usize - 1].bystander;
-        let shows = |it: &&Entry| has_part(it.thread) && it.only_manages().is_none_or(has_part);
-        let shown = entries.iter().filter(shows);
-        shown.map(|entry| entry.step(names)).collect()
+        entries.iter().map(|entry| entry.step(names)).collect()
     }
 
     pub fn cast(&self, names: &Names, only_started: bool) -> Vec<Thread> {
         let threads = (1..).zip(&self.known).filter_map(|(id, known)| {
             let kind = match known.label.as_ref()?.kind {
-                _ if known.hidden || known.bystander || only_started && !known.started => {
+                _ if known.hidden || only_started && !known.started => {
                     return None;
                 }
                 Kind::VirtualThread => ThreadKind::Virtual,

@@ -85,8 +85,6 @@ pub struct Known {
     pub task: Option<TaskId>,
     /// The socket poller is part of the machinery, not of the program.
     pub(super) hidden: bool,
-    /// It has no part in the failure.
-    pub(super) bystander: bool,
     /// Where its latest panic was raised, and how long the log was.
     panic: Option<(Option<Place>, usize)>,
     pub last_entry: Option<usize>,
@@ -108,7 +106,7 @@ pub struct Log {
     /// The thread that each task is running.
     running: Vec<Option<u64>>,
     /// The thread whose step is at fault.
-    pub(super) culprit: Option<u64>,
+    pub culprit: Option<u64>,
     witnessed: Vec<&'static str>,
     /// Where each of users' atomics and mutexes was made, by number from 1.
     pub(super) atomics: Vec<Site>,

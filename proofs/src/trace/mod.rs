@@ -1,6 +1,5 @@
 //! What happened in one execution: a log that is cheap to keep, and the finding made from it.
 
-mod bystanders;
 mod finding;
 mod log;
 pub(crate) mod sources;
