@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Step, Stuck, Verdict, cause_of, is_default};
+use super::{Cause, MemoryAccess, Step, Stuck, Verdict, cause_of, is_default};
 
 /// A counterexample.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,8 +147,15 @@ pub enum Fault {
     AssertionFailed,
     /// Rust code panicked.
     Panic { message: String },
-    /// Its access to `object` is not ordered after an earlier one.
-    DataRace { object: String },
+    /// Its access to `object` is not ordered after an earlier one. `accesses` has that and
+    /// then its own, where they are known.
+    DataRace {
+        object: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        accesses: Vec<MemoryAccess>,
+    },
+    /// It uses or frees the node `object`, which has been `freed`.
+    UseAfterFree { object: String, freed: MemoryAccess },
 }
 
 impl Fault {
@@ -161,6 +168,7 @@ impl Fault {
             | Self::SecondStart { .. }
             | Self::DivisionByZero
             | Self::BadTime { .. }
+            | Self::UseAfterFree { .. }
             | Self::IndexOutOfBounds { .. } => Verdict::Misuse,
             Self::AssertionFailed | Self::Panic { .. } => Verdict::AssertionFailed,
             Self::DataRace { .. } => Verdict::DataRace,

@@ -9,6 +9,7 @@
 pub mod analysis;
 mod finding;
 pub mod graph;
+mod memory;
 mod op;
 pub mod policy;
 mod profile;
@@ -20,6 +21,7 @@ mod stuck;
 mod vocabulary;
 
 pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
+pub use memory::{MemoryAccess, MissedWrite, Word};
 pub use op::{Action, Op, Outcome, PinReason};
 pub use profile::{Jdk, Profile};
 pub use remedy::{Change, Load, Remedy};

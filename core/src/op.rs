@@ -154,13 +154,14 @@ operations! {
         /// `maybe()`: `Succeeded` if it was true.
         Maybe,
 
-        /// Calls `method` (`load`, `swap`, `compare_exchange`, …) on a Rust atomic.
+        /// Calls `method` (`load`, `swap`, `compare_exchange`, …) on a Rust atomic. A weak exchange
+    /// that fails for no reason is [`Refused`](crate::Outcome::Refused).
         Atomic {
             object: String,
             method: String,
             ordering: MemoryOrder,
-            read: Option<u64>,
-            wrote: Option<u64>,
+            read: Option<crate::Word>,
+            wrote: Option<crate::Word>,
         },
         /// A memory fence.
         Fence { ordering: MemoryOrder },

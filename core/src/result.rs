@@ -144,4 +144,6 @@ pub enum Limit {
     Threads { needs: usize, max: usize },
     /// On `line`, the value, permits or holds of `object` left the range that the checker stores.
     Range { object: String, line: u32 },
+    /// Rust code did something else, `after` this place, than it had done under the same schedule.
+    NotDeterministic { after: Option<super::Place> },
 }

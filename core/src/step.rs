@@ -8,7 +8,7 @@ use std::{fmt, panic::Location, sync::atomic::Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Outcome, PinReason, is_default};
+use super::{Action, MissedWrite, Outcome, PinReason, is_default};
 
 /// One step, with every free choice that it made, so that it can be taken again.
 ///
@@ -40,6 +40,9 @@ pub struct Step {
     /// Whom a `notify` or `signal` moved on to wait for the monitor or lock, in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub notified: Vec<String>,
+    /// For an atomic: the first write that a stale load does not see, or that overwrites this one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub missed: Option<Box<MissedWrite>>,
     /// The JDK may take this step but does not promise to.
     #[serde(default, skip_serializing_if = "is_default")]
     pub optional: bool,
@@ -57,6 +60,7 @@ impl Step {
             effect: None,
             woke: Vec::new(),
             notified: Vec::new(),
+            missed: None,
             optional: false,
         }
     }

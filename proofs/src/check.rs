@@ -5,10 +5,10 @@ use std::sync::Arc;
 use pinproof_runtime::{Config, Policy, continuation::Pages};
 
 use crate::{
-    Loads, Outcome, Runtime, Sabotage, Search,
+    Outcome, Runtime, Sabotage, Search, Weakening,
     checker::{
         execution::Settings,
-        state::{Backend, Loops, Schedule},
+        state::{Backend, Loops, Schedule, is_users_file},
     },
     session::{Effort, Session},
 };
@@ -38,6 +38,7 @@ pub struct Check {
     pub(crate) all: bool,
     allow_panics: bool,
     sabotage: Option<Sabotage>,
+    lists_orderings: bool,
     pub(crate) allow_hangs: bool,
     /// The schedule to try before any search.
     pub(crate) first: Option<Schedule>,
@@ -60,6 +61,7 @@ impl Check {
             all: false,
             allow_panics: false,
             sabotage: None,
+            lists_orderings: false,
             allow_hangs: false,
             first: None,
             loops: None,
@@ -140,6 +142,21 @@ impl Check {
         self
     }
 
+    /// Notes each ordering that the code asks for, for [`Outcome::orderings`].
+    pub fn list_orderings(mut self) -> Self {
+        self.lists_orderings = true;
+        self
+    }
+
+    /// Gives one access or fence a weaker ordering, to see whether the check still passes. The
+    /// runtime's own orderings are left alone: that takes [`sabotage`](Self::sabotage).
+    pub fn weaken(mut self, weakening: Weakening) -> Self {
+        if is_users_file(weakening.of.file) {
+            self.sabotage = Some(Sabotage::Weaken(weakening));
+        }
+        self
+    }
+
     /// Breaks the code under test on purpose.
     ///
     /// # Safety
@@ -209,16 +226,16 @@ impl Check {
         config
     }
 
-    pub(crate) fn settings(&self, backend: Backend, loads: Loads) -> Settings {
+    pub(crate) fn settings(&self, backend: Backend) -> Settings {
         Settings {
             backend,
-            loads,
             queue: self.queue,
             max_steps: self.max_steps,
             allow_panics: self.allow_panics,
             sabotage: self.sabotage.clone(),
             loops: self.loops.clone(),
             script: self.script.clone(),
+            orderings: self.lists_orderings.then(Default::default),
         }
     }
 }

@@ -22,6 +22,7 @@ mod check;
 mod checker;
 pub mod kit;
 mod outcome;
+pub mod primitives;
 mod probes;
 pub mod scenario;
 mod search;
@@ -30,12 +31,12 @@ mod trace;
 pub mod zoo;
 
 pub use check::{Check, Queue, check};
-pub use checker::{Checker, Sabotage, Weakening, timer_thread};
+pub use checker::{Checker, OrderingSite, Sabotage, Weakening, step::fail, timer_thread};
 pub use outcome::Outcome;
 pub use pinproof_models::report::{Cause, Fault, Finding, Verdict};
 pub use pinproof_runtime::Policy;
-pub use probes::{Plain, Room, choose, fail, interchangeable, note, witness};
-pub use search::{Loads, Scheduler, Search};
+pub use probes::{Plain, Room, choose, interchangeable, note, witness};
+pub use search::{Scheduler, Search};
 
 pinproof_runtime::platform_types!(Checker);
 

@@ -13,8 +13,8 @@ use pinproof_models::report::{
 };
 
 use crate::{
-    Check, Loads, Scheduler, Search,
-    checker::state::Schedule,
+    Check, OrderingSite, Scheduler, Search,
+    checker::state::{Schedule, is_users_file},
     search::{self, PassResult, shrink::Counterexample},
     session::REPLAY,
     trace::sources,
@@ -86,8 +86,8 @@ impl Outcome {
         &self.findings
     }
 
-    /// The schedule of the first finding, for [`Check::replay`]. A failure that rests on loom's
-    /// choice among several old values may have none; the same search finds it again.
+    /// The schedule of the first finding, for [`Check::replay`]. A failure that rests on what the
+    /// search has learnt of a loop may have none; the same search finds it again.
     pub fn schedule(&self) -> Option<String> {
         Some(self.schedules.values().next()?.as_ref()?.to_string())
     }
@@ -133,6 +133,42 @@ impl Outcome {
         self.passes.iter().map(|(_, seen)| seen.executions).sum()
     }
 
+    /// Whether it passed, and loom tried every execution with no bound on preemptions.
+    pub fn is_exhaustive(&self) -> bool {
+        let is_unbounded = |(pass, _): &(Search, _)| *pass == Search::Loom { bound: None };
+        self.verdict() == Verdict::Passed && self.passes.iter().any(is_unbounded)
+    }
+
+    /// The highest bound on preemptions among its passes of loom.
+    pub fn bound(&self) -> Option<usize> {
+        let bound = |(pass, _): &(Search, _)| match pass {
+            Search::Loom { bound } => *bound,
+            Search::Shuttle { .. } => None,
+        };
+        self.passes.iter().filter_map(bound).max()
+    }
+
+    /// Each ordering above `Relaxed` that your code asked for, after [`Check::list_orderings`].
+    pub fn orderings(&self) -> BTreeSet<OrderingSite> {
+        self.all_orderings()
+            .filter(|it| is_users_file(it.file))
+            .collect()
+    }
+
+    /// The same for the runtime's own code.
+    pub fn orderings_of_the_runtime(&self) -> BTreeSet<OrderingSite> {
+        self.all_orderings()
+            .filter(|it| !is_users_file(it.file))
+            .collect()
+    }
+
+    fn all_orderings(&self) -> impl Iterator<Item = OrderingSite> {
+        self.passes
+            .iter()
+            .flat_map(|(_, seen)| &seen.orderings)
+            .copied()
+    }
+
     /// In how many executions `thing` was [witnessed](crate::witness), in the pass that saw least.
     pub fn witnessed(&self, thing: &str) -> u64 {
         let count = |(_, seen): &(_, PassResult)| seen.witnessed.get(thing).copied().unwrap_or(0);
@@ -166,7 +202,7 @@ impl Outcome {
         let last = self.passes.last();
         let coverage = Coverage {
             preemption_bound: match last {
-                Some(&(Search::Loom { bound, .. }, _)) => bound,
+                Some(&(Search::Loom { bound }, _)) => bound,
                 _ => None,
             },
             explored: self.executions(),
@@ -203,16 +239,8 @@ fn source(name: &str) -> Option<Source> {
 impl fmt::Display for Search {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Loom { bound, loads } => {
-                match bound {
-                    Some(bound) => write!(f, "loom, preemption bound {bound}")?,
-                    None => f.write_str("loom, no bound")?,
-                }
-                f.write_str(match loads {
-                    Loads::MayBeStale => ", stale loads",
-                    Loads::AsWrites => ", loads as writes",
-                })
-            }
+            Self::Loom { bound: Some(bound) } => write!(f, "loom, preemption bound {bound}"),
+            Self::Loom { bound: None } => f.write_str("loom, no bound"),
             Self::Shuttle { scheduler, .. } => match scheduler {
                 Scheduler::Random => f.write_str("shuttle, random"),
                 Scheduler::Pct(depth) => write!(f, "shuttle, PCT of depth {depth}"),

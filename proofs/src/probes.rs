@@ -10,24 +10,8 @@ use pinproof_runtime::{event::Site, platform::Mutex};
 
 use crate::{
     Thread,
-    checker::{
-        cell::RaceDetector,
-        execution::{Ending, with},
-        spin,
-        state::Move,
-        step,
-    },
+    checker::{cell::RaceDetector, execution::with, spin, state::Move, step},
 };
-
-/// Ends the execution with a violation, in the caller's latest step.
-pub fn fail(fault: Fault) -> ! {
-    with(|it| {
-        if it.ending.is_none() {
-            it.log.blame(it.current);
-        }
-    });
-    step::abort(Ending::Fault(fault))
-}
 
 /// A number below `options`. loom tries each, and shuttle draws one.
 pub fn choose(options: usize) -> usize {
@@ -62,7 +46,7 @@ pub fn interchangeable<'a>(threads: impl IntoIterator<Item = &'a Thread>) {
     }
 }
 
-/// A value in plain memory. Under loom, two accesses that nothing orders are a `data-race`.
+/// A value in plain memory. Two accesses that nothing orders are a `data-race`.
 pub struct Plain<T>(Arc<PlainInner<T>>);
 
 struct PlainInner<T> {
@@ -79,6 +63,7 @@ impl<T> Clone for Plain<T> {
 
 impl<T: Clone + Send> Plain<T> {
     /// A value with a name for traces. Its clones are the same value.
+    #[track_caller]
     pub fn new(name: impl Into<String>, value: T) -> Self {
         Self(Arc::new(PlainInner {
             name: name.into(),
@@ -112,16 +97,14 @@ impl<T: Clone + Send> Plain<T> {
             }
             .into()
         });
-        if self.0.detector.races(write) {
-            fail(Fault::DataRace { object: object() });
-        }
+        self.0.detector.check(write, site, object);
         if write {
             spin::changed(None);
         }
     }
 }
 
-/// A place that one thread at a time may be in. A second is `exclusion-broken`; and under loom, a
+/// A place that one thread at a time may be in. A second is `exclusion-broken`; and a
 /// visit that is not ordered after the last is a `data-race`. Its clones are the same place.
 #[derive(Clone)]
 pub struct Room(Arc<RoomInner>);
@@ -135,6 +118,7 @@ struct RoomInner {
 
 impl Room {
     /// A place with a name for traces: that of the lock that should guard it.
+    #[track_caller]
     pub fn new(name: impl Into<String>) -> Self {
         Self::watched_by(Some(RaceDetector::new()), name.into())
     }
@@ -148,6 +132,7 @@ impl Room {
     }
 
     /// Goes in. The thread that is in may do so again.
+    #[track_caller]
     pub fn enter(&self) {
         let me = Thread::current_id().get();
         let other = self.0.occupant.with(|occupant| {
@@ -158,12 +143,13 @@ impl Room {
         if let Some(other) = other {
             let other = with(|it| it.log.names().of(other));
             let object = self.0.name.clone();
-            fail(Fault::TwoInside { object, other });
+            step::fail(Fault::TwoInside { object, other });
         }
         self.touch();
     }
 
     /// Comes out once.
+    #[track_caller]
     pub fn leave(&self) {
         step::step_and_switch();
         self.touch();
@@ -173,6 +159,7 @@ impl Room {
     }
 
     /// Runs `body` inside.
+    #[track_caller]
     pub fn visit<R>(&self, body: impl FnOnce() -> R) -> R {
         self.enter();
         let result = body();
@@ -180,10 +167,12 @@ impl Room {
         result
     }
 
+    #[track_caller]
     fn touch(&self) {
-        if self.0.detector.as_ref().is_some_and(|it| it.races(true)) {
-            let object = format!("what {} guards", self.0.name);
-            fail(Fault::DataRace { object });
+        if let Some(detector) = &self.0.detector {
+            detector.check(true, Location::caller(), || {
+                format!("what {} guards", self.0.name)
+            });
         }
     }
 }

@@ -5,8 +5,8 @@ use std::{env, sync::Arc};
 use pinproof_core::Limit;
 
 use crate::{
-    Check, Loads, Outcome, Runtime, Search,
-    checker::state::Loops,
+    Check, Outcome, Runtime, Search,
+    checker::state::{Backend, Loops},
     search::{
         self, Budget, PassResult, Subject,
         shrink::{self, Counterexample},
@@ -19,25 +19,21 @@ pub const REPLAY: &str = "PINPROOF_REPLAY";
 /// How hard to look, when the passes are not given.
 #[derive(Clone, Copy)]
 pub struct Effort {
-    /// The ways in which loom is shown loads.
-    pub loads: &'static [Loads],
-    /// In each of them, the bound on preemptions rises while a pass should take no more than this.
-    pub executions: u64,
+    /// loom's bound on preemptions rises, and at last goes, while a pass should take no more than
+    /// this [work](PassResult::work). With 0, loom does not run.
+    pub loom: u64,
     /// For shuttle.
     pub schedules: usize,
 }
 
 impl Effort {
-    pub const BOTH_LOADS: &[Loads] = &[Loads::AsWrites, Loads::MayBeStale];
-
     pub const CLOSURE: Self = Self {
-        loads: Self::BOTH_LOADS,
-        executions: 10_000,
+        loom: 1_000_000,
         schedules: 2_000,
     };
 }
 
-const BOUNDS: [Option<usize>; 5] = [Some(1), Some(2), Some(3), Some(4), Some(5)];
+const BOUNDS: [Option<usize>; 6] = [Some(1), Some(2), Some(3), Some(4), Some(5), None];
 /// A pass may take this many times what was expected, since to give it up wastes it.
 const OVERDRAFT: u64 = 3;
 
@@ -74,7 +70,11 @@ impl Session {
         let Some(schedule) = self.check.first.clone() else {
             return;
         };
-        let (search, seen) = shrink::replay(&self.check, &self.subject, &schedule);
+        let seen = shrink::replay(&self.check, &self.subject, &schedule);
+        let search = match schedule.backend {
+            Backend::Loom => Search::Loom { bound: None },
+            Backend::Shuttle => Search::ONCE,
+        };
         if let Some(finding) = seen.findings.first().cloned() {
             let schedule = Some(schedule);
             self.outcome.add(Counterexample { finding, schedule });
@@ -93,10 +93,8 @@ impl Session {
     }
 
     pub fn explore(mut self, effort: Effort) -> Outcome {
-        for &loads in effort.loads {
-            if !self.is_over() {
-                self.deepen(loads, effort);
-            }
+        if effort.loom > 0 && !self.is_over() {
+            self.deepen(effort);
         }
         if effort.schedules > 0 {
             self.run_each(&Search::shuttle(effort.schedules));
@@ -107,7 +105,11 @@ impl Session {
     fn run_each(&mut self, passes: &[Search]) {
         for &pass in passes {
             if !self.is_over() {
-                let seen = self.search(pass, self.check.max_executions);
+                let budget = Budget {
+                    executions: self.check.max_executions,
+                    ..Budget::default()
+                };
+                let seen = search::run(&self.check, pass, &self.subject, budget);
                 self.count(pass, seen);
             }
         }
@@ -115,20 +117,22 @@ impl Session {
 
     /// Counts the deepest pass that loom finishes. A program too large for any is left to shuttle,
     /// or is inconclusive if shuttle is not to run.
-    fn deepen(&mut self, loads: Loads, effort: Effort) {
+    fn deepen(&mut self, effort: Effort) {
         let mut before = None;
         let deepest = search::deepen(&BOUNDS, |bound, last| {
             if let Some(last) = last {
-                let before = before.replace(last.executions).unwrap_or(last.executions);
-                let is_too_large = last.executions.pow(2) / before.max(1) > effort.executions;
+                let growth =
+                    last.work as f64 / before.replace(last.work).unwrap_or(last.work) as f64;
+                let is_too_large = growth * last.work as f64 > effort.loom as f64;
                 if is_too_large || !last.findings.is_empty() || last.limit.is_some() {
                     return None;
                 }
             }
-            let seen = self.search(
-                Search::Loom { bound, loads },
-                Some(OVERDRAFT * effort.executions),
-            );
+            let budget = Budget {
+                work: Some(effort.loom.saturating_mul(OVERDRAFT)),
+                ..Budget::default()
+            };
+            let seen = search::run(&self.check, Search::Loom { bound }, &self.subject, budget);
             let lacks_threads =
                 matches!(seen.stopped_by, Some(Limit::Threads { .. })) && seen.findings.is_empty();
             (!lacks_threads || last.is_none() && effort.schedules == 0).then_some(seen)
@@ -136,16 +140,8 @@ impl Session {
         if let Some((bound, seen)) =
             deepest.filter(|(_, it)| effort.schedules == 0 || !it.was_too_large())
         {
-            self.count(Search::Loom { bound, loads }, seen);
+            self.count(Search::Loom { bound }, seen);
         }
-    }
-
-    fn search(&self, pass: Search, executions: Option<u64>) -> PassResult {
-        let budget = Budget {
-            executions,
-            ..Budget::default()
-        };
-        search::run(&self.check, pass, &self.subject, budget)
     }
 
     fn count(&mut self, pass: Search, seen: PassResult) {
@@ -164,38 +160,17 @@ impl Session {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::Ordering::Relaxed;
-
-    use pinproof_runtime::{Platform, platform::Atomic};
-
     use super::*;
-    use crate::{Checker, Policy, Thread, Verdict};
+    use crate::{Policy, Verdict, choose};
 
     #[test]
-    fn a_load_mode_that_cannot_finish_is_not_passed_over() {
-        // Each load may see any of the stores when loads may be stale, and else only the newest.
-        let main = || {
-            let word = Arc::new(<Checker as Platform>::Atomic::new(0));
-            let shared = word.clone();
-            Thread::builder()
-                .platform()
-                .spawn(move || (1..6).for_each(|n| shared.store(n, Relaxed)));
-            Thread::yield_now();
-            (0..6).for_each(|_| _ = word.load(Relaxed));
-        };
-        let verdict = |loads| {
-            let effort = Effort {
-                loads,
-                executions: 60 / OVERDRAFT,
-                schedules: 0,
-            };
-            let setup = move |runtime: &crate::Runtime| drop(runtime.spawn(main));
+    fn a_pass_that_cannot_finish_is_not_passed_over() {
+        let explore = |loom| {
+            let setup = |runtime: &Runtime| drop(runtime.spawn(|| choose(100)));
             let check = Check::new(Policy::JDK25).carriers(1);
-            Session::new(&check, Arc::default(), setup)
-                .explore(effort)
-                .verdict()
+            Session::new(&check, Arc::default(), setup).explore(Effort { loom, schedules: 0 })
         };
-        assert_eq!(verdict(&[Loads::AsWrites]), Verdict::Passed);
-        assert_eq!(verdict(Effort::BOTH_LOADS), Verdict::Inconclusive);
+        assert!(explore(10_000).is_exhaustive());
+        assert_eq!(explore(100).verdict(), Verdict::Inconclusive);
     }
 }

@@ -188,6 +188,14 @@ impl InWords for Limit {
                     count(*max, "thread")
                 )
             }
+            Self::NotDeterministic { after } => format!(
+                "the code is not deterministic: {}it did something else than before under the same \
+                 schedule. Take random numbers from `primitives::random` and the time from `P::now`, \
+                 and keep nothing in a static",
+                after
+                    .as_ref()
+                    .map_or_else(String::new, |place| format!("after {place} "))
+            ),
             Self::Range { object, line } => {
                 format!("on line {line}, {object} leaves the range that the checker stores")
             }
@@ -228,7 +236,8 @@ impl InWords for Fault {
             Self::BadTime { millis } => format!("asks to wait {millis} ms"),
             Self::AssertionFailed => "fails its assertion".into(),
             Self::Panic { message } => format!("panics: {message}"),
-            Self::DataRace { object } => format!("is in a data race on {object}"),
+            Self::DataRace { object, .. } => format!("is in a data race on {object}"),
+            Self::UseAfterFree { object, .. } => format!("uses {object} after it is freed"),
         }
     }
 }

@@ -110,9 +110,12 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
     fn observe(_event: Event<'_>) {}
 }
 
+/// The old value: as `Ok` if it was replaced.
+type Exchanged = Result<u64, u64>;
+
 /// The methods of `AtomicU64`.
 #[expect(missing_docs, reason = "they are those of `AtomicU64`")]
-pub trait Atomic: Send + Sync + 'static {
+pub trait Atomic: Sized + Send + Sync + 'static {
     fn new(value: u64) -> Self;
     fn load(&self, order: Ordering) -> u64;
     fn store(&self, value: u64, order: Ordering);
@@ -121,13 +124,52 @@ pub trait Atomic: Send + Sync + 'static {
     fn fetch_sub(&self, value: u64, order: Ordering) -> u64;
     fn fetch_or(&self, value: u64, order: Ordering) -> u64;
     fn fetch_and(&self, value: u64, order: Ordering) -> u64;
-    fn compare_exchange(
+    fn fetch_xor(&self, value: u64, order: Ordering) -> u64;
+    fn fetch_nand(&self, value: u64, order: Ordering) -> u64;
+    fn fetch_max(&self, value: u64, order: Ordering) -> u64;
+    fn fetch_min(&self, value: u64, order: Ordering) -> u64;
+    fn compare_exchange(&self, old: u64, new: u64, set: Ordering, get: Ordering) -> Exchanged;
+    fn compare_exchange_weak(&self, old: u64, new: u64, set: Ordering, get: Ordering) -> Exchanged;
+    fn get_mut(&mut self) -> &mut u64;
+
+    fn into_inner(mut self) -> u64 {
+        *self.get_mut()
+    }
+
+    #[inline]
+    #[track_caller]
+    fn try_update(
         &self,
-        current: u64,
-        new: u64,
-        success: Ordering,
-        failure: Ordering,
-    ) -> Result<u64, u64>;
+        set: Ordering,
+        get: Ordering,
+        mut change: impl FnMut(u64) -> Option<u64>,
+    ) -> Exchanged {
+        let mut old = self.load(get);
+        loop {
+            match self.compare_exchange_weak(old, change(old).ok_or(old)?, set, get) {
+                Ok(_) => return Ok(old),
+                Err(seen) => old = seen,
+            }
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn fetch_update(
+        &self,
+        set: Ordering,
+        get: Ordering,
+        change: impl FnMut(u64) -> Option<u64>,
+    ) -> Exchanged {
+        self.try_update(set, get, change)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn update(&self, set: Ordering, get: Ordering, mut change: impl FnMut(u64) -> u64) -> u64 {
+        let (Ok(old) | Err(old)) = self.try_update(set, get, |old| Some(change(old)));
+        old
+    }
 
     /// Some recent value. Checkers do not see this read, so nothing may depend on it for safety.
     fn guess(&self) -> u64;

@@ -304,7 +304,10 @@ impl<'a> World<'a> {
             | Action::Write { object }
             | Action::Add { object, .. }
             | Action::CompareAndSet { object, .. } => self.store(object, step.value),
-            Action::Atomic { object, wrote, .. } => self.store(object, wrote.map(u64::cast_signed)),
+            Action::Atomic { object, wrote, .. } => {
+                let lasts = wrote.as_ref().filter(|_| step.missed.is_none());
+                self.store(object, lasts.and_then(crate::Word::number));
+            }
             action => {
                 if let Some(pending) = Pending::of(action) {
                     self.begin(name, pending, step);

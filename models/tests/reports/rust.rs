@@ -21,8 +21,8 @@ fn a_rust_trace_shows_its_own_lines() {
         object,
         method,
         ordering: MemoryOrder::Relaxed,
-        read: Some(0),
-        wrote: Some(1),
+        read: Some(0.into()),
+        wrote: Some(1.into()),
     };
     let write = Action::Access {
         object: "data".into(),
@@ -40,6 +40,7 @@ fn a_rust_trace_shows_its_own_lines() {
         trace,
         Fault::DataRace {
             object: "data".into(),
+            accesses: Vec::new(),
         },
     );
     let report = Report::for_rust(vec![CheckResult::new(

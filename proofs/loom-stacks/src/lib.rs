@@ -102,6 +102,15 @@ impl Generator<'static, Job, ()> {
     }
 }
 
+impl<A, T> Drop for Generator<'_, A, T> {
+    /// As in the real crate, a panic that leaves loom does not unwind the other threads.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            std::mem::forget(self.coroutine.take());
+        }
+    }
+}
+
 /// Suspends the running generator, and returns the job that it is resumed with.
 #[inline]
 pub fn yield_((): ()) -> Option<Job> {

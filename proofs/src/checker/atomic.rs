@@ -1,44 +1,50 @@
-//! An atomic word under a checker.
+//! An atomic word under a checker: a scheduling point, a choice of outcome, and a step of the trace.
 
 use std::{
     panic::Location,
+    ptr,
     sync::atomic::{
         AtomicBool, AtomicU64,
-        Ordering::{self, Relaxed, SeqCst},
+        Ordering::{self, Relaxed},
     },
 };
 
+use pinproof_core::Fault;
 use pinproof_runtime::{event::Site, platform};
 
 use super::{
-    execution::{Phase, with},
+    dpor,
+    execution::{Execution, Phase, with},
+    memory::{Access, AtomicId, Choice, Kind, Race},
     spin,
-    state::{self, Backend, Move, Pace, Request, Sabotage, is_in, is_users},
+    state::{self, Backend, Move, OrderingSite, Pace, Sabotage, is_in, is_users},
     steering, step,
-    tasks::{self, may_switch},
 };
-use crate::{Loads, trace::AtomicAccess};
-
-type InLoom = loom::sync::atomic::AtomicU64;
+use crate::trace::{AtomicAccess, Format};
 
 pub struct Atomic {
-    /// The newest value. That is all that shuttle knows of memory, and all that teardown needs.
+    /// The value that is last in modification order. That is all that teardown needs.
     newest: AtomicU64,
-    /// The whole history, with what each thread may still see of it.
-    loom: Option<InLoom>,
+    id: AtomicId,
     serial: u64,
     /// Its number, if a user made it. The runtime's own atomics stay out of traces.
     shown: Option<u64>,
-    /// For a user's atomic: whether its latest write was `SeqCst`.
-    ends_in_seq_cst: AtomicBool,
+    /// `get_mut` may have changed `newest` behind the model's back.
+    was_lent: AtomicBool,
 }
 
-/// A load that cannot be stale: an exchange that changes nothing, and all but surely fails.
-fn load_newest(atomic: &InLoom, order: Ordering) -> u64 {
-    const UNLIKELY: u64 = 0x9e37_79b9_7f4a_7c15;
-    let (Ok(read) | Err(read)) = atomic.compare_exchange(UNLIKELY, UNLIKELY, order, order);
-    read
+/// One call of a method.
+#[derive(Clone, Copy)]
+struct Request {
+    site: Site,
+    method: &'static str,
+    kind: Kind,
+    order: Ordering,
+    failure: Ordering,
 }
+
+/// What is written, given what was there.
+type Change<'a> = &'a mut dyn FnMut(u64) -> u64;
 
 impl Atomic {
     /// One that traces do not show.
@@ -46,88 +52,249 @@ impl Atomic {
         platform::Atomic::new(value)
     }
 
-    /// One scheduling point, and the value that is read there.
-    fn step(&self, in_loom: impl FnOnce(&InLoom) -> u64) -> u64 {
-        match (step::step_and_switch(), &self.loom) {
-            (Some(Backend::Loom), Some(atomic)) => may_switch(|| in_loom(atomic)),
-            _ => self.newest.load(Relaxed),
-        }
+    pub(crate) fn show_as(&self, format: Format) {
+        (self.shown).inspect(|&number| with(|it| it.log.object(number).format = format));
     }
 
-    /// loom would let it miss a `SeqCst` write that came first.
-    fn load_seq_cst(&self, atomic: &InLoom) -> u64 {
-        let read = atomic.load(SeqCst);
-        match self.ends_in_seq_cst.load(Relaxed) && read != self.newest.load(Relaxed) {
-            true => tasks::without_switch(|| load_newest(atomic, SeqCst)),
-            false => read,
-        }
-    }
-
-    /// Does one operation: through `in_loom` if loom is looking, and else on the newest value.
-    /// `change` gives what it writes, if anything, for the value that it read.
+    /// Gives what was read: as `Ok` if it wrote.
     #[track_caller]
-    fn access(
+    fn call(
         &self,
         method: &'static str,
-        asked: Ordering,
-        in_loom: impl FnOnce(&InLoom, Ordering, Option<Pace>) -> u64,
-        change: impl Fn(u64) -> Option<u64>,
-    ) -> u64 {
+        kind: Kind,
+        [order, failure]: [Ordering; 2],
+        change: Change<'_>,
+    ) -> Result<u64, u64> {
         let site = Location::caller();
-        let order = with(|it| {
+        let asked = OrderingSite::new(site, method, order);
+        let on_failure = OrderingSite {
+            order: failure,
+            on_failure: true,
+            ..asked
+        };
+        let is_exchange = matches!(kind, Kind::Exchange { .. });
+        assert!(asked.is_allowed(), "`{method}` cannot be `{order:?}`");
+        assert!(
+            !is_exchange || on_failure.is_allowed(),
+            "`{method}` cannot be `{failure:?}` on failure"
+        );
+        let (order, failure, splits) = with(|it| {
             it.check_serial(self.serial);
-            it.settings.ordering(site, asked)
+            let order = it.settings.ordering(asked);
+            let splits =
+                matches!(it.settings.sabotage, Some(Sabotage::Split(file)) if is_in(site, file));
+            (
+                order,
+                if is_exchange {
+                    it.settings.ordering(on_failure)
+                } else {
+                    order
+                },
+                splits,
+            )
         });
-        let changes = |old| change(old).is_some_and(|new| new != old);
-        let pace = self.shown.and_then(|number| {
-            let writes = changes(self.newest.load(Relaxed));
-            spin::before(site, number, if writes { Move::Write } else { Move::Look })
-        });
-        if pace == Some(Pace::Skip) {
-            return self.newest.load(Relaxed);
-        }
-        let splits = !matches!(method, "load" | "store")
-            && with(
-                |it| matches!(it.settings.sabotage, Some(Sabotage::Split(file)) if is_in(site, file)),
-            );
-        let read = self.step(|atomic| match splits {
-            true => atomic.fetch_add(0, order),
-            false => in_loom(atomic, order, pace),
-        });
-        let before = self.newest.load(Relaxed);
-        let wrote = change(read).inspect(|&value| {
-            if splits {
-                self.step(|atomic| atomic.swap(value, order));
-            }
-            self.newest.store(value, Relaxed);
-        });
-        if wrote.is_none() && read != before {
-            with(|it| it.loaded_stale());
-            pace.inspect(|_| spin::read_stale());
-        }
-        let Some(number) = self.shown else {
-            return read;
-        };
-        if wrote.is_some() {
-            self.ends_in_seq_cst.store(order == SeqCst, Relaxed);
-        }
-        let access = AtomicAccess {
-            number,
+        let request = Request {
+            site,
             method,
-            ordering: asked,
-            read: (method != "store").then_some(read),
-            wrote,
+            kind,
+            order,
+            failure,
         };
-        steering::await_turn();
-        with(|it| {
-            if it.phase == Phase::Exploring {
-                it.log.accessed(it.current, site, access);
-            }
-        });
-        if wrote.is_some_and(|value| value != before) {
-            spin::changed(Some(number));
+        if splits && !matches!(kind, Kind::Load | Kind::Store) {
+            let update = Request {
+                kind: Kind::Update,
+                ..request
+            };
+            let (Ok(read) | Err(read)) = self.access(update, None, &mut |old| old);
+            let write = || self.access(update, None, &mut |_| change(read));
+            return kind.writes_over(read).then(write).map(|_| read).ok_or(read);
         }
-        read
+        let pace = self
+            .shown
+            .and_then(|number| spin::before(site, number, self.movement(request, change)));
+        self.access(request, pace, change)
+    }
+
+    /// What a call is to the loop that it may be in.
+    fn movement(&self, request: Request, change: Change<'_>) -> Move {
+        let old = self.newest.load(Relaxed);
+        let new = if request.kind.writes_over(old) {
+            change(old)
+        } else {
+            old
+        };
+        let one = || (self.shown).map_or(1, |number| with(|it| it.log.object(number).format.one()));
+        match request.method {
+            _ if new == old => Move::Look,
+            "fetch_add" | "fetch_sub" => Move::Count,
+            "store" if new == old.wrapping_add(one()) => Move::Count,
+            _ => Move::Write,
+        }
+    }
+
+    fn access(&self, request: Request, pace: Option<Pace>, change: Change<'_>) -> Result<u64, u64> {
+        let Request { site, kind, .. } = request;
+        if pace == Some(Pace::Skip) {
+            return self.skip(request, change);
+        }
+        let backend = step::step_and_switch();
+        if backend == Some(Backend::Loom) && with(|it| it.phase == Phase::Exploring) {
+            dpor::access(self.id, kind != Kind::Load);
+        }
+        let before = self.newest.load(Relaxed);
+        let Some((access, choice, is_weak)) = self.choose(request, pace) else {
+            let write = || self.newest.store(change(before), Relaxed);
+            return kind
+                .writes_over(before)
+                .then(write)
+                .map(|()| before)
+                .ok_or(before);
+        };
+        let wrote = choice.writes.then(|| change(choice.value));
+        let (missed, fault) = with(|it| {
+            let (missed, fault) = (it.memory.missed(&access, choice), self.fault(it, request));
+            let origin = it.origin(Some(site));
+            it.memory
+                .commit(&access, choice, wrote.unwrap_or_default(), origin);
+            (missed, fault)
+        });
+        let newest = wrote.filter(|_| missed.is_none());
+        newest.inspect(|&value| self.newest.store(value, Relaxed));
+        if let Some(number) = self.shown {
+            let access = AtomicAccess {
+                number,
+                method: request.method,
+                ordering: if choice.writes {
+                    request.order
+                } else {
+                    request.failure
+                },
+                read: (kind != Kind::Store).then_some(choice.value),
+                wrote,
+                missed,
+                fails_spuriously: !choice.writes && kind.writes_over(choice.value),
+            };
+            steering::await_turn();
+            with(|it| {
+                it.log.object(number).address = ptr::from_ref(self).addr();
+                if it.phase == Phase::Exploring {
+                    it.log.accessed(it.current, site, access);
+                }
+            });
+        }
+        if let Some(fault) = fault {
+            with(|it| it.blame(fault));
+        }
+        if is_weak && pace.is_some() {
+            spin::read_stale();
+        }
+        if self.shown.is_some() && newest.is_some_and(|value| value != before) {
+            spin::changed(self.shown);
+        }
+        wrote.map(|_| choice.value).ok_or(choice.value)
+    }
+
+    fn in_model(&self, it: &mut Execution, request: Request) -> Access {
+        let task = it.current.0;
+        if self.was_lent.load(Relaxed) {
+            self.was_lent.store(false, Relaxed);
+            let origin = it.origin(None);
+            it.memory
+                .reset(task, self.id, self.newest.load(Relaxed), origin);
+        }
+        let Request {
+            kind,
+            order,
+            failure,
+            ..
+        } = request;
+        Access {
+            task,
+            atomic: self.id,
+            kind,
+            order,
+            failure,
+        }
+    }
+
+    /// How the access goes, and whether that is a weak outcome. None once the verdict is in.
+    fn choose(&self, request: Request, pace: Option<Pace>) -> Option<(Access, Choice, bool)> {
+        let (access, newest, options, events) = with(|it| {
+            let access = (it.phase <= Phase::Exploring).then(|| self.in_model(it, request))?;
+            let options = match pace {
+                Some(Pace::Insist) => Vec::new(),
+                _ => it.weak_options(&access),
+            };
+            Some((access, it.memory.newest(&access), options, it.memory.len()))
+        })?;
+        if options.is_empty() {
+            return Some((access, newest, false));
+        }
+        let weak = step::choose_weak(options.len()).map(|option| options[option]);
+        with(|it| {
+            // Beside a task that unwinds, loom can switch at a toss, which outdates the options.
+            let weak = weak.filter(|_| it.memory.len() == events);
+            it.has_failed_spuriously |=
+                weak.is_some_and(|it| !it.writes && access.kind.writes_over(it.value));
+            let choice = weak.unwrap_or_else(|| it.memory.newest(&access));
+            (it.phase == Phase::Exploring).then_some((access, choice, weak.is_some()))
+        })
+    }
+
+    /// The atomic may be in a node that is gone, or its making may not have been published.
+    fn fault(&self, it: &mut Execution, request: Request) -> Option<Fault> {
+        let in_node = it.use_field(ptr::from_ref(self).addr(), request.site);
+        in_node.or_else(|| {
+            let origin = it.memory.unpublished(it.current.0, self.id)?;
+            let object = it.log.name_or(self.shown, "an atomic of the runtime");
+            let (made, used) = (
+                Race {
+                    origin,
+                    write: true,
+                },
+                it.origin(Some(request.site)),
+            );
+            Some(it.log.race(object, made, used, request.kind != Kind::Load))
+        })
+    }
+
+    /// A turn of a loop that the checker is not to see. It changes nothing but the loop's own count.
+    fn skip(&self, request: Request, change: Change<'_>) -> Result<u64, u64> {
+        let old = self.newest.load(Relaxed);
+        if !request.kind.writes_over(old) {
+            return Err(old);
+        }
+        let new = change(old);
+        if new != old {
+            self.newest.store(new, Relaxed);
+            with(|it| {
+                let (access, origin) = (self.in_model(it, request), it.origin(Some(request.site)));
+                if !it.memory.amend(&access, new) {
+                    it.memory
+                        .commit(&access, it.memory.newest(&access), new, origin);
+                }
+            });
+            spin::changed(self.shown);
+        }
+        Ok(old)
+    }
+
+    #[track_caller]
+    fn exchange(
+        &self,
+        method: &'static str,
+        expected: u64,
+        new: u64,
+        orders: [Ordering; 2],
+    ) -> Result<u64, u64> {
+        let new = operand(Location::caller(), "compare_exchange", new);
+        let is_weak = method == "compare_exchange_weak";
+        self.call(
+            method,
+            Kind::Exchange { expected, is_weak },
+            orders,
+            &mut |_| new,
+        )
     }
 }
 
@@ -139,9 +306,10 @@ macro_rules! read_modify_write {
     ($($method:ident: $change:expr;)*) => {$(
         #[track_caller]
         fn $method(&self, value: u64, order: Ordering) -> u64 {
-            let value = operand(Location::caller(), stringify!($method), value);
-            let in_loom = |atomic: &InLoom, order, _| atomic.$method(value, order);
-            self.access(stringify!($method), order, in_loom, |old| Some($change(old, value)))
+            let method = stringify!($method);
+            let value = operand(Location::caller(), method, value);
+            let (Ok(read) | Err(read)) = self.call(method, Kind::Update, [order; 2], &mut |old| $change(old, value));
+            read
         }
     )*};
 }
@@ -153,56 +321,36 @@ impl platform::Atomic for Atomic {
         fetch_sub: u64::wrapping_sub;
         fetch_or: std::ops::BitOr::bitor;
         fetch_and: std::ops::BitAnd::bitand;
+        fetch_xor: std::ops::BitXor::bitxor;
+        fetch_nand: |old: u64, value: u64| !(old & value);
+        fetch_max: u64::max;
+        fetch_min: u64::min;
     }
 
     #[track_caller]
     fn new(value: u64) -> Self {
         let site = Location::caller();
-        let (backend, serial, shown) = with(|it| {
-            let shown = is_users(site).then(|| it.log.next_atomic(site));
-            (it.live_backend(), it.serial, shown)
-        });
-        Self {
+        with(|it| Self {
             newest: AtomicU64::new(value),
-            loom: (backend == Some(Backend::Loom)).then(|| InLoom::new(value)),
-            serial,
-            shown,
-            ends_in_seq_cst: AtomicBool::new(false),
-        }
+            id: it
+                .memory
+                .new_atomic(it.current.0, value, it.origin(Some(site))),
+            serial: it.serial,
+            shown: is_users(site).then(|| it.log.new_object(site)),
+            was_lent: AtomicBool::new(false),
+        })
     }
 
     #[track_caller]
     fn load(&self, order: Ordering) -> u64 {
-        let in_loom = |atomic: &InLoom, order, pace| {
-            let (loads, scripted) = with(|it| (it.settings.loads, it.must_load_newest()));
-            match loads {
-                Loads::AsWrites => atomic.fetch_add(0, order),
-                _ if scripted || pace == Some(Pace::Insist) => load_newest(atomic, order),
-                _ if order == SeqCst && self.shown.is_some() => self.load_seq_cst(atomic),
-                Loads::MayBeStale => atomic.load(order),
-            }
-        };
-        self.access("load", order, in_loom, |_| None)
+        let (Ok(read) | Err(read)) = self.call("load", Kind::Load, [order; 2], &mut |old| old);
+        read
     }
 
     #[track_caller]
     fn store(&self, value: u64, order: Ordering) {
         let value = operand(Location::caller(), "store", value);
-        let in_loom = |atomic: &InLoom, order, _| {
-            if self.shown.is_some() {
-                // Or loom may order it before an update that read the store before it, as no
-                // processor does: a waiter's swap would then undo an unlock.
-                load_newest(atomic, Relaxed);
-                tasks::without_switch(|| atomic.store(value, order));
-            } else if with(|it| it.settings.loads == Loads::AsWrites) {
-                // For the same reason: every load is such an update.
-                atomic.swap(value, order);
-            } else {
-                atomic.store(value, order);
-            }
-            value
-        };
-        self.access("store", order, in_loom, |_| Some(value));
+        _ = self.call("store", Kind::Store, [order; 2], &mut |_| value);
     }
 
     #[track_caller]
@@ -213,17 +361,32 @@ impl platform::Atomic for Atomic {
         success: Ordering,
         failure: Ordering,
     ) -> Result<u64, u64> {
+        self.exchange("compare_exchange", current, new, [success, failure])
+    }
+
+    #[track_caller]
+    fn compare_exchange_weak(
+        &self,
+        current: u64,
+        new: u64,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Result<u64, u64> {
+        self.exchange("compare_exchange_weak", current, new, [success, failure])
+    }
+
+    /// The exchanges that fail on the way only read, and relaxed, so they add no outcome.
+    #[track_caller]
+    fn modify(&self, order: Ordering, mut change: impl FnMut(u64) -> u64) -> u64 {
         let site = Location::caller();
-        let new = operand(site, "compare_exchange", new);
-        let failure =
-            with(|it| Request::on_failure(site, failure).under(it.settings.sabotage.as_ref()));
-        let in_loom = |atomic: &InLoom, order, _| {
-            let (Ok(read) | Err(read)) = atomic.compare_exchange(current, new, order, failure);
-            read
-        };
-        let change = |read| (read == current).then_some(new);
-        let read = self.access("compare_exchange", success, in_loom, change);
-        if read == current { Ok(read) } else { Err(read) }
+        let change = &mut |old| operand(site, "compare_exchange", change(old));
+        let (Ok(read) | Err(read)) = self.call("modify", Kind::Update, [order; 2], change);
+        read
+    }
+
+    fn get_mut(&mut self) -> &mut u64 {
+        *self.was_lent.get_mut() = true;
+        self.newest.get_mut()
     }
 
     #[track_caller]

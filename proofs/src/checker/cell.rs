@@ -2,53 +2,52 @@
 
 use std::{
     cell::UnsafeCell,
-    panic::{self, AssertUnwindSafe},
-    sync::{
-        self,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    panic::Location,
+    ptr,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use pinproof_models::report::Fault;
-use pinproof_runtime::platform::{self, Mutex};
+use pinproof_core::Fault;
+use pinproof_runtime::{event::Site, platform};
 
 use super::{
-    execution::{Ending, Phase, with},
-    state::Backend,
+    execution::{Phase, with},
+    memory::PlainId,
+    state::is_users,
     step,
 };
 
 /// Stands for some plain memory, and hears of each access to it.
 pub struct RaceDetector {
-    /// In a mutex only to be `Sync`.
-    loom: Option<sync::Mutex<loom::cell::UnsafeCell<()>>>,
+    id: PlainId,
     serial: u64,
 }
 
 impl RaceDetector {
+    #[track_caller]
     pub fn new() -> Self {
-        let (backend, serial) = with(|it| (it.live_backend(), it.serial));
-        let in_loom = || sync::Mutex::new(loom::cell::UnsafeCell::new(()));
-        Self {
-            loom: (backend == Some(Backend::Loom)).then(in_loom),
-            serial,
-        }
+        let site = Location::caller();
+        with(|it| Self {
+            id: it.memory.new_plain(it.current.0, it.origin(Some(site))),
+            serial: it.serial,
+        })
     }
 
-    /// Whether an access now races with an earlier one. Only loom can tell.
-    pub fn races(&self, write: bool) -> bool {
-        let exploring = with(|it| {
+    /// Fails the execution if an access to `object` now races with an earlier one.
+    pub fn check(&self, write: bool, site: Site, object: impl FnOnce() -> String) {
+        let race = with(|it| {
             it.check_serial(self.serial);
-            it.phase <= Phase::Exploring
+            let origin = (it.phase <= Phase::Exploring).then(|| it.origin(Some(site)))?;
+            Some((
+                it.memory
+                    .access_plain(it.current.0, self.id, write, origin)?,
+                origin,
+            ))
         });
-        let access = |cell: &mut loom::cell::UnsafeCell<()>| {
-            let touch = || match write {
-                true => cell.with_mut(|_| ()),
-                false => cell.with(|_| ()),
-            };
-            panic::catch_unwind(AssertUnwindSafe(touch)).is_err()
-        };
-        exploring && self.loom.as_ref().is_some_and(|cell| cell.with(access))
+        if let Some((earlier, origin)) = race {
+            let object = object();
+            step::fail(with(|it| it.log.race(object, earlier, origin, write)));
+        }
     }
 }
 
@@ -56,6 +55,8 @@ pub struct Cell<T> {
     value: UnsafeCell<T>,
     lent: AtomicBool,
     detector: RaceDetector,
+    /// Its number, if a user made it.
+    shown: Option<u64>,
 }
 
 // SAFETY: `with_mut` lends the value to one borrower at a time.
@@ -69,34 +70,61 @@ impl Drop for Loan<'_> {
     }
 }
 
-fn race() -> ! {
-    let object = "a thread's stack, or another cell of the platform".to_owned();
-    step::abort(Ending::Fault(Fault::DataRace { object }))
+impl<T> Cell<T> {
+    fn name(&self) -> String {
+        with(|it| {
+            it.log.name_or(
+                self.shown,
+                "a thread's stack, or another cell of the platform",
+            )
+        })
+    }
+
+    fn borrow(&self, site: Site) -> Loan<'_> {
+        step::step_and_switch();
+        let address = ptr::from_ref(self).addr();
+        let fault = with(|it| {
+            let number = self.shown.filter(|_| it.phase == Phase::Exploring)?;
+            it.log.object(number).address = address;
+            it.log.borrowed(it.current, site, number);
+            it.use_field(address, site)
+        });
+        if let Some(fault) = fault {
+            step::fail(fault);
+        }
+        self.detector.check(true, site, || self.name());
+        if self.lent.swap(true, Relaxed) {
+            step::fail(Fault::DataRace {
+                object: self.name(),
+                accesses: Vec::new(),
+            });
+        }
+        Loan(&self.lent)
+    }
 }
 
 impl<T: Send> platform::Cell<T> for Cell<T> {
+    #[track_caller]
     fn new(value: T) -> Self {
+        let site = Location::caller();
         Self {
             value: UnsafeCell::new(value),
             lent: AtomicBool::new(false),
             detector: RaceDetector::new(),
+            shown: is_users(site).then(|| with(|it| it.log.new_object(site))),
         }
     }
 
+    #[track_caller]
     unsafe fn with_mut<R>(&self, access: impl FnOnce(&mut T) -> R) -> R {
-        step::step_and_switch();
-        if self.detector.races(true) || self.lent.swap(true, Relaxed) {
-            race();
-        }
-        let loan = Loan(&self.lent);
+        let site = Location::caller();
+        let loan = self.borrow(site);
         // SAFETY: `lent` was clear, and stays set until the loan is dropped.
         let result = access(unsafe { &mut *self.value.get() });
         // Or shuttle would miss a thread that is published before it has finished suspending.
         step::step_and_switch();
         drop(loan);
-        if self.detector.races(true) {
-            race();
-        }
+        self.detector.check(true, site, || self.name());
         result
     }
 }

@@ -6,6 +6,7 @@
 use std::{
     any::Any,
     cell::RefCell,
+    collections::BTreeSet,
     rc::Rc,
     sync::{
         Arc,
@@ -16,8 +17,11 @@ use std::{
 use pinproof_core::{Fault, Limit};
 use pinproof_runtime::{JoinError, event::Site};
 
-use super::state::*;
-use crate::{Loads, Queue, trace::Log};
+use super::{
+    memory::{Access, Choice, Link, Memory, Origin},
+    state::*,
+};
+use crate::{Queue, trace::Log};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -46,7 +50,6 @@ pub enum Ending {
 /// What stays the same from one execution to the next.
 pub struct Settings {
     pub backend: Backend,
-    pub loads: Loads,
     pub queue: Queue,
     pub max_steps: u64,
     pub allow_panics: bool,
@@ -55,20 +58,22 @@ pub struct Settings {
     pub loops: Option<Arc<Loops>>,
     /// The schedule to follow, in place of a search.
     pub script: Option<Arc<Schedule>>,
+    /// Those that have been asked for, if they are wanted.
+    pub orderings: Option<RefCell<BTreeSet<OrderingSite>>>,
 }
 
 impl Settings {
-    /// The ordering that an access at `site` really gets.
-    pub fn ordering(&self, site: Site, asked: Ordering) -> Ordering {
-        Request::new(site, asked).under(self.sabotage.as_ref())
+    /// The ordering that an access really gets.
+    pub fn ordering(&self, asked: OrderingSite) -> Ordering {
+        if let Some(orderings) = self
+            .orderings
+            .as_ref()
+            .filter(|_| asked.order != Ordering::Relaxed)
+        {
+            orderings.borrow_mut().insert(asked);
+        }
+        (self.sabotage.as_ref()).map_or(asked.order, |it| it.ordering(asked))
     }
-}
-
-/// Where free choices come from.
-pub enum Chooser {
-    /// loom's: the atomics that the driver has dealt, and that nobody has loaded.
-    Coins(Vec<loom::sync::atomic::AtomicBool>),
-    Dice(fastrand::Rng),
 }
 
 pub struct Execution {
@@ -80,7 +85,16 @@ pub struct Execution {
     pub tasks: Vec<Task>,
     pub current: TaskId,
     pub steps: u64,
-    pub chooser: Chooser,
+    pub memory: Memory,
+    pub nodes: Vec<Node>,
+    /// Empty under shuttle.
+    pub loom: Loom,
+    /// shuttle's free choices, and how rarely they have an access miss a write.
+    pub dice: fastrand::Rng,
+    pub odds_against_weak: u32,
+    /// The random numbers that are no choice. They are the same in every execution.
+    pub noise: fastrand::Rng,
+    pub has_failed_spuriously: bool,
     pub steering: Option<Steering>,
     pub log: Log,
     pub spins: Option<Spins>,
@@ -107,14 +121,16 @@ pub fn try_with<R>(access: impl FnOnce(&mut Execution) -> R) -> Option<R> {
 }
 
 /// Begins an execution, with the caller as its driver.
-pub fn begin(settings: Rc<Settings>, chooser: Chooser) {
+pub fn begin(settings: Rc<Settings>, loom: Loom, mut dice: fastrand::Rng) {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     EXECUTION.set(Some(Execution {
         tasks: vec![Task::new(Some(current_handle(settings.backend)))],
         spins: settings.loops.clone().map(Spins::new),
         waking: false,
         clock: Clock::default(),
-        recorder: Recorder::new(settings.backend),
+        recorder: Recorder::new(
+            (settings.script.as_ref()).map_or(settings.backend, |it| it.backend),
+        ),
         deposits: Vec::new(),
         settings,
         serial: SERIAL.fetch_add(1, Ordering::Relaxed),
@@ -122,7 +138,13 @@ pub fn begin(settings: Rc<Settings>, chooser: Chooser) {
         ending: None,
         current: DRIVER,
         steps: 0,
-        chooser,
+        memory: Memory::new(),
+        nodes: Vec::new(),
+        loom,
+        odds_against_weak: [1, 1, 3, 7][dice.usize(..4)],
+        dice,
+        noise: fastrand::Rng::with_seed(491),
+        has_failed_spuriously: false,
         steering: None,
         log: Log::default(),
     }));
@@ -137,9 +159,12 @@ impl Execution {
         &mut self.tasks[self.current.0]
     }
 
-    /// The checker, unless it no longer looks.
-    pub fn live_backend(&self) -> Option<Backend> {
-        (self.phase != Phase::Teardown).then_some(self.settings.backend)
+    /// The current thread, at `site`.
+    pub fn origin(&self, site: Option<Site>) -> Origin {
+        Origin {
+            thread: self.log.thread_on(self.current),
+            site,
+        }
     }
 
     /// std counts panics for the OS thread, which all tasks share.
@@ -150,7 +175,7 @@ impl Execution {
     pub fn check_serial(&self, serial: u64) {
         assert!(
             serial == self.serial,
-            "this was made in another execution; make it inside the closure that is checked"
+            "this is gone, or was made in another execution: make it inside the closure that is checked"
         );
     }
 
@@ -160,7 +185,7 @@ impl Execution {
             if self.settings.backend == Backend::Loom {
                 loom::skip_branch();
             }
-            self.close_schedule();
+            self.recorder.close();
             (self.phase, self.ending) = (Phase::Halting, Some(ending));
         }
     }
@@ -180,76 +205,47 @@ impl Execution {
         (self.phase, self.steps) = (Phase::Teardown, 0);
     }
 
-    pub fn follows_script(&self) -> bool {
-        self.settings.script.is_some()
-    }
-
-    /// The checker has let the current task go on.
-    pub fn resumed(&mut self) {
-        if !self.follows_script() {
-            self.goes_on();
+    /// Records a violation, in the current thread's latest step.
+    pub fn blame(&mut self, fault: Fault) {
+        if self.phase <= Phase::Exploring {
+            self.log.blame(self.current);
         }
+        self.halt(Ending::Fault(fault));
     }
 
-    pub fn goes_on(&mut self) {
-        let before = std::mem::replace(&mut self.recorder.running, self.current);
-        if before != self.current && before != DRIVER && self.phase == Phase::Exploring {
-            let Progress { steps, pending } = self.tasks[before.0].progress;
-            self.recorder.schedule.runs.push(Run {
-                task: before.0,
-                until: steps + usize::from(!pending),
-            });
+    /// All tasks start at once, after all that the setup has done.
+    pub fn begin_exploring(&mut self) {
+        self.phase = Phase::Exploring;
+        (1..self.tasks.len()).for_each(|task| self.memory.link(DRIVER.0, task, Link::Synchronises));
+    }
+
+    /// The checker has let `task` go on.
+    pub fn resumed(&mut self, task: TaskId) {
+        self.current = task;
+        if self.phase == Phase::Exploring {
+            self.recorder.resumed(task, &self.tasks);
         }
         self.task().progress.pending = false;
     }
 
-    /// Closes the recording, at the instant of the verdict.
-    pub fn close_schedule(&mut self) {
-        self.recorder.schedule.runs.push(Run {
-            task: self.recorder.running.0,
-            until: Run::TO_THE_END,
-        });
-    }
-
-    fn this_step(&mut self) -> Run {
+    pub fn this_step(&mut self) -> Run {
         Run {
             task: self.current.0,
             until: self.task().progress.steps,
         }
     }
 
-    pub fn loaded_stale(&mut self) {
-        let step = self.this_step();
-        self.recorder.schedule.stale.push(step);
-    }
-
-    /// Whether a script says that the load in this step sees the newest value.
-    pub fn must_load_newest(&mut self) -> bool {
-        let step = self.this_step();
-        (self.settings.script.as_ref()).is_some_and(|script| !script.stale.contains(&step))
-    }
-
-    /// What a script says of the next choice among `options`.
-    pub fn scripted_choice(&self, options: usize) -> Option<usize> {
-        let choices = &self.settings.script.as_ref()?.choices;
-        let choice = choices.get(self.recorder.schedule.choices.len());
-        Some(choice.map_or(0, |&choice| choice.min(options - 1)))
-    }
-
-    /// Once the script is over, nobody is preempted.
-    pub fn whose_turn(&mut self, script: &Schedule) -> Option<usize> {
-        let task = |id: usize| self.tasks.get(id).filter(|it| it.state == State::Awake);
-        while let Some(run) = script.runs.get(self.recorder.followed) {
-            let progress = task(run.task).map(|it| it.progress);
-            if progress.is_some_and(|it| !it.pending || it.steps < run.until) {
-                return Some(run.task);
-            }
-            self.recorder.followed += 1;
+    /// The outcomes of `access` to try, beside the one that follows the newest write.
+    pub fn weak_options(&mut self, access: &Access) -> Vec<Choice> {
+        if self.phase != Phase::Exploring || self.steering.is_some() {
+            return Vec::new();
         }
-        let mut candidates = [self.recorder.running.0]
-            .into_iter()
-            .chain(0..self.tasks.len());
-        candidates.find(|&id| task(id).is_some())
+        let mut options = self.memory.options(access);
+        // loom tries all that it is offered, and a loop could fail like that for ever.
+        if self.has_failed_spuriously && self.settings.backend == Backend::Loom {
+            options.retain(|it| it.writes || !access.kind.writes_over(it.value));
+        }
+        options
     }
 }
 

@@ -1,20 +1,26 @@
 //! loom and shuttle as a [`Platform`].
 //!
 //! One type serves both, and asks the current execution which is running. So a test's closure needs
-//! no type parameter, and the runtime is compiled for checking only once.
+//! no type parameter, and the runtime is compiled for checking only once. They only schedule: what
+//! an access reads is up to `memory`.
 //!
 //! Time is not modelled. Unless there is a [`timer_thread`], an alarm rings as soon as it is set,
 //! and the checker then delays its thread for every length of time that makes a difference.
 //!
-//! Each module uses only those before it: `state`, `execution`, `tasks`; `steering`, `spin`, `step`;
-//! and then the objects that code under a check holds, such as `atomic`, `mutex` and `cell`.
+//! Each module uses only those before it: `memory`, `state`, `execution`, `tasks`; `dpor`, `steering`,
+//! `spin`, `step`; and then the objects that code under a check holds, such as `atomic`, `mutex` and `cell`.
 
 mod any_order;
-mod atomic;
+pub(crate) mod atomic;
 pub(crate) mod cell;
 mod clock;
+pub(crate) mod dpor;
 pub(crate) mod execution;
+pub(crate) mod memory;
 mod mutex;
+pub(crate) mod nodes;
+mod parker;
+pub(crate) mod random;
 pub(crate) mod spin;
 pub(crate) mod state;
 pub(crate) mod steering;
@@ -32,8 +38,8 @@ use pinproof_runtime::{
     event::{Event, Pick, Site},
     thread::{Alarm, ThreadId},
 };
-use state::{Backend, Move, Pace, is_users};
-pub use state::{Sabotage, Weakening};
+use state::{Move, Pace, is_users};
+pub use state::{OrderingSite, Sabotage, Weakening};
 pub use timer::timer_thread;
 
 /// The platform of code under [`Check`](crate::Check). Its objects work only inside the execution
@@ -47,7 +53,7 @@ unsafe impl Platform for Checker {
     type Atomic = atomic::Atomic;
     type Mutex<T: Send> = mutex::Mutex<T>;
     type Cell<T: Send> = cell::Cell<T>;
-    type Parker = tasks::Parker;
+    type Parker = parker::Parker;
     type RunQueue = any_order::Chosen;
     type OsThread = state::TaskId;
     type AlarmKey = ();
@@ -61,10 +67,13 @@ unsafe impl Platform for Checker {
         if is_users && spin::before(site, 0, Move::Look) == Some(Pace::Skip) {
             return;
         }
-        let (backend, order) = with(|it| (it.live_backend(), it.settings.ordering(site, order)));
-        if backend == Some(Backend::Loom) && order != Ordering::Relaxed {
-            loom::sync::atomic::fence(order);
-        }
+        let asked = OrderingSite::new(site, "fence", order);
+        assert!(asked.is_allowed(), "a fence cannot be `Relaxed`");
+        let order = with(|it| {
+            let order = it.settings.ordering(asked);
+            it.memory.fence(it.current.0, order);
+            order
+        });
         if is_users {
             let ordering = order.into();
             step::tell(Some(site), || Action::Fence { ordering }.into());
@@ -149,7 +158,10 @@ unsafe impl Platform for Checker {
         let taken = with(|it| it.deposits.extract_if(.., |kept| *kept == word).next());
         if taken.is_none() {
             let object = "a slot of the run queue".to_owned();
-            step::abort(Ending::Fault(Fault::DataRace { object }));
+            step::abort(Ending::Fault(Fault::DataRace {
+                object,
+                accesses: Vec::new(),
+            }));
         }
     }
 

@@ -15,7 +15,7 @@ use pinproof_runtime::event::{Event, Op, Outcome, Site};
 
 use super::{
     execution::{self, Ending, Execution, Phase, with},
-    state::{Advice, Move, Pace, Spins},
+    state::{Advice, Move, Pace, Spinner, Spins},
     tasks,
 };
 
@@ -56,6 +56,21 @@ fn left_loop() {
     changed(None);
 }
 
+/// The caller has got somewhere, so what it does next repeats nothing that it has done.
+pub fn progress() {
+    let was_looping = with(|it| {
+        it.spinning()
+            .map(|(spins, me)| spins.of(me).0.is_in_endless_loop())
+    });
+    if was_looping == Some(true) {
+        left_loop();
+    }
+    with(|it| {
+        it.spinning()
+            .map(|(spins, me)| *spins.of(me).0 = Spinner::default())
+    });
+}
+
 fn sleep(site: Site) {
     with(|it| {
         let task = it.current;
@@ -70,7 +85,7 @@ fn sleep(site: Site) {
     tasks::sleep();
 }
 
-/// The caller's latest move read a value that is not the newest.
+/// The caller's latest move missed a write, or failed for no reason.
 pub fn read_stale() {
     with(|it| it.spinning().map(|(spins, me)| spins.of(me).0.read_stale()));
 }
@@ -106,6 +121,8 @@ pub fn observe(event: Event<'_>) {
             (Op::Yield | Op::Sleep | Op::Resume, _)
             | (Op::Timeout, _)
             | (Op::Park { timed: true }, Some(Outcome::Queued)) => return,
+            // With its interrupt flag set, a thread goes straight through every park.
+            (Op::Park { .. }, Some(Outcome::Succeeded)) => (done, false),
             (_, outcome) => (done, outcome != Some(Outcome::Refused)),
         },
         Event::Started(..) | Event::Ended(_) => return left_loop(),
@@ -134,5 +151,6 @@ pub fn settle() {
     });
     if watched.is_some() {
         tasks::sleep();
+        with(Execution::see_everything);
     }
 }

@@ -1,13 +1,15 @@
 //! The scheduling points and free choices of an execution.
 
-use std::{panic, sync::atomic::Ordering::Relaxed};
+use std::{panic, time::Duration};
 
+use pinproof_core::Fault;
 use pinproof_runtime::{event::Site, thread::Stopped};
 
 use super::{
-    execution::{self, Chooser, Ending, Phase, with},
-    state::Backend,
-    steering, tasks, unwinding,
+    dpor,
+    execution::{self, Ending, Phase, with},
+    state::{Backend, Call},
+    steering, tasks,
 };
 use crate::trace::Told;
 
@@ -21,19 +23,26 @@ pub fn abort(ending: Ending) -> ! {
     panic::resume_unwind(Box::new(Stopped))
 }
 
+/// Ends the execution with a violation, in the caller's latest step.
+pub fn fail(fault: Fault) -> ! {
+    with(|it| it.blame(fault));
+    abort(Ending::Still)
+}
+
 /// Comes before each operation that other tasks can see. Returns the checker that must see it.
 pub fn step() -> Option<Backend> {
-    arrive();
     let (phase, backend, spent, free) = with(|it| {
         it.steps += u64::from(it.phase != Phase::Setup);
-        let max = it.settings.max_steps;
-        if it.steps > max && it.phase == Phase::Exploring {
+        let (max, explores) = (it.settings.max_steps, it.phase == Phase::Exploring);
+        let progress = &mut it.task().progress;
+        (progress.steps, progress.pending) = (progress.steps + usize::from(explores), true);
+        if it.steps > max && explores {
             it.cut_off();
         }
         let free = it.phase >= Phase::Halting && it.task().mutexes == 0 && !it.is_unwinding();
         (
             it.phase,
-            it.live_backend(),
+            it.settings.backend,
             it.steps > max + TEARDOWN_STEPS,
             free,
         )
@@ -47,7 +56,8 @@ pub fn step() -> Option<Backend> {
             with(|it| it.steps = 0);
             panic::resume_unwind(Box::new(Stopped))
         }
-        _ => backend,
+        Phase::Teardown => None,
+        _ => Some(backend),
     }
 }
 
@@ -55,7 +65,7 @@ pub fn step() -> Option<Backend> {
 pub fn step_and_switch() -> Option<Backend> {
     let backend = step();
     if backend == Some(Backend::Shuttle) {
-        tasks::may_switch(|| shuttle::thread::sleep(std::time::Duration::ZERO));
+        tasks::may_switch(Call::Yield, || shuttle::thread::sleep(Duration::ZERO));
         // The execution may have been halted meanwhile, but not torn down: we are still awake.
     }
     backend
@@ -64,10 +74,8 @@ pub fn step_and_switch() -> Option<Backend> {
 /// One idle turn of a loop: somebody else should run.
 pub fn give_way() {
     match step() {
-        Some(Backend::Loom) => tasks::may_switch(loom::thread::yield_now),
-        Some(Backend::Shuttle) => tasks::may_switch(shuttle::thread::yield_now),
-        None if with(|it| it.is_unwinding()) => tasks::yield_unseen(),
-        None => panic::resume_unwind(Box::new(Stopped)),
+        None if !with(|it| it.is_unwinding()) => panic::resume_unwind(Box::new(Stopped)),
+        _ => tasks::yield_now(),
     }
 }
 
@@ -76,13 +84,37 @@ pub fn choose(options: usize) -> usize {
     if options < 2 || with(|it| it.phase != Phase::Exploring) {
         return 0;
     }
-    let scripted = with(|it| {
+    let drawn = with(|it| {
         it.task().progress.pending = false;
-        it.scripted_choice(options)
+        match (&it.settings.script, it.settings.backend) {
+            (Some(script), _) => Some(it.recorder.choice(script).min(options - 1)),
+            (None, Backend::Shuttle) => Some(it.dice.usize(..options)),
+            (None, Backend::Loom) => None,
+        }
     });
-    let choice = scripted.unwrap_or_else(|| draw(options));
+    let choice = drawn.unwrap_or_else(|| dpor::choose(options));
     with(|it| it.recorder.schedule.choices.push(choice));
     choice
+}
+
+/// Which of so many `weak` outcomes the access in this step has, if any.
+pub fn choose_weak(weak: usize) -> Option<usize> {
+    let drawn = with(|it| {
+        let (step, odds) = (it.this_step(), it.odds_against_weak);
+        match (&it.settings.script, it.settings.backend) {
+            (Some(script), _) => Some(script.weak_at(step).map(|option| option.min(weak - 1))),
+            (None, Backend::Shuttle) => {
+                Some((it.dice.u32(..=odds) == 0).then(|| it.dice.usize(..weak)))
+            }
+            (None, Backend::Loom) => None,
+        }
+    });
+    let option = drawn.unwrap_or_else(|| dpor::choose(weak + 1).checked_sub(1))?;
+    with(|it| {
+        let step = it.this_step();
+        it.recorder.weak(step, option);
+    });
+    Some(option)
 }
 
 /// Adds a step of the current thread to the trace, at `site` unless it has a scenario line.
@@ -92,47 +124,4 @@ pub fn tell(site: Option<Site>, told: impl FnOnce() -> Told) {
         let told = told();
         with(|it| it.log.tell(it.current, site, told));
     }
-}
-
-fn arrive() {
-    let scripted = with(|it| {
-        let counts = it.phase == Phase::Exploring;
-        let progress = &mut it.task().progress;
-        (progress.steps, progress.pending) = (progress.steps + usize::from(counts), true);
-        it.follows_script()
-    });
-    if scripted {
-        tasks::await_turn();
-    }
-}
-
-/// Under loom each coin halves the options, so that each is reached exactly once.
-fn draw(options: usize) -> usize {
-    let mut left = 0..options;
-    while left.len() > 1 {
-        let coin = with(|it| match &mut it.chooser {
-            Chooser::Coins(coins) => coins.pop(),
-            Chooser::Dice(dice) => {
-                left.start = dice.usize(..options);
-                left.end = left.start;
-                None
-            }
-        });
-        let Some(coin) = coin else {
-            if !left.is_empty() {
-                execution::halt(Ending::OutOfCoins);
-            }
-            break;
-        };
-        let middle = left.start.midpoint(left.end);
-        let toss = || {
-            unwinding::shield(false);
-            coin.load(Relaxed)
-        };
-        left = match tasks::may_switch(toss) {
-            false => left.start..middle,
-            true => middle..left.end,
-        };
-    }
-    left.start
 }

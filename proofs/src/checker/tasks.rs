@@ -4,17 +4,17 @@
 //! trusting anything that the runtime believes. The checkers never see a deadlock.
 
 use std::{
-    io,
+    io, mem,
     panic::{self, AssertUnwindSafe},
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
 use pinproof_core::Limit;
-use pinproof_runtime::{Continuation, platform, thread::Stopped};
+use pinproof_runtime::{Continuation, thread::Stopped};
 
 use super::{
     execution::{self, Ending, Execution, Phase, with},
-    state::{Backend, Handle, State, Task, TaskId, current_handle},
+    memory::Link,
+    state::{Backend, Call, Handle, State, Task, TaskId, current_handle},
 };
 
 /// One of loom's five threads is the driver.
@@ -25,8 +25,29 @@ pub const SHUTTLE_THREADS: usize = 1_000;
 /// Room for a debug build of a user's code, and for a backtrace.
 const STACK_SIZE: usize = 1 << 20;
 
+/// The payload that leaves loom in the middle of an execution.
+pub struct Abandoned;
+
+/// Comes before each call into loom. If the code under test has departed from the execution that
+/// loom is repeating, loom cannot go on, even to shut down. Every task is then left where it is.
+pub fn note(call: Call) {
+    let exit = with(|it| {
+        if it.settings.backend != Backend::Loom || it.loom.calls.note(it.current, call) {
+            return None;
+        }
+        let after = it.log.last_place(it.current);
+        it.halt(Ending::Limit(Limit::NotDeterministic { after }));
+        Some(it.task().exit)
+    });
+    if let Some(exit) = exit {
+        // SAFETY: tasks call this only inside `on_large_stack`, whose suspender that is.
+        unsafe { &*exit }.suspend(());
+    }
+}
+
 /// Calls into the checker, which may run other tasks before it returns.
-pub fn may_switch<R>(call: impl FnOnce() -> R) -> R {
+pub fn may_switch<R>(what: Call, call: impl FnOnce() -> R) -> R {
+    note(what);
     let (me, shielded) = with(|it| {
         let unwinding = it.is_unwinding();
         it.task().left_unwinding = unwinding;
@@ -39,9 +60,8 @@ pub fn may_switch<R>(call: impl FnOnce() -> R) -> R {
     let result = call();
     super::unwinding::shield(false);
     with(|it| {
-        it.current = me;
+        it.resumed(me);
         it.task().left_unwinding = false;
-        it.resumed();
     });
     result
 }
@@ -55,18 +75,36 @@ pub fn without_switch<R>(call: impl FnOnce() -> R) -> R {
 }
 
 /// Lets others run, without taking a step.
-pub fn yield_unseen() {
-    may_switch(match with(|it| it.settings.backend) {
-        Backend::Loom => loom::thread::yield_now,
-        Backend::Shuttle => shuttle::thread::yield_now,
+pub fn yield_now() {
+    let backend = with(|it| {
+        it.memory.give_way(it.current.0);
+        // After a yield loom hides from a thread the old values that it has seen.
+        it.loom.tossed.clear();
+        it.settings.backend
     });
+    may_switch(
+        Call::Yield,
+        match backend {
+            Backend::Loom => loom::thread::yield_now,
+            Backend::Shuttle => shuttle::thread::yield_now,
+        },
+    );
 }
 
-/// Runs `body` on a pooled stack: loom's own are small, and fresh pages for each execution.
+/// Runs the current task's `body` on a pooled stack: loom's own are small.
 pub fn on_large_stack(body: impl FnOnce() + Send + 'static) {
-    // SAFETY: it runs to its end in one resume, so it never moves and is never frozen.
-    let stack = unsafe { Continuation::<(), ()>::with_stack_size(STACK_SIZE, |_, ()| body()) };
-    stack.expect("the system has room for a stack").resume(());
+    // SAFETY: it is resumed once, so it never moves and is never frozen.
+    let stack = unsafe {
+        Continuation::<(), ()>::with_stack_size(STACK_SIZE, |exit, ()| {
+            with(|it| it.task().exit = exit);
+            body();
+        })
+    };
+    let mut stack = stack.expect("the system has room for a stack");
+    if stack.resume(()).is_some() {
+        mem::forget(stack);
+        panic::resume_unwind(Box::new(Abandoned));
+    }
 }
 
 /// Runs a task's code. A panic that gets this far is the runtime's own, and ends the execution.
@@ -98,24 +136,24 @@ pub fn spawn(body: Box<dyn FnOnce() + Send>) -> io::Result<TaskId> {
     with(|it| {
         it.task().progress.pending = false;
         it.tasks.push(Task::new(None));
+        it.memory.spawn(it.current.0);
     });
     let run = move || {
         with(|it| {
-            it.current = id;
+            it.resumed(id);
             it.task().handle = Some(current_handle(backend));
-            it.resumed();
         });
         on_large_stack(|| {
-            await_turn();
             contain(body);
             drop_kept();
             if let Some(joiner) = with(|it| it.task().joiner) {
                 wake(joiner);
             }
             become_(State::Done);
+            note(Call::Exit);
         });
     };
-    may_switch(|| match backend {
+    may_switch(Call::Spawn, || match backend {
         Backend::Loom => drop(loom::thread::spawn(run)),
         Backend::Shuttle => drop(shuttle::thread::spawn(run)),
     });
@@ -129,6 +167,7 @@ pub fn join(id: TaskId) {
     }) {
         sleep();
     }
+    with(|it| it.memory.link(id.0, it.current.0, Link::Synchronises));
 }
 
 /// Sleeps until another task calls [`wake`].
@@ -139,6 +178,7 @@ pub fn sleep() {
 /// Sleeps until nobody else can move.
 pub fn await_stillness() {
     become_(State::Last);
+    with(Execution::see_everything);
 }
 
 pub fn await_teardown() {
@@ -153,6 +193,7 @@ pub fn wake(id: TaskId) {
         let asleep = task.state == State::Asleep;
         if asleep {
             task.state = State::Awake;
+            it.memory.link(it.current.0, id.0, Link::Follows);
         }
         asleep
     });
@@ -164,7 +205,10 @@ pub fn wake(id: TaskId) {
 /// loom's `unpark` upsets a thread that is not parked, so this is only for one that was asleep.
 fn unpark(id: TaskId) {
     match with(|it| (it.current != id).then(|| it.tasks[id.0].handle.clone())).flatten() {
-        Some(Handle::Loom(thread)) => thread.unpark(),
+        Some(Handle::Loom(thread)) => {
+            note(Call::Unpark(id));
+            thread.unpark();
+        }
         Some(Handle::Shuttle(thread)) => {
             with(|it| it.waking = true);
             thread.unpark();
@@ -182,13 +226,13 @@ fn become_(state: State) {
     });
     woken.into_iter().for_each(unpark);
     while with(|it| matches!(it.task().state, State::Asleep | State::Last)) {
-        may_switch(match backend {
-            Backend::Loom => loom::thread::park,
-            Backend::Shuttle => shuttle::thread::park,
-        });
-    }
-    if state != State::Done {
-        await_turn();
+        may_switch(
+            Call::Park,
+            match backend {
+                Backend::Loom => loom::thread::park,
+                Backend::Shuttle => shuttle::thread::park,
+            },
+        );
     }
     if with(|it| it.task().state == State::Doomed) {
         with(|it| it.task().state = State::Awake);
@@ -197,6 +241,13 @@ fn become_(state: State) {
 }
 
 impl Execution {
+    /// So much time has passed that the current task sees all that the others have done.
+    pub fn see_everything(&mut self) {
+        if self.phase == Phase::Exploring {
+            self.memory.link_all(self.current.0, Link::Synchronises);
+        }
+    }
+
     /// If nobody can move, picks who must and returns them.
     fn after_stillness(&mut self) -> Vec<TaskId> {
         let moves = |task: &Task| matches!(task.state, State::Awake | State::Doomed);
@@ -229,6 +280,7 @@ impl Execution {
         if self.phase == Phase::Exploring
             && let Some(task) = spins.stir(self.log.threads())
         {
+            self.memory.link_all(task.0, Link::Follows);
             return vec![task];
         }
         // A loop that changes memory may yet get somewhere.
@@ -251,60 +303,5 @@ impl Execution {
                 TaskId(id)
             });
         roused.collect()
-    }
-}
-
-/// Whether `park` or `unpark` comes first changes nothing, so neither is a scheduling point.
-pub struct Parker {
-    permit: AtomicBool,
-    /// The task that sleeps here, or `NOBODY`.
-    sleeper: AtomicUsize,
-}
-
-const NOBODY: usize = usize::MAX;
-
-impl platform::Parker for Parker {
-    fn new() -> Self {
-        Self {
-            permit: AtomicBool::new(false),
-            sleeper: AtomicUsize::new(NOBODY),
-        }
-    }
-
-    fn park(&self) {
-        while !self.permit.swap(false, Relaxed) {
-            let (me, phase) = with(|it| (it.current, it.phase));
-            assert!(
-                phase != Phase::Setup,
-                "the closure that sets up a check must not block"
-            );
-            self.sleeper.store(me.0, Relaxed);
-            sleep();
-        }
-    }
-
-    fn unpark(&self) {
-        self.permit.store(true, Relaxed);
-        match self.sleeper.swap(NOBODY, Relaxed) {
-            NOBODY => {}
-            sleeper => wake(TaskId(sleeper)),
-        }
-    }
-}
-
-/// Holds the current task until the script, if there is one, lets it go on.
-pub fn await_turn() {
-    while with(|it| {
-        let Some(script) = it.settings.script.clone() else {
-            return false;
-        };
-        let may_wait = it.phase == Phase::Exploring && !it.is_unwinding();
-        let waits = may_wait && it.whose_turn(&script).is_some_and(|id| id != it.current.0);
-        if !waits {
-            it.goes_on();
-        }
-        waits
-    }) {
-        yield_unseen();
     }
 }

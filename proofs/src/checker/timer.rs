@@ -22,9 +22,9 @@ use pinproof_runtime::{
 use super::{
     Checker, execution,
     mutex::Mutex,
+    parker::Parker,
     state::{DRIVER, Sabotage},
-    step,
-    tasks::{self, Parker},
+    step, tasks,
 };
 use crate::Thread;
 
@@ -32,6 +32,8 @@ struct Timer {
     alarms: Mutex<Vec<(ThreadId, Alarm<Checker>)>>,
     parker: Parker,
     dismissed: AtomicBool,
+    /// An execution that is abandoned leaves its timer behind.
+    serial: u64,
 }
 
 thread_local! {
@@ -67,6 +69,7 @@ pub fn timer_thread() {
         alarms: Mutex::new(Vec::new()),
         parker: Parker::new(),
         dismissed: AtomicBool::new(false),
+        serial: execution::with(|it| it.serial),
     });
     TIMER.set(Some(timer.clone()));
     Checker::keep_until_exit(Box::new(Dismissal));
@@ -75,7 +78,9 @@ pub fn timer_thread() {
 }
 
 fn timer() -> Option<Arc<Timer>> {
-    TIMER.with_borrow(Clone::clone)
+    TIMER
+        .with_borrow(Clone::clone)
+        .filter(|timer| execution::with(|it| it.serial) == timer.serial)
 }
 
 impl Timer {

@@ -78,6 +78,7 @@ fn tell(action: impl FnOnce(String) -> Action) {
 }
 
 fn calls(method: &str) {
+    crate::checker::spin::progress();
     let method = || method.to_owned();
     tell(|object| Action::Call {
         object,

@@ -14,7 +14,7 @@ use super::{
     Property,
     parts::{GAVE_UP, MOVED},
 };
-use crate::{Finding, Loads, Outcome, Search, Verdict};
+use crate::{Finding, Outcome, Search, Verdict};
 
 /// One small program, and how the design did in it.
 pub struct Evidence {
@@ -125,16 +125,10 @@ impl Evidence {
             _ => return "fails".to_owned(),
         }
         let in_loom = outcome.passes.iter().filter_map(|(pass, seen)| match pass {
-            Search::Loom { bound, loads } => Some(format!(
-                "{} to bound {}{}",
-                seen.executions,
-                (*bound)?,
-                if *loads == Loads::MayBeStale {
-                    " with stale loads"
-                } else {
-                    ""
-                },
-            )),
+            Search::Loom { bound: Some(bound) } => {
+                Some(format!("{} to bound {bound}", seen.executions))
+            }
+            Search::Loom { bound: None } => Some(format!("{} with no bound", seen.executions)),
             Search::Shuttle { .. } => None,
         });
         let mut covered = match Vec::from_iter(in_loom).join(", ") {

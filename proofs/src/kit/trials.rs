@@ -8,7 +8,7 @@ use super::{
     parts::*,
 };
 use crate::{
-    Check, Loads, Outcome, Runtime, Verdict,
+    Check, Outcome, Runtime, Verdict,
     checker::state::Loops,
     interchangeable,
     session::{Effort, Session},
@@ -24,23 +24,16 @@ struct Trial {
     effort: Effort,
 }
 
-const fn loom(loads: &'static [Loads], executions: u64) -> Effort {
-    Effort {
-        loads,
-        executions,
-        schedules: 0,
-    }
-}
-
 /// What one pass of loom should take, so that a whole report takes a few seconds.
-const EXECUTIONS: u64 = 3_000;
-
-const BOTH: Effort = loom(Effort::BOTH_LOADS, EXECUTIONS);
-const STALE: Effort = loom(&[Loads::MayBeStale], EXECUTIONS);
-const NEWEST: Effort = loom(&[Loads::AsWrites], EXECUTIONS);
+const BOTH: Effort = Effort {
+    loom: 200_000,
+    schedules: 0,
+};
+const STALE: Effort = BOTH;
+const NEWEST: Effort = BOTH;
 const SAMPLE: Effort = Effort {
+    loom: 0,
     schedules: 400,
-    ..loom(&[], 0)
 };
 
 /// Smallest first, so that a failure is shown with no more threads than it needs.

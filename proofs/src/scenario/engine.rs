@@ -12,7 +12,7 @@ use pinproof_models::{
 
 use super::{checked, conform};
 use crate::{
-    Check, Loads, Search,
+    Check, Search,
     checker::tasks::{LOOM_THREADS, SHUTTLE_THREADS},
     search::{self, Budget, PassResult, Subject},
 };
@@ -209,14 +209,12 @@ impl<'a> Searcher<'a> {
     fn under_loom(&mut self) -> (Coverage, Option<Limit>) {
         let mut budget = self.options.budget;
         let deepest = search::deepen(&BOUNDS, |bound, last| {
-            // A scenario decides nothing by a plain load, so one load mode sees it all.
-            let loads = Loads::MayBeStale;
             let allowed = match bound {
                 _ if self.is_done() => return None,
                 Some(1) => budget.saturating_mul(FIRST_PREEMPTION_OVERDRAFT),
                 _ => budget,
             };
-            let mut seen = self.pass(Search::Loom { bound, loads }, allowed);
+            let mut seen = self.pass(Search::Loom { bound }, allowed);
             budget = budget.saturating_sub(seen.work);
             seen.limit = last.and_then(|it| it.limit.clone()).or(seen.limit);
             if seen.stopped_by == Some(Limit::Budget) {

@@ -7,7 +7,7 @@ mod under_shuttle;
 
 use std::{
     cell::RefCell,
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ops::ControlFlow,
     rc::Rc,
     sync::{
@@ -22,8 +22,10 @@ use pinproof_models::report::{Cause, Engine, Fault, Finding, Limit, Step, Verdic
 use crate::{
     Check, Runtime,
     checker::{
-        execution::{self, Chooser, Ending, Execution, Phase, with},
-        state::{Backend, Schedule, State, TaskId},
+        dpor,
+        execution::{self, Ending, Execution, Phase, with},
+        nodes,
+        state::{Backend, Calls, Loom, OrderingSite, Schedule, State, TaskId},
         steering, tasks,
     },
 };
@@ -35,10 +37,8 @@ pub enum Search {
     Loom {
         /// The most preemptions in one execution, if there is a bound.
         bound: Option<usize>,
-        /// What a load is.
-        loads: Loads,
     },
-    /// A sample of schedules. shuttle treats every ordering as `SeqCst`.
+    /// A sample of schedules.
     Shuttle {
         /// How they are drawn.
         scheduler: Scheduler,
@@ -47,15 +47,6 @@ pub enum Search {
         /// The same seed draws the same ones.
         seed: u64,
     },
-}
-
-/// How loom is shown an atomic load. Each way finds what the other can miss.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Loads {
-    /// As a load, which can return an old value. loom then skips some orders of two loads.
-    MayBeStale,
-    /// As `fetch_add(0)`, which returns the newest value, in every order.
-    AsWrites,
 }
 
 /// How shuttle draws schedules.
@@ -77,18 +68,14 @@ impl Search {
         seed: 0,
     };
 
-    /// loom with up to `bound` preemptions, in both load modes.
-    pub fn loom(bound: usize) -> [Self; 2] {
-        Self::in_both_modes(Some(bound))
+    /// loom with up to `bound` preemptions.
+    pub fn loom(bound: usize) -> [Self; 1] {
+        [Self::Loom { bound: Some(bound) }]
     }
 
-    /// loom with no bound, in both load modes.
-    pub fn loom_unbounded() -> [Self; 2] {
-        Self::in_both_modes(None)
-    }
-
-    fn in_both_modes(bound: Option<usize>) -> [Self; 2] {
-        [Loads::MayBeStale, Loads::AsWrites].map(|loads| Self::Loom { bound, loads })
+    /// loom with no bound.
+    pub fn loom_unbounded() -> [Self; 1] {
+        [Self::Loom { bound: None }]
     }
 
     /// shuttle, with about so many `schedules` shared among its schedulers.
@@ -151,6 +138,7 @@ pub(crate) struct PassResult {
     pub traces: Vec<Vec<Step>>,
     /// How many executions saw each thing.
     pub witnessed: BTreeMap<&'static str, u64>,
+    pub orderings: BTreeSet<OrderingSite>,
 }
 
 impl PassResult {
@@ -166,6 +154,8 @@ struct Pass {
     settings: Rc<execution::Settings>,
     budget: Budget,
     seen: PassResult,
+    /// What loom was shown of the last execution.
+    calls: Calls,
     over: bool,
     out_of_coins: bool,
     learnt: bool,
@@ -189,16 +179,17 @@ pub(crate) fn run(
     budget: Budget,
 ) -> PassResult {
     hooks::install();
-    let (backend, loads) = match search {
-        Search::Loom { loads, .. } => (Backend::Loom, loads),
-        Search::Shuttle { .. } => (Backend::Shuttle, Loads::MayBeStale),
+    let backend = match search {
+        Search::Loom { .. } => Backend::Loom,
+        Search::Shuttle { .. } => Backend::Shuttle,
     };
     let pass = Pass {
         check: check.clone(),
         subject: subject.clone(),
-        settings: Rc::new(check.settings(backend, loads)),
+        settings: Rc::new(check.settings(backend)),
         budget,
         seen: PassResult::default(),
+        calls: Calls::default(),
         over: false,
         out_of_coins: false,
         learnt: false,
@@ -210,7 +201,7 @@ pub(crate) fn run(
     PASS.set(Some(pass));
     loop {
         match search {
-            Search::Loom { bound, .. } => under_loom::run(bound),
+            Search::Loom { bound } => under_loom::run(bound),
             Search::Shuttle {
                 scheduler,
                 schedules,
@@ -218,7 +209,13 @@ pub(crate) fn run(
             } => under_shuttle::run(scheduler, schedules, seed),
         }
         if !with_pass(|pass| pass.learnt) {
-            return PASS.take().expect("it was set above").seen;
+            let Pass {
+                mut seen, settings, ..
+            } = PASS.take().expect("it was set above");
+            seen.orderings = (settings.orderings.as_ref())
+                .map(RefCell::take)
+                .unwrap_or_default();
+            return seen;
         }
         with_pass(Pass::start_again);
     }
@@ -242,8 +239,8 @@ pub(crate) fn deepen(
     deepest
 }
 
-/// One execution, on the checker's first thread. `start` runs between setup and exploration.
-fn execute(chooser: Chooser, start: fn()) {
+/// One execution, on the checker's first thread.
+fn execute(loom: Loom, dice: fastrand::Rng) {
     let (check, subject, settings) = with_pass(|pass| {
         (
             pass.check.config(),
@@ -251,7 +248,7 @@ fn execute(chooser: Chooser, start: fn()) {
             pass.settings.clone(),
         )
     });
-    execution::begin(settings, chooser);
+    execution::begin(settings, loom, dice);
     tasks::on_large_stack(move || {
         let mut runtime = None;
         tasks::contain(|| {
@@ -265,8 +262,10 @@ fn execute(chooser: Chooser, start: fn()) {
             }
         });
         if with(|it| it.phase == Phase::Setup) {
-            start();
-            with(|it| it.phase = Phase::Exploring);
+            if with(|it| it.settings.backend == Backend::Loom) {
+                dpor::deal();
+            }
+            with(Execution::begin_exploring);
             subject.steer.iter().for_each(tasks::contain);
         }
         steering::release();
@@ -278,14 +277,21 @@ fn execute(chooser: Chooser, start: fn()) {
         while let Some(task @ 1..) = with(unfinished) {
             tasks::contain(|| tasks::join(TaskId(task)));
         }
+        nodes::drop_all();
     });
-    let execution = execution::finish();
-    with_pass(|pass| pass.over = pass.judge(execution).is_break());
+    conclude(execution::finish());
+}
+
+fn conclude(mut execution: Execution) {
+    with_pass(|pass| {
+        pass.calls = std::mem::take(&mut execution.loom.calls);
+        pass.over = pass.judge(execution).is_break();
+    });
 }
 
 impl Pass {
     fn start_again(&mut self) {
-        self.seen = PassResult::default();
+        (self.seen, self.calls) = Default::default();
         (self.over, self.out_of_coins, self.learnt) = (false, false, false);
     }
 
@@ -305,7 +311,7 @@ impl Pass {
             Ending::Still if !hangs || self.check.allow_hangs => None,
             Ending::Still => Some(log.hang()),
             Ending::Fault(fault) => Some(log.failure(fault)),
-            Ending::Limit(limit @ Limit::Threads { .. }) => {
+            Ending::Limit(limit @ (Limit::Threads { .. } | Limit::NotDeterministic { .. })) => {
                 seen.stopped_by = Some(limit);
                 return ControlFlow::Break(());
             }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use pinproof_models::report::Finding;
 
-use super::{Budget, Loads, PassResult, Search, Subject};
+use super::{Budget, PassResult, Search, Subject};
 use crate::{
     Check,
-    checker::state::{Backend, Run, Schedule},
+    checker::state::{Run, Schedule},
 };
 
 /// The most replays that one finding gets.
@@ -19,19 +19,13 @@ pub struct Counterexample {
     pub schedule: Option<Schedule>,
 }
 
-/// The one execution that follows `schedule`, and the search that it counts as.
-pub fn replay(check: &Check, subject: &Arc<Subject>, schedule: &Schedule) -> (Search, PassResult) {
-    let search = match schedule.backend {
-        Backend::Loom => Search::Loom {
-            bound: None,
-            loads: Loads::MayBeStale,
-        },
-        Backend::Shuttle => Search::ONCE,
-    };
-    let check = check.following(schedule);
-    (
-        search,
-        super::run(&check, search, subject, Budget::default()),
+/// The one execution that follows `schedule`. shuttle runs it, whichever checker came upon it.
+pub fn replay(check: &Check, subject: &Arc<Subject>, schedule: &Schedule) -> PassResult {
+    super::run(
+        &check.following(schedule),
+        Search::ONCE,
+        subject,
+        Budget::default(),
     )
 }
 
@@ -43,7 +37,7 @@ pub fn shrink(
 ) -> Counterexample {
     let kind = (finding.verdict, finding.cause);
     let attempt = |check: &Check, schedule: &Schedule| {
-        let (_, mut seen) = replay(check, subject, schedule);
+        let mut seen = replay(check, subject, schedule);
         Some((seen.schedules.remove(&kind)?, seen.findings.pop()?))
     };
     let cost = |(schedule, finding): &(Schedule, Finding)| {
@@ -83,7 +77,10 @@ fn edits(schedule: &Schedule) -> Vec<Schedule> {
             edits.push(edited);
         }
     };
-    edit(&|it| it.stale.clear());
+    edit(&|it| it.weak.clear());
+    for at in 0..schedule.weak.len() {
+        edit(&|it| _ = it.weak.remove(at));
+    }
     for at in 0..schedule.runs.len() {
         let task = schedule.runs[at].task;
         edit(&|it| it.runs.truncate(at));

@@ -1,23 +1,16 @@
-//! Drives loom, and gives it the free choice that it lacks.
-//!
-//! loom does branch on which store a relaxed load sees. So the driver deals *coins*: atomics that it
-//! makes before any other thread starts, and sets after its last word with them. Nobody is ordered
-//! after that store, so the one load of each coin sees both faces, in turn, within loom's own
-//! search. The price is that the driver takes one of loom's five threads.
+//! Drives loom. The driver takes one of its five threads.
 
 use std::{
     mem,
     panic::{self, AssertUnwindSafe},
-    sync::atomic::Ordering::Relaxed,
+    rc::Rc,
 };
 
 use loom::sync::atomic::AtomicBool;
+use pinproof_core::Limit;
 
-use super::{execute, with_pass};
-use crate::checker::{
-    execution::{Chooser, with},
-    tasks,
-};
+use super::{conclude, execute, with_pass};
+use crate::checker::{execution, state::Loom, tasks::Abandoned};
 
 /// The payload that stops loom between two executions.
 struct Enough;
@@ -30,7 +23,7 @@ pub fn run(bound: Option<usize>) {
         // Every field is set, because `new` reads them from the environment.
         let mut loom = loom::model::Builder::new();
         loom.max_threads = loom::MAX_THREADS;
-        loom.max_branches = 8 * (max_steps + coins) + 50_000;
+        loom.max_branches = 16 * (max_steps + coins) + 50_000;
         loom.preemption_bound = bound.map(|bound| bound.min(u8::MAX.into()));
         (
             loom.max_permutations,
@@ -42,10 +35,18 @@ pub fn run(bound: Option<usize>) {
             if with_pass(|pass| pass.over) {
                 panic::resume_unwind(Box::new(Enough));
             }
-            let coins = (0..coins).map(|_| AtomicBool::new(false)).collect();
-            execute(Chooser::Coins(coins), deal);
+            let mut loom = Loom {
+                coins: (0..coins)
+                    .map(|_| Rc::new(AtomicBool::new(false)))
+                    .collect(),
+                calls: with_pass(|pass| mem::take(&mut pass.calls)),
+                ..Loom::default()
+            };
+            loom.calls.rewind();
+            execute(loom, fastrand::Rng::with_seed(0));
         };
         match panic::catch_unwind(AssertUnwindSafe(|| loom.check(one_execution))) {
+            Err(payload) if payload.is::<Abandoned>() => return abandon(),
             Err(payload) if !payload.is::<Enough>() => panic::resume_unwind(payload),
             _ if with_pass(|pass| pass.out_of_coins) => coins *= 2,
             Err(_) => return,
@@ -58,22 +59,20 @@ pub fn run(bound: Option<usize>) {
 
 impl super::Pass {
     fn forgive_budget(&mut self) {
-        use pinproof_models::report::Limit::{Budget, Interrupted, Time};
+        use Limit::{Budget, Interrupted, Time};
         (self.seen.stopped_by).take_if(|limit| matches!(limit, Budget | Time | Interrupted));
     }
 }
 
-fn deal() {
-    // Nobody else runs yet, so no store is a switch.
-    let Chooser::Coins(coins) =
-        with(|it| mem::replace(&mut it.chooser, Chooser::Coins(Vec::new())))
-    else {
-        unreachable!("under loom the choices are coins")
-    };
-    tasks::may_switch(|| coins.iter().for_each(|coin| coin.store(true, Relaxed)));
-    with(|it| it.chooser = Chooser::Coins(coins));
-    match with(|it| it.follows_script()) {
-        true => loom::skip_branch(),
-        false => loom::explore(),
-    }
+/// Judges an execution whose tasks have been left where they were.
+fn abandon() {
+    let mut execution = execution::finish();
+    // Their destructors would need the other tasks.
+    mem::forget(mem::take(&mut execution.tasks));
+    conclude(execution);
+    with_pass(|pass| {
+        if pass.seen.findings.is_empty() && !pass.learnt {
+            (pass.seen.stopped_by).get_or_insert(Limit::NotDeterministic { after: None });
+        }
+    });
 }

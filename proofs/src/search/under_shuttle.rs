@@ -5,7 +5,10 @@ use shuttle::scheduler::{
 };
 
 use super::{Scheduler, execute, with_pass};
-use crate::checker::execution::{self, Chooser, Phase};
+use crate::checker::{
+    execution::{self, Execution, Phase},
+    state::Loom,
+};
 
 /// Leaves the choice to `inner` only while the execution is being explored.
 struct Wrapper {
@@ -35,7 +38,7 @@ pub fn run(scheduler: Scheduler, schedules: usize, seed: u64) {
     shuttle::Runner::new(wrapper, config()).run(move || {
         let number = with_pass(|pass| pass.seen.executions);
         let dice = fastrand::Rng::with_seed(seed.rotate_left(32) ^ number);
-        execute(Chooser::Dice(dice), || ());
+        execute(Loom::default(), dice);
     });
 }
 
@@ -47,6 +50,26 @@ pub fn config() -> shuttle::Config {
     // Tasks move to a pooled stack at once.
     config.stack_size = 128 << 10;
     config
+}
+
+/// Who may run next.
+#[derive(PartialEq)]
+enum Next {
+    Any,
+    /// The task that is running, for as long as it can.
+    Same,
+    Scripted(usize),
+}
+
+fn next(it: &mut Execution, can_stay: bool) -> Next {
+    match &it.settings.script {
+        _ if it.phase != Phase::Exploring || it.waking => Next::Same,
+        None if std::thread::panicking() => Next::Same,
+        None => Next::Any,
+        Some(_) if can_stay && it.tasks[it.current.0].left_unwinding => Next::Same,
+        Some(script) => (it.recorder.whose_turn(script, &it.tasks))
+            .map_or(Next::Same, |it| Next::Scripted(it.0)),
+    }
 }
 
 impl theirs::Scheduler for Wrapper {
@@ -79,14 +102,14 @@ impl theirs::Scheduler for Wrapper {
             .filter(|task| task.runnable())
             .collect();
         let stays = current.filter(|&id| runnable.iter().any(|task| task.id() == id));
-        let explores = execution::try_with(|it| {
-            it.phase == Phase::Exploring
-                && !it.waking
-                && !it.follows_script()
-                && !std::thread::panicking()
-        });
+        let next = execution::try_with(|it| next(it, stays.is_some())).unwrap_or(Next::Same);
+        if let Next::Scripted(task) = next
+            && let Some(task) = runnable.iter().find(|it| usize::from(it.id()) == task)
+        {
+            return Some(task.id());
+        }
         // The uniform walk must meet the first task before the others.
-        if explores == Some(true) || std::mem::take(&mut self.first_step) {
+        if next == Next::Any || std::mem::take(&mut self.first_step) {
             self.has_chosen = self.has_chosen.max(Some(runnable.len() > 1));
             return self
                 .inner

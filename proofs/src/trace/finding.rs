@@ -2,25 +2,35 @@
 
 use std::collections::HashMap;
 
+use pinproof_core::{MemoryAccess, MissedWrite, Outcome};
 use pinproof_models::report::{
     self, Action, CarrierEffect, Fault, Finding, Step, Thread, ThreadKind,
 };
 use pinproof_runtime::event::{Effect, Kind};
 
 use super::{
-    log::{Entry, Log, Spot, What},
-    sources,
+    log::{Entry, Log, What},
+    objects::ObjectNames,
 };
+use crate::checker::memory::{Origin, Race};
 
-/// A different name for each thread and object, by id, and for each of users' atomics.
+/// A different name for each thread and object, by id, and for each of users' objects.
 pub struct Names {
     ids: Vec<String>,
-    atomics: Vec<String>,
+    objects: ObjectNames,
 }
 
 impl Names {
     pub fn of(&self, id: u64) -> String {
         self.ids[id as usize - 1].clone()
+    }
+
+    fn access(&self, origin: Origin, write: bool) -> MemoryAccess {
+        MemoryAccess {
+            thread: origin.thread.map(|id| self.of(id)),
+            place: origin.site.map(Into::into),
+            write,
+        }
     }
 
     pub fn id(&self, name: &str) -> Option<u64> {
@@ -53,18 +63,30 @@ impl Log {
                 (_, number) => format!("{stem}-{number}"),
             }
         });
-        let stems: Vec<_> = self.atomics.iter().copied().map(sources::name_at).collect();
-        let atomic = |(at, stem): (usize, &String)| {
-            let count = |stems: &[String]| stems.iter().filter(|it| *it == stem).count();
-            match count(&stems) {
-                1 => stem.clone(),
-                _ => format!("{stem}#{}", count(&stems[..=at])),
-            }
-        };
         Names {
             ids: names.collect(),
-            atomics: stems.iter().enumerate().map(atomic).collect(),
+            objects: ObjectNames::new(self),
         }
+    }
+
+    /// The name of one of users' objects, or what to call one of the runtime's.
+    pub fn name_or(&self, number: Option<u64>, otherwise: &str) -> String {
+        number.map_or_else(|| otherwise.to_owned(), |it| ObjectNames::new(self).of(it))
+    }
+
+    /// The access of `later` to `object` is not ordered after `earlier`.
+    pub fn race(&self, object: String, earlier: Race, later: Origin, write: bool) -> Fault {
+        let names = self.names();
+        let accesses = vec![
+            names.access(earlier.origin, earlier.write),
+            names.access(later, write),
+        ];
+        Fault::DataRace { object, accesses }
+    }
+
+    pub fn use_after_free(&self, object: String, freed: Origin) -> Fault {
+        let freed = self.names().access(freed, true);
+        Fault::UseAfterFree { object, freed }
     }
 
     /// The steps from position `from` on.
@@ -130,11 +152,7 @@ impl Log {
 
 impl Entry {
     fn step(&self, names: &Names) -> Step {
-        let place = match &self.spot {
-            Spot::Nowhere => None,
-            Spot::Site(site) => Some((*site).into()),
-            Spot::Place(place) => Some(place.clone()),
-        };
+        let mut missed = None;
         let name = |id: Option<u64>| id.map(|id| names.of(id)).unwrap_or_default();
         let (action, outcome, value) = match self.what {
             What::Mount(carrier) => (Action::Mount { carrier }, None, None),
@@ -147,17 +165,39 @@ impl Entry {
             ),
             What::End => (Action::End, None, None),
             What::Atomic(access) => {
+                let word = |value| names.objects.word(access.number, value);
                 let action = Action::Atomic {
-                    object: names.atomics[access.number as usize - 1].clone(),
+                    object: names.objects.of(access.number),
                     method: access.method.to_owned(),
                     ordering: access.ordering.into(),
-                    read: access.read,
-                    wrote: access.wrote,
+                    read: access.read.map(word),
+                    wrote: access.wrote.map(word),
                 };
-                (action, None, None)
+                missed = access.missed.map(|(origin, value)| {
+                    Box::new(MissedWrite {
+                        by: names.access(origin, true),
+                        value: word(value),
+                    })
+                });
+                (
+                    action,
+                    access.fails_spuriously.then_some(Outcome::Refused),
+                    None,
+                )
+            }
+            What::Borrow(number) => {
+                let object = names.objects.of(number);
+                (
+                    Action::Access {
+                        object,
+                        write: true,
+                    },
+                    None,
+                    None,
+                )
             }
             What::Section(number) => {
-                let object = names.atomics[number as usize - 1].clone();
+                let object = names.objects.of(number);
                 let method = "with".to_owned();
                 (Action::Call { object, method }, None, None)
             }
@@ -173,10 +213,11 @@ impl Entry {
         Step {
             outcome,
             value,
+            missed,
             effect: self.effect.and_then(effect),
             woke: self.woke.iter().map(|&id| names.of(id)).collect(),
             notified: self.notified.iter().map(|&id| names.of(id)).collect(),
-            ..Step::new(names.of(self.thread), place, action)
+            ..Step::new(names.of(self.thread), self.spot.place(), action)
         }
     }
 }

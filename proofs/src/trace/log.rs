@@ -1,7 +1,7 @@
 //! The steps of one execution as they take effect. Most executions are never read, so this holds
 //! numbers, and names are looked up only for a finding.
 
-use std::sync::atomic::Ordering;
+use std::ops::Range;
 
 use pinproof_models::report::{self, Action, Place};
 use pinproof_runtime::{
@@ -9,6 +9,7 @@ use pinproof_runtime::{
     thread::{Readiness, ThreadId},
 };
 
+use super::objects::{AtomicAccess, Object};
 use crate::{Checker, checker::state::TaskId};
 
 /// A step that the runtime knows nothing of, as its author tells it.
@@ -28,16 +29,6 @@ impl From<Action> for Told {
     }
 }
 
-/// A step on one of users' atomics.
-#[derive(Clone, Copy, PartialEq)]
-pub struct AtomicAccess {
-    pub number: u64,
-    pub method: &'static str,
-    pub ordering: Ordering,
-    pub read: Option<u64>,
-    pub wrote: Option<u64>,
-}
-
 pub(super) enum What {
     Mount(usize),
     Start(u64),
@@ -50,6 +41,8 @@ pub(super) enum What {
         value: Option<i64>,
     },
     Atomic(AtomicAccess),
+    /// A loan of the user's cell with this number.
+    Borrow(u64),
     /// A section of the user's mutex with this number.
     Section(u64),
     Told(Box<Told>),
@@ -59,6 +52,16 @@ pub(super) enum Spot {
     Nowhere,
     Site(Site),
     Place(Place),
+}
+
+impl Spot {
+    pub fn place(&self) -> Option<Place> {
+        match self {
+            Self::Nowhere => None,
+            Self::Site(site) => Some((*site).into()),
+            Self::Place(place) => Some(place.clone()),
+        }
+    }
 }
 
 pub(super) struct Entry {
@@ -108,8 +111,10 @@ pub struct Log {
     /// The thread whose step is at fault.
     pub culprit: Option<u64>,
     witnessed: Vec<&'static str>,
-    /// Where each of users' atomics and mutexes was made, by number from 1.
-    pub(super) atomics: Vec<Site>,
+    /// Users' atomics, mutexes and cells, by number from 1.
+    pub(super) objects: Vec<Object>,
+    /// Where each checked node lies.
+    pub nodes: Vec<Range<usize>>,
 }
 
 impl Log {
@@ -122,9 +127,26 @@ impl Log {
         self.known.len() as u64
     }
 
-    pub fn next_atomic(&mut self, made_at: Site) -> u64 {
-        self.atomics.push(made_at);
-        self.atomics.len() as u64
+    pub fn new_object(&mut self, made_at: Site) -> u64 {
+        self.objects.push(Object::new(made_at));
+        self.objects.len() as u64
+    }
+
+    pub fn object(&mut self, number: u64) -> &mut Object {
+        &mut self.objects[number as usize - 1]
+    }
+
+    /// Where the thread on `task` was last seen.
+    pub fn last_place(&self, task: TaskId) -> Option<Place> {
+        let own = |it: &&Entry| {
+            self.thread_on(task)
+                .is_none_or(|thread| thread == it.thread)
+        };
+        self.entries
+            .iter()
+            .rev()
+            .filter(own)
+            .find_map(|it| it.spot.place())
     }
 
     /// How many threads have started.
@@ -261,6 +283,10 @@ impl Log {
 
     pub fn entered_section(&mut self, task: TaskId, site: Site, number: u64) {
         self.push(task, Some(site), What::Section(number));
+    }
+
+    pub fn borrowed(&mut self, task: TaskId, site: Site, number: u64) {
+        self.push(task, Some(site), What::Borrow(number));
     }
 
     /// The thread on `task` is at fault in its latest step.

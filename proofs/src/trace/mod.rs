@@ -2,8 +2,10 @@
 
 mod finding;
 mod log;
+mod objects;
 pub(crate) mod sources;
 mod tidy;
 
-pub(crate) use log::{AtomicAccess, Log, Told};
+pub(crate) use log::{Log, Told};
+pub(crate) use objects::{AtomicAccess, Format, node_name};
 pub(crate) use tidy::tidy;

@@ -39,7 +39,7 @@ fn netflix<L: Lock<Checker>>(inside: fn(), carriers: usize, passes: &[Search]) -
 
 fn both<L: Lock<Checker>>(inside: fn()) -> [Outcome; 2] {
     [
-        netflix::<L>(inside, 2, &Search::loom(2)[1..]),
+        netflix::<L>(inside, 2, &Search::loom(2)),
         netflix::<L>(inside, 4, &Search::shuttle(4_000)),
     ]
 }

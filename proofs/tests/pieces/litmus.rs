@@ -4,7 +4,7 @@ use std::{
     collections::BTreeSet,
     sync::{
         Arc, Mutex,
-        atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst},
+        atomic::Ordering::{Acquire, Relaxed, Release, SeqCst},
     },
 };
 
@@ -48,9 +48,8 @@ fn outcomes<T: Ord + Clone + Send + 'static>(
     seen.0.lock().unwrap().iter().cloned().collect()
 }
 
-fn each_checker() -> [Vec<Search>; 3] {
-    let [stale, as_writes] = Search::loom(3);
-    [vec![stale], vec![as_writes], Search::shuttle(600).to_vec()]
+fn each_checker() -> [Vec<Search>; 2] {
+    [Search::loom(3).to_vec(), Search::shuttle(600).to_vec()]
 }
 
 #[test]
@@ -69,10 +68,10 @@ fn every_free_choice_is_reached() {
 
 #[test]
 fn loom_reaches_more_choices_than_it_was_first_dealt_coins_for() {
-    let seen = outcomes(1, &Search::loom(3)[..1], |runtime, seen| {
-        runtime.spawn(move || seen.add(choose(600)));
+    let seen = outcomes(1, &Search::loom(3), |runtime, seen| {
+        runtime.spawn(move || seen.add(choose(1_023)));
     });
-    assert_eq!(seen.len(), 600);
+    assert_eq!(seen.len(), 1_023);
 }
 
 #[test]
@@ -145,30 +144,6 @@ fn queued_threads_mount_in_every_order() {
         });
         assert_eq!(seen, ["abc", "acb", "bac", "bca", "cab", "cba"]);
     }
-}
-
-/// Each thread writes its own flag and reads the other's.
-fn store_buffering(passes: &[Search], fence: Option<Ordering>) -> Vec<[u64; 2]> {
-    outcomes(2, passes, move |runtime, seen| {
-        let cast = Cast::sharing(([0, 0].map(Atomic::new), Mutex::new([0; 2])));
-        for me in 0..2 {
-            cast.add(runtime, "thread", move |(flags, read), _| {
-                flags[me].store(1, Release);
-                fence.into_iter().for_each(Checker::fence);
-                let other = flags[1 - me].load(Acquire);
-                read.lock().unwrap()[me] = other;
-            });
-        }
-        cast.finally(move |(_, read), _| seen.add(*read.lock().unwrap()));
-    })
-}
-
-#[test]
-fn loom_sees_stale_loads_unless_a_fence_forbids_them() {
-    let in_order = [[0, 1], [1, 0], [1, 1]];
-    assert_eq!(store_buffering(&Search::loom(3), None).len(), 4);
-    assert_eq!(store_buffering(&Search::loom(3), Some(SeqCst)), in_order);
-    assert_eq!(store_buffering(&Search::shuttle(400), None), in_order);
 }
 
 #[test]

@@ -1,29 +1,46 @@
 //! Runs one program under both checkers: as it ships, and broken.
 
-use std::{env, sync::Arc};
+use std::{
+    env,
+    sync::{Arc, atomic::Ordering::*},
+};
 
 use pinproof_proofs::{
-    Cause, Check, Outcome, Policy, Queue, Runtime, Sabotage, Search, Verdict, Weakening,
+    Cause, Check, OrderingSite, Outcome, Policy, Queue, Runtime, Sabotage, Search, Verdict,
+    Weakening,
 };
 
 /// shuttle's schedules for a program that should pass, and the most for one that should not.
 const SCHEDULES: usize = 400;
 const SCHEDULES_FOR_A_FAULT: usize = 8_000;
 
-/// What `PINPROOF_WEAKEN` asks for: `list`, or a [`Weakening`]. `.ci/seeded-bugs orderings` sets it.
-fn fault_of_the_sweep() -> Option<Sabotage> {
-    Some(match env::var("PINPROOF_WEAKEN").ok()?.as_str() {
-        "list" => Sabotage::ListOrderings,
-        text => Sabotage::Weaken(Weakening::parse(text).expect("FILE:LINE:COLUMN OLD to NEW")),
-    })
+/// Reads `runtime/src/thread/park_word.rs:103:26 AcqRel to Acquire`.
+fn weakening(text: &'static str) -> Option<Weakening> {
+    let named = |name| {
+        [Relaxed, Acquire, Release, AcqRel, SeqCst]
+            .into_iter()
+            .find(|it| format!("{it:?}") == name)
+    };
+    let words = Vec::from_iter(text.split([':', ' ']));
+    let [file, line, column, order, .., "to", to] = words[..] else {
+        return None;
+    };
+    let of = OrderingSite {
+        file,
+        line: line.parse().ok()?,
+        column: column.parse().ok()?,
+        method: "",
+        order: named(order)?,
+        on_failure: words.contains(&"failure"),
+    };
+    Some(Weakening { of, to: named(to)? })
 }
 
 #[must_use]
 pub struct Proof {
     check: Check,
-    /// loom's preemption bounds, with stale loads and with loads as writes; unless the program is
-    /// too large for loom.
-    bounds: Option<[usize; 2]>,
+    /// loom's preemption bound, unless the program is too large for loom.
+    bound: Option<usize>,
     program: Arc<dyn Fn(&Runtime) + Send + Sync>,
 }
 
@@ -37,7 +54,7 @@ impl Proof {
         Self {
             // SAFETY: no proof lends a pointer into a thread's stack.
             check: unsafe { Check::new(policy).allow_freezing() },
-            bounds: Some([3, 3]),
+            bound: Some(3),
             program: Arc::new(program),
         }
     }
@@ -65,31 +82,22 @@ impl Proof {
     }
 
     /// A lower bound, for a search that would take too long.
-    pub fn bound(self, bound: usize) -> Self {
-        self.bounds(bound, bound)
-    }
-
-    pub fn bounds(mut self, with_stale_loads: usize, with_loads_as_writes: usize) -> Self {
-        self.bounds = Some([with_stale_loads, with_loads_as_writes]);
+    pub fn bound(mut self, bound: usize) -> Self {
+        self.bound = Some(bound);
         self
     }
 
     pub fn shuttle_only(mut self) -> Self {
-        self.bounds = None;
+        self.bound = None;
         self
     }
 
-    /// The passes of loom. `PINPROOF_BOUND=4`, or `=2,4` for the two passes, replaces every bound.
+    /// The pass of loom. `PINPROOF_BOUND=4` replaces every bound.
     fn loom(&self) -> Vec<Search> {
-        let asked = env::var("PINPROOF_BOUND").ok();
-        let pass = |(index, &bound): (usize, &usize)| {
-            let asked = asked
-                .as_ref()
-                .and_then(|it| it.split(',').cycle().nth(index));
-            let bound = asked.map_or(bound, |it| it.parse().expect("a bound is a number"));
-            Search::loom(bound)[index]
-        };
-        self.bounds.iter().flatten().enumerate().map(pass).collect()
+        let asked = env::var("PINPROOF_BOUND").map(|it| it.parse().expect("a bound is a number"));
+        (self.bound.iter())
+            .flat_map(|&bound| Search::loom(asked.clone().unwrap_or(bound)))
+            .collect()
     }
 
     fn run(&self, check: &Check, passes: &[Search]) -> Outcome {
@@ -97,11 +105,12 @@ impl Proof {
         check.run_threads(passes, move |runtime| program(runtime))
     }
 
-    /// Nothing fails, and each of `cases` is reached: in each pass of loom, and by shuttle.
+    /// Nothing fails, and each of `cases` is reached: by loom, and by shuttle.
     #[track_caller]
     pub fn holds(self, cases: &[&str]) {
-        if let Some(fault) = fault_of_the_sweep() {
-            return self.withstands(fault);
+        // `.ci/seeded-bugs orderings` sets it, to `list` or to a weakening.
+        if let Ok(asked) = env::var("PINPROOF_WEAKEN") {
+            return self.withstands(asked.leak());
         }
         let check = self.check.clone().max_executions(u64::MAX);
         let passed = |pass: &Search| {
@@ -118,13 +127,21 @@ impl Proof {
         }
     }
 
-    /// loom finds nothing with `fault` underneath.
-    fn withstands(self, fault: Sabotage) {
-        if self.bounds.is_none() {
+    /// loom finds nothing under the weakening that is `asked` for.
+    fn withstands(self, asked: &'static str) {
+        if self.bound.is_none() {
             return;
         }
-        let proof = self.broken_by(fault);
+        let proof = match asked {
+            "list" => self.with(Check::list_orderings),
+            _ => self.broken_by(Sabotage::Weaken(
+                weakening(asked).expect("FILE:LINE:COLUMN OLD to NEW"),
+            )),
+        };
         let outcome = proof.run(&proof.check.clone().max_executions(u64::MAX), &proof.loom());
+        for ordering in outcome.orderings_of_the_runtime() {
+            eprintln!("reached: {ordering}");
+        }
         if outcome.verdict().is_violation() {
             println!("\nweakened: {}", outcome.verdict());
         }
@@ -146,15 +163,10 @@ impl Proof {
         self.finds(&Search::shuttle(SCHEDULES_FOR_A_FAULT), verdict);
     }
 
-    /// With `fault` underneath, loom finds `verdict`; and so does shuttle, if it can see the fault.
+    /// With `fault` underneath, both checkers find `verdict`.
     #[track_caller]
     pub fn breaks(self, fault: Sabotage, verdict: Verdict) {
-        let only_loom = fault.only_reorders();
-        let twin = self.broken_by(fault);
-        match only_loom {
-            true => twin.finds(&twin.loom(), verdict),
-            false => twin.fails(verdict),
-        }
+        self.broken_by(fault).fails(verdict);
     }
 
     fn broken_by(self, fault: Sabotage) -> Self {

@@ -40,13 +40,13 @@ fn a_parent_of(children: usize) -> Proof {
 
 #[test]
 fn no_thread_is_lost_or_run_twice() {
-    a_parent_of(1).bounds(1, 3).holds(&[STOLEN]);
+    a_parent_of(1).bound(2).holds(&[STOLEN]);
     (a_parent_of(12).carriers(3).shuttle_only()).holds(&[STOLEN, GREW]);
 }
 
 #[test]
 fn a_ring_grows_while_it_is_robbed() {
-    a_parent_of(3).bounds(1, 2).holds(&[STOLEN, GREW]);
+    a_parent_of(3).bound(2).holds(&[STOLEN, GREW]);
 }
 
 #[test]
@@ -61,9 +61,7 @@ fn twin_a_split_take_runs_a_thread_twice() {
 #[test]
 fn twin_a_relaxed_ring_gives_a_thief_a_stale_slot() {
     for order in [Acquire, Release] {
-        a_parent_of(1)
-            .bounds(1, 3)
-            .breaks(Relax(RING, order), DataRace);
+        a_parent_of(1).breaks(Relax(RING, order), DataRace);
     }
 }
 
@@ -72,7 +70,7 @@ fn a_thread_that_yields_is_never_lost() {
     let proof = Proof::of(|runtime| {
         Cast::sharing(()).add(runtime, "yielder", |(), _| Thread::yield_now());
     });
-    (proof.queue(Queue::Stealing).bounds(1, 2)).holds(&[Outcome::MIGRATED]);
+    (proof.queue(Queue::Stealing).bound(2)).holds(&[Outcome::MIGRATED]);
 }
 
 /// The first thread queues a second and then keeps its OS thread until the second has run.
@@ -92,7 +90,7 @@ fn wakes_another_and_blocks(kind: Kind, carriers: usize) -> Proof {
 
 #[test]
 fn a_carrier_never_sleeps_through_work() {
-    (wakes_another_and_blocks(Kind::Pinned, 2).bounds(1, 3)).holds(&[RAN]);
+    (wakes_another_and_blocks(Kind::Pinned, 2)).holds(&[RAN]);
 }
 
 #[test]
@@ -122,14 +120,7 @@ fn a_theft_of_two() -> Proof {
 
 #[test]
 fn nor_through_work_that_is_between_two_rings() {
-    a_theft_of_two().bounds(0, 2).holds(&[WAITED]);
-}
-
-/// Only this needs the fence that follows a theft.
-#[test]
-#[ignore = "366,000 executions; `.ci/seeded-bugs orderings` runs it"]
-fn nor_through_a_stale_view_of_the_thiefs_ring() {
-    a_theft_of_two().bounds(1, 0).holds(&[WAITED]);
+    a_theft_of_two().bound(2).holds(&[WAITED]);
 }
 
 /// A yield puts one thread in its ring and takes another out, and tells nobody.
@@ -146,7 +137,7 @@ fn nor_through_a_yield_to_a_thread_that_pins() {
             pinned.unpark();
         });
     });
-    proof.queue(Queue::Stealing).bounds(0, 2).holds(&[WAITED]);
+    proof.queue(Queue::Stealing).bound(2).holds(&[WAITED]);
 }
 
 #[test]

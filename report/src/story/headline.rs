@@ -255,7 +255,17 @@ impl<'a> Story<'a> {
                 _ => format!("{thread} finds its assertion false."),
             },
             Fault::Panic { message } => format!("{thread} panics: {message}"),
-            Fault::DataRace { object } => format!(
+            Fault::UseAfterFree { object, freed } => {
+                format!(
+                    "{thread} uses {object} after {}.",
+                    narrate::access(freed, "free")
+                )
+            }
+            Fault::DataRace { object, accesses } if accesses.len() == 2 => {
+                let [earlier, later] = [0, 1].map(|it| narrate::access(&accesses[it], "write"));
+                format!("Two accesses to {object} race: nothing orders {later} after {earlier}.")
+            }
+            Fault::DataRace { object, .. } => format!(
                 "Nothing orders {thread}'s use of {object} after another thread's, and one of \
                  the two is a write."
             ),

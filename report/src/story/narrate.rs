@@ -3,7 +3,10 @@
 use std::fmt;
 
 use itertools::Itertools;
-use pinproof_core::analysis::{Pending, Want, World};
+use pinproof_core::{
+    MemoryAccess,
+    analysis::{Pending, Want, World},
+};
 
 use super::phrase::{list, threads};
 use crate::{Action, CarrierEffect, Fault, InWords, Outcome, PinReason, Reading, Step};
@@ -98,6 +101,9 @@ pub fn failure(step: &Step, fault: &Fault, before: &World) -> String {
         Fault::AssertionFailed => done,
         Fault::Panic { .. } if step.action == Action::Fail => "panics".into(),
         Fault::Panic { .. } => format!("{done}, then panics"),
+        Fault::UseAfterFree { object, .. } => {
+            format!("{}, after {object} is freed", action(step, before))
+        }
         Fault::DataRace { .. } => format!("{done}, in a data race"),
     }
 }
@@ -241,8 +247,13 @@ fn action(step: &Step, before: &World) -> String {
             wrote,
         } => {
             let values = [("reads", read), ("writes", wrote)].into_iter();
-            let mut values = values.filter_map(|(verb, it)| it.map(|it| format!("{verb} {it}")));
-            format!("{object}.{method}({ordering:?}) {}", values.join(", "))
+            let mut values =
+                values.filter_map(|(verb, it)| Some(format!("{verb} {}", it.as_ref()?)));
+            format!(
+                "{object}.{method}({ordering:?}) {}{}",
+                values.join(", "),
+                weakness(step, wrote.is_some())
+            )
         }
         Action::Fence { ordering } => format!("fence({ordering:?})"),
         Action::Access {
@@ -351,6 +362,42 @@ fn success(step: &Step, pending: Pending) -> String {
         }
         _ => "goes on".into(),
     }
+}
+
+/// How an access to an atomic differs from one that simply follows the last.
+fn weakness(step: &Step, writes: bool) -> String {
+    let missed = step.missed.as_ref().map(|it| {
+        let what = if writes {
+            ", OVERWRITTEN by"
+        } else {
+            ", STALE: it misses"
+        };
+        format!(
+            "{what} {} {}{}",
+            it.by
+                .thread
+                .as_ref()
+                .map_or("the".into(), |it| format!("{it}'s")),
+            it.value,
+            at(&it.by)
+        )
+    });
+    let fails = (step.outcome == Some(Outcome::Refused)).then_some(", and fails spuriously");
+    fails.unwrap_or_default().to_owned() + &missed.unwrap_or_default()
+}
+
+/// Such as "main's write at lock.rs:12", where `verb` is the word for a write.
+pub fn access(access: &MemoryAccess, verb: &str) -> String {
+    let who = access.thread.as_deref().unwrap_or("the runtime");
+    format!(
+        "{who}'s {}{}",
+        if access.write { verb } else { "read" },
+        at(access)
+    )
+}
+
+fn at(access: &MemoryAccess) -> String {
+    (access.place.as_ref()).map_or_else(String::new, |place| format!(" at {place}"))
 }
 
 pub fn readings(reads: &[Reading]) -> String {

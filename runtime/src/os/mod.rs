@@ -140,7 +140,7 @@ macro_rules! forward {
 }
 
 impl Atomic for AtomicU64 {
-    forward!(swap fetch_add fetch_sub fetch_or fetch_and);
+    forward!(swap fetch_add fetch_sub fetch_or fetch_and fetch_xor fetch_nand fetch_max fetch_min);
 
     #[inline]
     fn new(value: u64) -> Self {
@@ -166,6 +166,22 @@ impl Atomic for AtomicU64 {
         failure: Ordering,
     ) -> Result<u64, u64> {
         self.compare_exchange(current, new, success, failure)
+    }
+
+    #[inline]
+    fn compare_exchange_weak(
+        &self,
+        current: u64,
+        new: u64,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Result<u64, u64> {
+        self.compare_exchange_weak(current, new, success, failure)
+    }
+
+    #[inline]
+    fn get_mut(&mut self) -> &mut u64 {
+        self.get_mut()
     }
 
     #[inline]

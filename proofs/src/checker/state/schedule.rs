@@ -1,12 +1,10 @@
-//! Records the order in which tasks run, and makes them run in that order again.
+//! The order in which tasks ran and the choices that they made, to record and to follow again.
 //!
-//! Neither checker is steered. A task whose turn it is not yields until it is, which orders no
-//! memory, so loom still sees a data race. Where a schedule does not fit the program it is bent, so
-//! any schedule gives some real execution.
+//! Where a schedule does not fit the program it is bent, so any schedule gives some real execution.
 
 use std::{fmt, str::FromStr};
 
-use super::task::{Backend, DRIVER, TaskId};
+use super::task::{Backend, DRIVER, State, Task, TaskId};
 
 /// A task runs until it blocks, or is about to take its step with this number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,18 +16,25 @@ pub struct Run {
 /// All that makes one execution differ from another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
+    /// The checker that came upon it.
     pub backend: Backend,
     pub runs: Vec<Run>,
     pub choices: Vec<usize>,
-    /// The steps that loaded an old value.
-    pub stale: Vec<Run>,
+    pub weak: Vec<Weak>,
+}
+
+/// An access that does not simply follow the newest write, and which of its other options it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weak {
+    pub step: Run,
+    pub option: usize,
 }
 
 /// The schedule of an execution so far, and its place in the one that it follows.
 pub struct Recorder {
     pub schedule: Schedule,
-    pub running: TaskId,
-    pub followed: usize,
+    running: TaskId,
+    followed: usize,
 }
 
 impl Recorder {
@@ -39,10 +44,56 @@ impl Recorder {
                 backend,
                 runs: Vec::new(),
                 choices: Vec::new(),
-                stale: Vec::new(),
+                weak: Vec::new(),
             },
             running: DRIVER,
             followed: 0,
+        }
+    }
+
+    /// The checker has let `task` go on.
+    pub fn resumed(&mut self, task: TaskId, tasks: &[Task]) {
+        let before = std::mem::replace(&mut self.running, task);
+        if before != task && before != DRIVER {
+            let progress = tasks[before.0].progress;
+            let until = progress.steps + usize::from(!progress.pending);
+            self.schedule.runs.push(Run {
+                task: before.0,
+                until,
+            });
+        }
+    }
+
+    pub fn weak(&mut self, step: Run, option: usize) {
+        self.schedule.weak.push(Weak { step, option });
+    }
+
+    /// Ends the recording, at the instant of the verdict.
+    pub fn close(&mut self) {
+        self.schedule.runs.push(Run {
+            task: self.running.0,
+            until: Run::TO_THE_END,
+        });
+    }
+
+    /// What `script` says of the next free choice.
+    pub fn choice(&self, script: &Schedule) -> usize {
+        script
+            .choices
+            .get(self.schedule.choices.len())
+            .copied()
+            .unwrap_or(0)
+    }
+
+    /// Who runs next, until `script` is over.
+    pub fn whose_turn(&mut self, script: &Schedule, tasks: &[Task]) -> Option<TaskId> {
+        loop {
+            let run = script.runs.get(self.followed)?;
+            let task = tasks.get(run.task).filter(|it| it.state == State::Awake);
+            if task.is_some_and(|it| !it.progress.pending || it.progress.steps < run.until) {
+                return Some(TaskId(run.task));
+            }
+            self.followed += 1;
         }
     }
 }
@@ -72,6 +123,28 @@ impl FromStr for Run {
     }
 }
 
+/// The step, and after a `-` any option but the first.
+impl fmt::Display for Weak {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.option {
+            0 => write!(f, "{}", self.step),
+            option => write!(f, "{}-{option}", self.step),
+        }
+    }
+}
+
+impl FromStr for Weak {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (step, option) = text.split_once('-').unwrap_or((text, "0"));
+        Ok(Self {
+            step: step.parse()?,
+            option: option.parse()?,
+        })
+    }
+}
+
 /// One word that needs no quoting in a shell, such as `loom:1.9,2:0,1:`.
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -82,17 +155,21 @@ impl fmt::Display for Schedule {
             Backend::Loom => "loom",
             Backend::Shuttle => "shuttle",
         };
-        let (runs, choices, stale) = (list(&self.runs), list(&self.choices), list(&self.stale));
-        write!(f, "{backend}:{runs}:{choices}:{stale}")
+        let (runs, choices, weak) = (list(&self.runs), list(&self.choices), list(&self.weak));
+        write!(f, "{backend}:{runs}:{choices}:{weak}")
     }
 }
 
 impl Schedule {
+    pub fn weak_at(&self, step: Run) -> Option<usize> {
+        Some(self.weak.iter().find(|it| it.step == step)?.option)
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         fn list<T: FromStr>(text: &str) -> Option<Vec<T>> {
             (text.split_terminator(',').map(|it| it.parse().ok())).collect()
         }
-        let [backend, runs, choices, stale] = Vec::from_iter(text.trim().split(':'))[..] else {
+        let [backend, runs, choices, weak] = Vec::from_iter(text.trim().split(':'))[..] else {
             return None;
         };
         Some(Self {
@@ -103,7 +180,7 @@ impl Schedule {
             },
             runs: list(runs)?,
             choices: list(choices)?,
-            stale: list(stale)?,
+            weak: list(weak)?,
         })
     }
 }

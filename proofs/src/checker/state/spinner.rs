@@ -19,7 +19,9 @@ pub enum Move {
     Section,
     /// Something that changes nothing, and that cannot be skipped.
     Attempt,
-    /// Something that changes what others can see.
+    /// An addition to an atomic, which may only be a count of the turns.
+    Count,
+    /// Something else that changes what others can see.
     Write,
 }
 
@@ -48,6 +50,8 @@ pub enum Advice {
 
 /// How many times a move is explored in a loop that nothing is known of.
 const EXPLORED_TURNS: u32 = 8;
+/// The same in one that counts. Others could act on the count, so more of it is shown.
+const COUNTED_TURNS: u32 = 32;
 
 /// What moves cost, roughly in proportion to their time.
 const HINT: u32 = 1;
@@ -92,6 +96,8 @@ pub struct Spinner {
     /// How often it has given up its carrier for that reason.
     laps: u32,
     exhausted: bool,
+    /// The atomics in which its latest turn only counted.
+    counters: Vec<u64>,
 }
 
 impl Spinner {
@@ -108,17 +114,19 @@ impl Spinner {
         if !visit.endless && self.is_in_endless_loop() {
             return Advice::LeftLoop;
         }
-        if visit.count == 0 {
+        let (count, previous) = (visit.count, visit.last);
+        self.find_counters(previous);
+        if count == 0 {
             self.note(place, kind, 0);
             return Advice::Go(Pace::First);
         }
-        let (count, previous) = (visit.count, visit.last);
         let turn = || self.visits.iter().filter(|it| it.last >= previous);
         let length = turn().map(|it| it.length).min().unwrap_or_default();
         let has = |kind| turn().any(|it| it.kind == kind);
         let stale = turn().any(|it| it.stale);
-        let in_vain = !(stale || has(Move::Attempt) || has(Move::Write));
-        let only_looks = in_vain && has(Move::Look) && !has(Move::Section);
+        let in_vain = !(stale || has(Move::Attempt) || turn().any(|it| self.writes(it)));
+        let counts = !self.counters.is_empty();
+        let only_looks = in_vain && has(Move::Look) && !has(Move::Section) && !counts;
 
         let budget = match length {
             Length::Endless if !self.last_round => TO_SLEEP,
@@ -150,7 +158,12 @@ impl Spinner {
         let explored = match length {
             Length::Endless => 1,
             Length::Long if only_looks => 2,
+            _ if counts => COUNTED_TURNS,
             _ => EXPLORED_TURNS,
+        };
+        let may_be_stale = match length {
+            Length::Short => EXPLORED_TURNS,
+            _ => explored.min(2),
         };
         let skips = match kind {
             Move::Hint => true,
@@ -161,17 +174,49 @@ impl Spinner {
             }
             Move::Pause { .. } => count >= explored,
             Move::Look | Move::Section => in_vain && count >= explored,
+            Move::Count => in_vain && count >= explored && self.counters.contains(&object),
             Move::Attempt | Move::Write => false,
         };
         let (pace, cost) = match skips {
             true if kind == Move::Hint => (Pace::Skip, HINT),
             true => (Pace::Skip, SKIPPED),
-            false if count >= explored.min(2) => (Pace::Insist, SEEN),
+            false if count >= may_be_stale => (Pace::Insist, SEEN),
             false => (Pace::Again, SEEN),
         };
         // Catching up with a stale value is no sign that the loop goes nowhere.
         self.note(place, kind, if stale { 0 } else { cost });
         Advice::Go(pace)
+    }
+
+    /// Finds the atomics that the turn since `start` adds to in one place, and writes in no other,
+    /// while it waits for something else.
+    fn find_counters(&mut self, start: u64) {
+        self.counters.clear();
+        let turn = || {
+            self.visits
+                .iter()
+                .filter(|it| start > 0 && it.last >= start)
+        };
+        for count in turn().filter(|it| it.kind == Move::Count) {
+            let writes = |it: &&Visit| {
+                it.object == count.object && matches!(it.kind, Move::Count | Move::Write)
+            };
+            if turn().filter(writes).count() == 1 {
+                self.counters.push(count.object);
+            }
+        }
+        let waits = |it: &Visit| {
+            matches!(it.kind, Move::Look | Move::Section | Move::Attempt)
+                && !self.counters.contains(&it.object)
+        };
+        if !self.counters.is_empty() && !turn().any(waits) {
+            self.counters.clear();
+        }
+    }
+
+    fn writes(&self, visit: &Visit) -> bool {
+        visit.kind == Move::Write
+            || visit.kind == Move::Count && !self.counters.contains(&visit.object)
     }
 
     /// The runtime has changed something for it.
@@ -188,6 +233,11 @@ impl Spinner {
     /// Hears that another thread has changed this atomic, or something else. Returns whether that
     /// ends its wait.
     pub fn hear(&mut self, atomic: Option<u64>) -> bool {
+        // Two loops that count in one atomic would otherwise wake each other for ever.
+        if atomic.is_some_and(|it| self.counters.contains(&it)) {
+            self.overhear(atomic);
+            return false;
+        }
         let reads = |it: &Visit| Some(it.object) == atomic;
         let is_blind = || {
             let mut moves = self.in_loop().map(|it| it.kind);
@@ -214,7 +264,7 @@ impl Spinner {
     }
 
     pub fn waits_and_writes(&self) -> bool {
-        self.waits && self.in_loop().any(|it| it.kind == Move::Write)
+        self.waits && self.in_loop().any(|it| self.writes(it))
     }
 
     /// The least of these goes round again when nobody can move. After as many laps as there are

@@ -2,6 +2,8 @@
 
 use std::{any::Any, ptr};
 
+use pinproof_runtime::continuation::Suspender;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
     Loom,
@@ -44,6 +46,8 @@ pub struct Task {
     pub left_unwinding: bool,
     pub progress: Progress,
     pub joiner: Option<TaskId>,
+    /// Leaves the stack that its code runs on.
+    pub exit: *const Suspender<(), ()>,
 }
 
 impl Task {
@@ -57,6 +61,7 @@ impl Task {
             left_unwinding: false,
             progress: Progress::default(),
             joiner: None,
+            exit: ptr::null(),
         }
     }
 }
