@@ -16,9 +16,11 @@ use super::{
 const INSTANT: f64 = 1.0;
 /// Time zones differ by multiples of this many seconds.
 const QUARTER_HOUR: f64 = 900.0;
-/// A carrier that used less than the first share of a processor was blocked, and one that used
-/// more than the second was running.
-const CPU_SHARES: (f64, f64) = (0.02, 0.08);
+/// A carrier that used less than the first share of a processor in its life is blocked, and one
+/// that used more than the second is running.
+const LIFE_SHARES: (f64, f64) = (0.02, 0.08);
+/// The same between two prints. One that runs may get little of a busy machine.
+const RECENT_SHARE: f64 = 0.001;
 
 /// How many groups are looked for, by their stacks, in an earlier dump.
 const COMPARED: usize = 16;
@@ -179,21 +181,20 @@ impl<'a> History<'a> {
         let (carrier, first) = clocks.next()?;
         let second = clocks
             .find(|it| it.0 == carrier && (it.1.age_seconds - first.age_seconds).abs() >= INSTANT);
-        let share = match second {
-            Some((_, second)) => {
-                (second.cpu_seconds - first.cpu_seconds) / (second.age_seconds - first.age_seconds)
-            }
+        let (share, (blocked, running)) = match second {
+            Some((_, second)) => (
+                (second.cpu_seconds - first.cpu_seconds) / (second.age_seconds - first.age_seconds),
+                (RECENT_SHARE, RECENT_SHARE),
+            ),
             // Over a long life, a small share may still hide a loop that began a moment ago.
-            None if first.cpu_seconds > INSTANT
-                && first.cpu_seconds < CPU_SHARES.1 * first.age_seconds =>
-            {
+            None if (INSTANT..LIFE_SHARES.1 * first.age_seconds).contains(&first.cpu_seconds) => {
                 return None;
             }
-            None => first.cpu_seconds / first.age_seconds,
+            None => (first.cpu_seconds / first.age_seconds, LIFE_SHARES),
         };
         match seen {
-            Activity::Unclear if share < CPU_SHARES.0 => Some(Activity::Waiting(Need::Monitor)),
-            Activity::Unclear if share > CPU_SHARES.1 => Some(Activity::Running),
+            Activity::Unclear if share < blocked => Some(Activity::Waiting(Need::Monitor)),
+            Activity::Unclear if share > running => Some(Activity::Running),
             _ => None,
         }
     }

@@ -51,6 +51,8 @@ pub fn known_monitor<'a>(frames: &[&'a Frame]) -> Option<(&'a Frame, &'static st
 #[derive(Debug, Default)]
 pub struct Pins {
     pub source: String,
+    /// The line at which it breaks off.
+    pub truncated: Option<u64>,
     pub frames: Frames,
     stacks: IndexMap<PinStack, Held, FxBuildHasher>,
 }

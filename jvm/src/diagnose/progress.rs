@@ -1,11 +1,12 @@
 //! Which threads have moved between the latest dump and the one before it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     dump::{Dump, ThreadId},
     history::{self, History, Motion},
-    snapshot::{Group, Placement, Snapshot, activity::Activity},
+    known::Need,
+    snapshot::{Group, Snapshot, activity::Activity},
 };
 
 /// Work is stalled only if it stood still for this many seconds.
@@ -24,7 +25,11 @@ pub struct Tally {
     pub kept_running: usize,
     /// The threads that stood in that place then, and have gone on.
     pub departed: usize,
-    /// Whether those are younger than the ones that stayed, unlike in a queue that is only slow.
+    /// Whether threads have left the same call of a lock, wherever they came from.
+    pub has_lock_moved: bool,
+    /// The lowest id in the group.
+    pub oldest: Option<ThreadId>,
+    /// Whether those that departed are younger than the ones that stayed, unlike in a queue that is only slow.
     pub is_overtaken: bool,
 }
 
@@ -34,8 +39,10 @@ pub struct Progress<'s, 'a> {
     pub seconds: Option<f64>,
     /// One for each group of the latest dump.
     pub tallies: Vec<Tally>,
-    /// The id of the youngest thread that is at work, and not known to stand still.
-    youngest_worker: Option<ThreadId>,
+    /// Whether a thread is at work, and not known to stand still.
+    is_working: bool,
+    /// The id of the oldest virtual thread at work that is new since the earlier dump.
+    oldest_newcomer: Option<ThreadId>,
     /// Whether a thread that was at work in the earlier dump has gone on.
     pub was_working: bool,
     /// Whether requests are being served.
@@ -48,7 +55,8 @@ impl<'s, 'a> Progress<'s, 'a> {
             history,
             seconds: None,
             tallies: vec![Tally::default(); snapshot.groups.len()],
-            youngest_worker: None,
+            is_working: false,
+            oldest_newcomer: None,
             was_working: false,
             serves_requests: false,
         };
@@ -68,8 +76,17 @@ impl<'s, 'a> Progress<'s, 'a> {
                 && (1..it.count).contains(&progress.tally(it).stayed)
         });
         let serves = workers().any(|it| it.is_request) || (has_served && !piles_up);
-        progress.youngest_worker = workers().flat_map(|it| it.sample).map(|it| it.id).max();
-        progress.serves_requests = serves;
+        let is_working = workers().next().is_some();
+        let youngest_before = history
+            .previous()
+            .and_then(|it| it.0.threads.last())
+            .map(|it| it.id);
+        let virtual_ids = workers()
+            .filter(|it| it.stack.is_virtual)
+            .flat_map(|it| it.sample)
+            .map(|it| it.id);
+        progress.oldest_newcomer = virtual_ids.filter(|&it| Some(it) > youngest_before).min();
+        (progress.is_working, progress.serves_requests) = (is_working, serves);
         progress
     }
 
@@ -79,7 +96,7 @@ impl<'s, 'a> Progress<'s, 'a> {
 
     /// Whether no thread is at work. Idle pollers, timers and heartbeats do not count.
     pub fn is_standstill(&self) -> bool {
-        self.youngest_worker.is_none()
+        !self.is_working
     }
 
     /// Whether threads that have left a wait show that it ends. They do not if all work has stopped
@@ -109,20 +126,25 @@ impl<'s, 'a> Progress<'s, 'a> {
         }
     }
 
-    /// Whether they came since the earlier dump, and either compute or are younger than a thread
-    /// that is at work. Threads that are stuck are soon older than all of those.
+    /// Whether they only pass through: they compute, or queue for a lock that moves, or are younger
+    /// than a new thread that is at work. Threads that are stuck are soon older than all of those.
     fn are_passing(&self, groups: &[&Group<'_>]) -> bool {
         let passes = |group: &&Group<'_>| {
             let tally = self.tally(group);
-
-            let is_young = group.count == 1
-                && group.placement != Placement::Platform
-                && self
-                    .youngest_worker
-                    .is_some_and(|it| it < group.sample[0].id);
-            tally.stayed + tally.kept_running == 0 && (group.computes_in_jdk() || is_young)
+            let is_new = tally.stayed + tally.kept_running == 0;
+            let is_young = self
+                .oldest_newcomer
+                .is_some_and(|it| Some(it) < tally.oldest);
+            (is_new && (group.computes_in_jdk() || is_young)) || self.is_at_busy_lock(group)
         };
         !groups.is_empty() && self.was_working && groups.iter().all(passes)
+    }
+
+    /// Whether it waits for a lock that others have got since, and is not known to have waited all along.
+    pub fn is_at_busy_lock(&self, group: &Group<'_>) -> bool {
+        let tally = self.tally(group);
+        let may_have_left = tally.stayed == 0 || (group.count == 1 && !self.is_proved(group));
+        tally.has_lock_moved && may_have_left && self.is_working
     }
 
     /// Fills the tallies, and gives for each group of `then` how many of its threads have gone on.
@@ -152,8 +174,9 @@ impl<'s, 'a> Progress<'s, 'a> {
                 tally.kept_running += usize::from(
                     group.activity.is_busy() && then.groups[before.group()].activity.is_busy(),
                 );
-                // A wait with a timeout uses a little CPU each time that it starts again.
+                // A timed wait uses a little CPU when it starts again, and a monitor's contender rechecks.
                 let has_worked = has_run == Some(true)
+                    && group.activity != Activity::Waiting(Need::Monitor)
                     && matches!(group.activity, Activity::Waiting(_) | Activity::Socket);
                 if places_now[group.id] == place && is_same_object != Some(false) && !has_worked {
                     tally.stayed += 1;
@@ -170,8 +193,25 @@ impl<'s, 'a> Progress<'s, 'a> {
             departed[before.group()] += 1;
             left[place] = (left[place].0 + 1, left[place].1.min(id));
         }
+        let lock = |group: &Group<'a>| {
+            Some((
+                group.activity.need().filter(|it| it.has_holder())?,
+                group.caller()?.text(),
+            ))
+        };
+        let moved_locks: FxHashSet<_> = then
+            .groups
+            .iter()
+            .filter(|it| departed[it.id] > 0)
+            .filter_map(lock)
+            .collect();
+        for thread in &now.dump.threads {
+            self.tallies[thread.group()].oldest.get_or_insert(thread.id);
+        }
         for (group, tally) in self.tallies.iter_mut().enumerate() {
             let (count, oldest) = left[places_now[group]];
+            tally.has_lock_moved =
+                lock(&now.groups[group]).is_some_and(|it| moved_locks.contains(&it));
             tally.departed = count;
             tally.is_overtaken = count > 0 && id_sums[group] < oldest as f64 * tally.stayed as f64;
         }

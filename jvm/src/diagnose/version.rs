@@ -35,7 +35,7 @@ impl Version {
     }
 
     /// Whether it has JDK-8364343: `Thread.dump_to_file` can crash the JVM if a virtual thread
-    /// mounts or unmounts meanwhile. JDK 26 mends it, and no update of 25 is known to.
+    /// mounts or unmounts meanwhile. JDK 26 mends it. 25.0.2 and 25.0.5.1 were seen to crash.
     pub fn may_crash_in_full_dump(self) -> bool {
         self.feature == 25
     }

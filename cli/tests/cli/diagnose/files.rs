@@ -53,6 +53,15 @@ fn however_it_was_saved_the_result_is_the_same() {
                 }
                 .into(),
             ),
+            (
+                "curly quotes",
+                if name.ends_with(".json") {
+                    text.replace('"', "”")
+                } else {
+                    text.replace('"', "“").replace("- ", "– ")
+                }
+                .into(),
+            ),
             ("trimmed", text.trim_end().into()),
             (
                 "spaces",

@@ -10,7 +10,7 @@ const UNDECIDED: &str = "inconclusive possible";
 #[test]
 fn a_prefix_on_each_line_changes_nothing() {
     type Wrap = fn(usize, &str) -> String;
-    let logs: [(&str, Wrap); 9] = [
+    let logs: [(&str, Wrap); 10] = [
         ("kubectl", |n, it| {
             format!("2027-01-02T12:00:{}.{n}Z {it}\n", n % 60)
         }),
@@ -44,6 +44,9 @@ fn a_prefix_on_each_line_changes_nothing() {
         }),
         ("logger", |n, it| {
             format!("[2027-01-02 12:00:00,{n}] INFO a.Dumper - {it}\n")
+        }),
+        ("pasted", |_, it| {
+            format!("shop | {it}\n").replace(' ', "\u{a0}")
         }),
         ("quoted", |_, it| format!("> {it}\n")),
     ];

@@ -44,6 +44,13 @@ fn events_are_grouped_by_the_frame_that_pins_and_ranked_by_time() {
             "Do not block in Pins$Rates.<clinit>",
         ],
     );
+    let json = dump("pins-25.jfr.json");
+    assert_says(
+        "-",
+        &json.replace("\"lineNumber\": 6,", "\"lineNumber\": 6.0,"),
+        &["<clinit>(line 6)"],
+    );
+    assert_says("-", &json[..json.len() / 2], &["events may be missing"]);
     let local = dump("pins-21.jfr.txt").replace("1.20 s", "1 m 1,20 s");
     assert_says("-", &local, &["61.2 s in all"]);
 }

@@ -103,3 +103,24 @@ fn dumps_of_different_processes_are_refused() {
     diagnose("", "tracer-21.json healthy-21.print.txt", "")
         .assert_refused("give dumps of one process");
 }
+
+#[test]
+fn a_carrier_that_only_rechecks_its_monitor_between_two_prints_is_blocked() {
+    let print = dump("virtualCycle-21.print.txt");
+    let then = |cpu: f64| {
+        let line = |it: &str| match it.split_once(" cpu=") {
+            Some((head, _)) if head.contains("worker") => {
+                format!(
+                    "{head} cpu={cpu}ms elapsed={}s tid=0x1\n",
+                    if cpu > 1.0 { 20 } else { 10 }
+                )
+            }
+            _ => format!("{it}\n"),
+        };
+        print.lines().map(line).collect::<String>()
+    };
+    let verdict =
+        |cpu| report("virtualCycle-21.plain.txt -", then(1.0) + &then(cpu))["cause"].clone();
+    assert_eq!(verdict(1.4), "lock-cycle");
+    assert_ne!(verdict(150.0), "lock-cycle");
+}

@@ -109,6 +109,7 @@ impl<'a> Stalls<'_, 'a> {
             _ if group.serves_one_request() && progress.tally(group).kept_running > 0 => {
                 Standing::Doubtful
             }
+            _ if progress.is_at_busy_lock(group) => Standing::Fine,
             true if progress.is_proved(group) && group.is_request => self.stuck_request(group),
             true => self.seen_twice(group),
             false => self.not_seen_twice(group),
@@ -134,9 +135,12 @@ impl<'a> Stalls<'_, 'a> {
         let serves = self.progress.serves_requests;
         let is_passed = self.progress.tally(group).departed > 0;
         match group.activity {
-            // A long poll looks like these.
+            // A long poll looks like the first three.
             Activity::Sleeping | Activity::Selecting => Standing::doubtful_if(!serves),
             Activity::TimedWaiting(need) if need.may_be_work() => Standing::doubtful_if(!serves),
+            Activity::Waiting(need) if need.may_be_work() && self.snapshot.waits_apart(group) => {
+                Standing::doubtful_if(!serves)
+            }
             Activity::Waiting(need) if need.may_be_work() => Standing::stalled_if(!serves),
             Activity::TimedWaiting(Need::Future | Need::Latch)
             | Activity::Socket
@@ -214,7 +218,8 @@ impl<'a> Stalls<'_, 'a> {
                 return Standing::stalled_if(match progress.seconds {
                     Some(_) if has_turnover => progress.trusts_departures(),
                     _ => {
-                        self.snapshot.busy_carriers == 0
+                        self.snapshot.busy_carriers
+                            == total(self.snapshot.placed(Placement::Mounted))
                             && self.snapshot.gap.is_none()
                             && group.count >= QUEUE
                     }

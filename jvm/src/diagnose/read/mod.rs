@@ -97,8 +97,13 @@ impl fmt::Display for Error {
 impl Evidence {
     /// Adds every dump and pin event in `reader`. Reports call it `source`.
     pub fn read(&mut self, source: &str, mut reader: impl Read) -> Result<(), Error> {
+        self.read_any(source, &mut reader)
+    }
+
+    /// Compiled once, whatever the callers read from.
+    fn read_any(&mut self, source: &str, reader: &mut dyn Read) -> Result<(), Error> {
         let mut start = Vec::new();
-        (&mut reader)
+        reader
             .take(jfr::MAGIC.len() as u64)
             .read_to_end(&mut start)?;
         let whole = start.as_slice().chain(reader);

@@ -10,7 +10,7 @@ use std::{
 
 use memchr::memmem;
 
-use super::{json, lines, loose, pin_text};
+use super::{json, lines, loose, pin_text, tidy};
 
 /// Lines are held back, since a dump begins a few lines before the one that gives it away.
 const HELD_BACK: usize = 64;
@@ -59,9 +59,9 @@ impl<R: Read> Unprefixed<R> {
         {
             return Ok(false);
         }
-        let from_docker = docker_line(&piece);
-        let is_bare = from_docker.is_none();
-        let piece = from_docker.unwrap_or(piece);
+        let changed = docker_line(&piece).or_else(|| tidy::retyped(&piece).map(Vec::from));
+        let is_bare = changed.is_none();
+        let piece = changed.unwrap_or(piece);
         let starts_line = std::mem::replace(&mut self.at_line_start, piece.ends_with(b"\n"));
         match &mut self.state {
             _ if !starts_line => {}

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     lines::{self, Detail, Head, Header},
-    loose, pin_text,
+    loose, pin_text, tidy,
 };
 use crate::diagnose::{
     dump::{Draft, Dump, Form, Mount, Object, State},
@@ -51,11 +51,8 @@ struct Deadlocks {
 
 impl Reader {
     pub fn line(&mut self, number: u64, raw: &[u8]) {
-        // A dump that was pasted from a web page or a chat has these for spaces.
-        if !raw.is_ascii()
-            && let Some(text) = str::from_utf8(raw).ok().filter(|it| it.contains('\u{a0}'))
-        {
-            return self.line(number, text.replace('\u{a0}', " ").as_bytes());
+        if let Some(text) = tidy::retyped(raw) {
+            return self.line(number, text.as_bytes());
         }
         let line = raw.trim_ascii();
         if self.unclosed.1 > 0 && self.continue_header(number, line) {

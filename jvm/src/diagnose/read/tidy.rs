@@ -70,6 +70,20 @@ impl<R: Read> Read for Tidy<R> {
     }
 }
 
+/// `line` as a JVM wrote it, if a web page or a chat has changed its spaces, dashes or quotes.
+pub fn retyped(line: &[u8]) -> Option<String> {
+    if line.is_ascii() {
+        return None;
+    }
+    let text = str::from_utf8(line).ok()?;
+    let mut plain = text.replace('\u{a0}', " ");
+    // Beside straight quotes, these are part of a name.
+    if !text.contains('"') {
+        plain = plain.replace(['“', '”'], "\"").replace(['–', '—'], "-");
+    }
+    (plain != text).then_some(plain)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -15,6 +15,7 @@ use crate::diagnose::{
     snapshot::{
         Group, Holders, Placement,
         activity::{self, Activity},
+        total,
     },
 };
 
@@ -183,12 +184,14 @@ impl<'a> Analysis<'a> {
             .map(|it| &snapshot.groups[it]);
         let nested = holders
             .clone()
-            .filter(|it| it.activity.need() == Some(Need::Pooled))
-            .min_by_key(|it| it.count);
+            .filter(|it| it.activity.need() == Some(Need::Pooled));
+        let nested = words::alike(snapshot, &nested.unique_by(|it| it.id).collect_vec())
+            .into_iter()
+            .min_by_key(|it| total(it.iter().copied()));
         let cause = match (nested, holders.next()) {
             (Some(nested), _) => format!(
                 "Threads seem to hold one while they wait for a second: {}. Pass the first one on to that call, or give it back before.",
-                words::whole(snapshot, nested)
+                words::wholes(snapshot, &nested)
             ),
             (None, Some(holder)) => format!(
                 "What it has lent seems to be with {}. Give it back sooner, or enlarge the pool.",
@@ -280,7 +283,16 @@ impl<'a> Analysis<'a> {
             let groups = groups.sorted_by_key(|it| Reverse(it.count)).collect_vec();
             (!groups.is_empty()).then(|| words::wholes(snapshot, &groups))
         };
+        let stayed = snapshot
+            .groups
+            .iter()
+            .filter(|it| it.serves_one_request() && self.tallies[it.id].stayed > 0);
+        let stayed = stayed
+            .filter(is_unproved)
+            .filter(|it| !it.awaits_signal())
+            .collect_vec();
         let blind_spots = [
+            (!stayed.is_empty()).then(|| format!("an endless poll by {}", words::wholes(snapshot, &stayed))),
             those(Group::awaits_signal).map(|it| format!("a signal that never comes to {it}")),
             those(|it| it.activity.is_locked_out() && it.site().is_some()).map(|it| format!("a cycle or a leaked lock behind {it}")),
             (snapshot.dump.form == Form::Plain).then(|| {

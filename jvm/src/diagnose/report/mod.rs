@@ -98,8 +98,15 @@ impl Diagnosis<'_> {
                 it.source, it.truncated?
             ))
         });
+        let cut_pins = self.evidence.pins.iter().filter_map(|it| {
+            Some(format!(
+                "{} is truncated at line {}: events may be missing.",
+                it.source, it.truncated?
+            ))
+        });
         let jdk = self.analysis.as_ref().and_then(|it| it.snapshot.dump.jdk);
-        cut.chain(jdk.and_then(|it| Profile::warning_for_version(it.feature)))
+        cut.chain(cut_pins)
+            .chain(jdk.and_then(|it| Profile::warning_for_version(it.feature)))
             .collect()
     }
 }

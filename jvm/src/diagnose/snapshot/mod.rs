@@ -143,6 +143,12 @@ impl<'a> Snapshot<'a> {
         self.groups.iter().any(Group::is_background)
     }
 
+    /// Whether each thread waits on an object of its own, as subscribers do and a pool's borrowers do not.
+    pub fn waits_apart(&self, group: &Group<'_>) -> bool {
+        let objects = group.sample.iter().map(|it| self.dump.wanted_by(it.id));
+        group.count > 1 && objects.clone().all(|it| it.is_some()) && objects.clone().all_unique()
+    }
+
     /// The workers of an executor that all wait for results, so that it can run nothing more.
     pub fn blocked_executor(&self) -> Vec<&Group<'a>> {
         let workers = self

@@ -14,7 +14,9 @@ pub fn read(input: &mut Input<impl Read>, pins: &mut Option<Pins>) -> Step {
     input.object(|input, key| match key {
         b"events" => {
             let pins = pins.get_or_insert_default();
-            input.objects(|input| event(input, pins))
+            let outcome = input.objects(|input| event(input, pins));
+            pins.truncated = outcome.is_err().then_some(input.line);
+            outcome
         }
         _ => input.skip(),
     })

@@ -63,7 +63,10 @@ pub fn field(input: &mut Input<impl Read>, key: &[u8], dump: &mut Dump, draft: &
 
 /// Adds the thread in `draft`, if there is one. A log's `"stack"` is one string, and is none.
 pub fn add_piece(dump: &mut Dump, draft: &mut Draft) {
-    match draft.stack.frames.len() > 1 || (draft.id != 0 && !draft.name.is_empty()) {
+    match draft.stack.frames.len() > 1
+        || draft.stack.state.is_some()
+        || (draft.id != 0 && !draft.name.is_empty())
+    {
         true => dump.add_piece(draft),
         false => *draft = Draft::default(),
     }

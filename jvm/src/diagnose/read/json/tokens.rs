@@ -104,7 +104,11 @@ impl<R: Read> Input<R> {
                 self.take(length);
                 Ok(Token::Null)
             }
-            _ => Ok(Token::Scalar(self.take(length))),
+            _ => {
+                // Some tools write every number as a fraction.
+                let word = self.take(length);
+                Ok(Token::Scalar(word.strip_suffix(b".0").unwrap_or(word)))
+            }
         }
     }
 }
