@@ -201,6 +201,24 @@ mod linux {
         });
     }
 
+    #[test]
+    fn under_a_limit_stacks_leave_room_for_the_heap() {
+        succeeds(|| {
+            let runtime = one_carrier();
+            let statm = std::fs::read_to_string("/proc/self/statm").unwrap();
+            let mapped = 4096 * statm.split(' ').next().unwrap().parse::<u64>().unwrap();
+            let limit = mapped + (1 << 30);
+            rlimit::Resource::AS.set(limit, limit).unwrap();
+            let started = exhaust(
+                &runtime,
+                10_000,
+                "no address space is left for another stack",
+            );
+            assert!((1000..10_000).contains(&started), "{started}");
+            assert!(Vec::<u8>::new().try_reserve(256 << 20).is_ok());
+        });
+    }
+
     /// Makes this process's `madvise(_, _, MADV_GUARD_INSTALL)` fail, as it does before Linux 6.13.
     fn act_as_an_older_linux() {
         use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, seccomp_data};

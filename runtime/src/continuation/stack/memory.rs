@@ -3,12 +3,14 @@
 use std::{
     io, ptr,
     sync::{
-        LazyLock,
+        LazyLock, Mutex,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
 
 use libc::{c_int, c_void};
+
+use super::lock;
 
 pub static PAGE: LazyLock<usize> = LazyLock::new(|| {
     // SAFETY: `sysconf` has no preconditions.
@@ -25,10 +27,54 @@ fn at(address: usize) -> *mut c_void {
 }
 
 /// Reserves address space, which uses no memory until it is touched.
+///
+/// Under `ulimit -v` or `-d`, stacks leave free at least as much as they hold. Otherwise the
+/// allocator would be the next to be refused, and it aborts.
 pub fn reserve(length: usize) -> io::Result<usize> {
+    const REFUSAL: &str = "no address space is left for another stack";
+    static RESERVED: Mutex<usize> = Mutex::new(0);
+    let mut reserved = lock(&RESERVED);
+    if space_left().is_some_and(|left| left < *reserved + 2 * length) {
+        let reason = format!("{REFUSAL}: the rest of the process's limit is kept for its heap");
+        return Err(io::Error::new(io::ErrorKind::OutOfMemory, reason));
+    }
     // SAFETY: a new mapping, at an address of the system's choice, disturbs nothing.
-    unsafe { map(0, length, 0) }
-        .ok_or_else(|| refused("no address space is left for another stack"))
+    let start = unsafe { map(0, length, 0) }.ok_or_else(|| refused(REFUSAL))?;
+    *reserved += length;
+    Ok(start)
+}
+
+/// How many more bytes the process may map, if it has a limit and the system tells its size.
+fn space_left() -> Option<usize> {
+    let limits = [
+        (libc::RLIMIT_AS, Usage::Mapped),
+        (libc::RLIMIT_DATA, Usage::Data),
+    ];
+    let left = limits.into_iter().filter_map(|(resource, counted)| {
+        let mut limit = libc::rlimit {
+            rlim_cur: libc::RLIM_INFINITY,
+            rlim_max: 0,
+        };
+        // SAFETY: the call writes one `rlimit`.
+        unsafe { libc::getrlimit(resource, &raw mut limit) };
+        let limit = (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)?;
+        Some(limit.saturating_sub(usage(counted)?))
+    });
+    left.min()
+}
+
+/// The columns of Linux's `/proc/self/statm`.
+#[derive(Clone, Copy)]
+pub enum Usage {
+    Mapped = 0,
+    Data = 5,
+}
+
+/// How many bytes of that kind the process has. Only Linux tells.
+pub fn usage(kind: Usage) -> Option<usize> {
+    let pages = std::fs::read_to_string("/proc/self/statm").ok()?;
+    let pages: usize = pages.split(' ').nth(kind as usize)?.parse().ok()?;
+    Some(pages * *PAGE)
 }
 
 /// Maps reserved space afresh, which frees its page tables and drops its guards.
