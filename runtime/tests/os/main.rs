@@ -4,7 +4,7 @@
 //! Each test that makes a runtime has a [`watchdog`].
 
 mod allocation;
-// Only Linux takes released pages away at once.
+// Its use of `mincore` is Linux's.
 #[cfg(target_os = "linux")]
 mod cold;
 mod diagnostics;

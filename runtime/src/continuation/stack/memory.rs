@@ -77,7 +77,8 @@ pub fn usage(kind: Usage) -> Option<usize> {
     Some(pages * *PAGE)
 }
 
-/// Maps reserved space afresh, which frees its page tables and drops its guards.
+/// Maps reserved space afresh, which frees its pages and page tables, and drops its guards. On a
+/// failure they may stay.
 ///
 /// # Safety
 ///
@@ -86,7 +87,7 @@ pub unsafe fn renew(start: usize, length: usize) {
     // SAFETY: the caller gives up all that is there.
     if unsafe { map(start, length, libc::MAP_FIXED) }.is_none() {
         // SAFETY: the same.
-        unsafe { release(start, length) };
+        unsafe { libc::madvise(at(start), length, libc::MADV_DONTNEED) };
     }
 }
 
@@ -109,14 +110,32 @@ unsafe fn map(start: usize, length: usize, placement: c_int) -> Option<usize> {
     Some(start.expose_provenance())
 }
 
-/// Gives pages back to the system. Guards stay, and on a failure so do the pages.
+/// Gives back the pages of neighbouring ranges of `range_size`. Guards stay, and on a failure so
+/// do the pages.
 ///
 /// # Safety
 ///
-/// The space came from [`reserve`], and nothing needs its contents.
-pub unsafe fn release(start: usize, length: usize) {
+/// The ranges came from [`reserve`], and nothing needs their contents.
+pub unsafe fn release(start: usize, length: usize, range_size: usize) {
     // SAFETY: the caller gives up the contents.
-    unsafe { libc::madvise(at(start), length, libc::MADV_DONTNEED) };
+    unsafe {
+        match cfg!(target_os = "linux") {
+            true => _ = libc::madvise(at(start), length, libc::MADV_DONTNEED),
+            false => release_by_mapping(start, length, range_size),
+        }
+    }
+}
+
+/// On macOS and the BSDs `MADV_DONTNEED` is only a hint, so all but the guards is mapped afresh.
+///
+/// # Safety
+///
+/// As for [`release`].
+unsafe fn release_by_mapping(start: usize, length: usize, range_size: usize) {
+    for range in (start..start + length).step_by(range_size) {
+        // SAFETY: the caller gives up the contents, and this skips the guard.
+        unsafe { renew(range + *PAGE, range_size - *PAGE) };
+    }
 }
 
 /// How many times the process has touched a page that it did not have.
@@ -185,4 +204,48 @@ static MOST_MAPPED_GUARDS: LazyLock<usize> = LazyLock::new(|| {
 fn refused(what: &str) -> io::Error {
     let cause = io::Error::last_os_error();
     io::Error::new(cause.kind(), format!("{what}: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+
+    use super::*;
+
+    fn is_resident(page: usize) -> bool {
+        let mut flags = 0_u8;
+        // SAFETY: it writes one byte for the one page.
+        assert_eq!(
+            unsafe { libc::mincore(at(page), 1, (&raw mut flags).cast()) },
+            0
+        );
+        flags & 1 != 0
+    }
+
+    fn is_readable(page: usize) -> bool {
+        let (_reader, writer) = io::pipe().unwrap();
+        // SAFETY: the system reads the byte, and gives an error where we would fault.
+        unsafe { libc::write(writer.as_raw_fd(), at(page), 1) == 1 }
+    }
+
+    #[test]
+    fn both_ways_to_release_free_the_pages_and_keep_the_guards() {
+        let size = 16 * *PAGE;
+        for release in [release, release_by_mapping] {
+            let start = reserve(2 * size).unwrap();
+            let guards = [start, start + size];
+            let tops = guards.map(|guard| guard + size - *PAGE);
+            // SAFETY: the space is ours, and no guard is written to.
+            unsafe {
+                assert!(guards.iter().all(|&page| guard(page).is_ok()));
+                tops.iter()
+                    .for_each(|&top| at(top).cast::<u8>().write_volatile(1));
+                assert_eq!(tops.map(is_resident), [true; 2]);
+                release(start, 2 * size, size);
+            }
+            assert_eq!(tops.map(is_resident), [false; 2]);
+            assert_eq!(guards.map(is_readable), [false; 2]);
+            assert_eq!(tops.map(is_readable), [true; 2]);
+        }
+    }
 }

@@ -71,7 +71,7 @@ impl Stack {
     /// Nothing may need the range's contents.
     pub unsafe fn release_pages(&self) {
         // SAFETY: the range is ours, and the caller gives up its contents.
-        unsafe { memory::release(self.range.start(), self.range.size()) };
+        unsafe { memory::release(self.range.start(), self.range.size(), self.range.size()) };
     }
 
     /// Lets the next [`release_vacant`] take the pages, together with its neighbours'.

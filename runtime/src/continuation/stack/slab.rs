@@ -95,7 +95,7 @@ impl Slab {
             self.clear(&mut ledger.states, per_table, State::Bare, renew);
         }
         // SAFETY: no range of a run is occupied.
-        let release = |start, length| unsafe { memory::release(start, length) };
+        let release = |start, length| unsafe { memory::release(start, length, self.range_size) };
         self.clear(&mut ledger.states, 1, State::Released, release);
     }
 
