@@ -18,6 +18,7 @@ use crate::{
 /// Dropping it shuts it down. Each thread that has not ended unwinds from its next wait or yield,
 /// so its destructors run, and its join gives [`JoinError::Stopped`](crate::JoinError::Stopped).
 /// The drop returns when all have ended, so a thread that never waits or yields holds it up.
+/// One that keeps catching the unwinding is left asleep for good, and counts as stopped.
 ///
 /// With `panic = "abort"` nothing can unwind, so the drop leaves such threads running.
 pub struct Runtime<P: Platform> {

@@ -6,7 +6,7 @@
 
 use std::{
     cell::Cell,
-    panic,
+    mem, panic,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -27,10 +27,8 @@ use crate::{
     scheduler::Scheduler,
 };
 
-#[cold]
-pub(crate) fn stop() -> ! {
-    panic::resume_unwind(Box::new(Stopped))
-}
+/// A thread that catches its shutdown so many times is taken to be looping around `catch_unwind`.
+const MAX_STOPS: u16 = 256;
 
 /// What may cut a wait short, besides shutdown.
 #[derive(Clone, Copy)]
@@ -155,7 +153,7 @@ impl<P: Platform> Running<P> {
                 self.thread.0.word.take(Signals::INTERRUPT);
                 Err(Interrupted)
             }
-            Some(GaveUp::Stopped) => stop(),
+            Some(GaveUp::Stopped) => self.stop(),
         }
     }
 
@@ -168,7 +166,27 @@ impl<P: Platform> Running<P> {
     #[inline]
     pub fn stop_if_told(&self) {
         if self.thread.0.word.seems_stopped() && self.stoppable.get() && !P::is_unwinding() {
-            stop();
+            self.stop();
+        }
+    }
+
+    /// Unwinds the thread, because its runtime is shutting down.
+    #[cold]
+    pub fn stop(&self) -> ! {
+        self.stops.update(|stops| stops + 1);
+        if self.stops.get() <= MAX_STOPS {
+            panic::resume_unwind(Box::new(Stopped));
+        }
+        // It will not unwind, so it counts as ended and sleeps for good. Its record and its stack
+        // are leaked first, since an ended thread's may be freed.
+        mem::forget(self.thread.clone());
+        self.stoppable.set(false);
+        self.thread.end_in_monitor();
+        loop {
+            match self.is_virtual() {
+                true => self.unmount(Signals::NEVER),
+                false => self.parker().park(),
+            }
         }
     }
 }

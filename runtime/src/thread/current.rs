@@ -123,6 +123,8 @@ pub(crate) struct Running<P: Platform> {
     pub native: Cell<Option<PinReason>>,
     /// Cleared once its body is over, so that shutdown does not cut its ending short.
     pub stoppable: Cell<bool>,
+    /// How many times shutdown has unwound it.
+    pub stops: Cell<u16>,
     /// It is in the listener for pinned events, whose own pins make no event.
     pub listening: Cell<bool>,
     /// What a layer above keeps for the thread. It is dropped before the thread ends.
@@ -147,6 +149,7 @@ impl<P: Platform> Running<P> {
             pins: Cell::new(0),
             native: Cell::new(None),
             stoppable: Cell::new(true),
+            stops: Cell::new(0),
             listening: Cell::new(false),
             attachment: Cell::new(None),
         }

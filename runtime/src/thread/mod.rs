@@ -170,7 +170,7 @@ impl<P: Platform> Thread<P> {
                     .block(Operation::Park, event, None)
                     .sleep(Signals::PERMIT, WaitLimit::until::<P>(timeout));
                 let (step, outcome) = match woken.gave_up {
-                    Some(GaveUp::Stopped) => block::stop(),
+                    Some(GaveUp::Stopped) => me.stop(),
                     Some(GaveUp::TimedOut) if !woken.signalled => (Op::Timeout, Outcome::Refused),
                     _ => (Op::Retry, Outcome::Succeeded),
                 };

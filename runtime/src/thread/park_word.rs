@@ -34,6 +34,8 @@ impl Signals {
     pub const INTERRUPT: Self = Self(8);
     /// The runtime is shutting down. It stays for good.
     pub const STOP: Self = Self(16);
+    /// Nobody raises it.
+    pub const NEVER: Self = Self(32);
 
     #[inline]
     pub const fn has(self, any_of: Self) -> bool {

@@ -102,8 +102,8 @@ impl<P: Platform, T: Send> JoinHandle<P, T> {
     /// The result of a thread that the caller has joined.
     #[inline]
     pub(crate) fn into_result(mut self) -> Result<T, JoinError> {
-        self.take()
-            .expect("a thread leaves a result before it ends")
+        // Only a thread that shutdown has given up on leaves none.
+        self.take().unwrap_or(Err(JoinError::Stopped))
     }
 }
 

@@ -166,3 +166,32 @@ fn a_waiter_for_a_class_that_is_stopped_leaves_the_others_waiting() {
     first.thread().unpark();
     assert_eq!(patient.join().unwrap(), Ok(()));
 }
+
+#[test]
+fn a_thread_that_catches_every_unwinding_is_given_up_and_one_that_catches_a_few_is_not() {
+    let waits: [fn(); 3] = [Thread::park, Thread::yield_now, || {
+        Thread::native(Thread::park)
+    }];
+    for wait in waits {
+        let (runtime, log) = (runtime(Config::default().carriers(3)), Log::default());
+        let running = Latch::new(3);
+        let catcher = |catches: usize| {
+            with!(log, running => {
+                let _guard = OnDrop(|| log.note(catches));
+                running.count_down();
+                let caught = std::iter::repeat_with(|| std::panic::catch_unwind(wait).err());
+                caught.flatten().take(catches).for_each(drop);
+                Thread::park();
+            })
+        };
+        let threads = [
+            runtime.spawn(catcher(100)),
+            runtime.spawn(catcher(usize::MAX)),
+            runtime.builder().platform().spawn(catcher(usize::MAX)),
+        ];
+        running.wait().unwrap();
+        drop(runtime);
+        assert_eq!(threads.map(was_stopped), [true; 3]);
+        assert_eq!(log.entries(), [100]);
+    }
+}
