@@ -1,19 +1,15 @@
 //! What a switch, a freeze and a thaw cost, against the depth and size of the suspended stack.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use corosensei::{Coroutine, Yielder};
 use criterion::{BenchmarkId, Criterion, Throughput};
 use pinproof_benches::{
+    costs::{self, BATCH, DEPTHS, LEGEND, PAGES},
     frames::descend,
     suspended::{self, Suspended, live_bytes},
 };
 use pinproof_runtime::continuation::Pages;
-
-const DEPTHS: [usize; 4] = [1, 16, 256, 4096];
-const PAGES: [(&str, Pages); 2] = [("kept", Pages::Keep), ("released", Pages::Release)];
-/// A freeze or a thaw alone is shorter than a look at the clock, so this many share one.
-const BATCH: usize = 64;
 
 /// Stacks of many small frames, and of one large one, each with its name.
 fn batches() -> Vec<(String, Vec<Suspended>)> {
@@ -68,10 +64,7 @@ fn time_step(
                 bencher.iter_custom(|steps| {
                     let batches = steps.div_ceil(BATCH as u64);
                     let time_batch = |_| {
-                        batch.iter_mut().for_each(|it| prepare(it, pages));
-                        let start = Instant::now();
-                        batch.iter_mut().for_each(|it| step(it, pages));
-                        start.elapsed()
+                        costs::time_batch(&mut batch, |it| prepare(it, pages), |it| step(it, pages))
                     };
                     let total: Duration = (0..batches).map(time_batch).sum();
                     total.mul_f64(steps as f64 / (batches as f64 * BATCH as f64))
@@ -89,6 +82,7 @@ fn main() {
         .without_plots()
         .configure_from_args();
     let thaw = |continuation: &mut Suspended, _| continuation.thaw();
+    eprintln!("{LEGEND}");
     switch(&mut criterion);
     time_step(&mut criterion, "freeze", thaw, Suspended::freeze);
     time_step(&mut criterion, "thaw", Suspended::freeze, thaw);

@@ -1,5 +1,6 @@
 //! Benchmarks of pinproof.
 
+pub mod costs;
 pub mod frames;
 pub mod harness;
 pub mod programs;
