@@ -27,8 +27,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let threads = argument::count_of("threads", 1_000_000);
     // Time for the last to fall asleep, and be frozen, before the first wakes.
     let nap = Duration::from_secs((threads / 50_000).max(1).into());
+    // By default they would keep their pages for 30 s, unless memory is short.
+    let config = Config::default().freeze_after(Duration::from_secs(1));
     // SAFETY: the threads keep nothing of an OS thread, and lend nothing from their stacks.
-    let runtime = unsafe { Runtime::new(Config::default()) }?;
+    let runtime = unsafe { Runtime::new(config) }?;
 
     let (start, before) = (Instant::now(), footprint());
     let sleepers: Vec<_> = (0..threads)
@@ -39,7 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         start.elapsed()
     );
 
-    // Nothing asks for this: the runtime freezes the threads that stay asleep.
+    // Meanwhile the runtime freezes the threads that stay asleep.
     for second in (1..nap.as_secs()).step_by(2).map(Duration::from_secs) {
         if let Some(wait) = second.checked_sub(start.elapsed()) {
             Thread::sleep(wait)?;

@@ -17,7 +17,7 @@ pub struct Config {
     max_pool: Option<usize>,
     pub(crate) stack_size: usize,
     pub(crate) eager_freeze: Option<Pages>,
-    pub(crate) freeze_after: Duration,
+    pub(crate) freeze_after: Option<Duration>,
     pub(crate) freezes: bool,
     pub(crate) pin_threshold: Duration,
     pub(crate) pin_listener: Option<PinListener>,
@@ -38,7 +38,7 @@ impl Config {
             max_pool: None,
             stack_size: DEFAULT_STACK_SIZE,
             eager_freeze: None,
-            freeze_after: Duration::from_secs(1),
+            freeze_after: None,
             freezes: true,
             pin_threshold: Duration::from_millis(20),
             pin_listener: None,
@@ -70,11 +70,14 @@ impl Config {
         self
     }
 
-    /// Freezes a thread once it has slept, unmounted, for between `period` and twice that: 1 s
-    /// unless set, and at least 1 ms. In a crowd of sleepers it is a tenth of that.
-    /// [`Duration::MAX`] leaves freezing to [`Runtime::trim`](crate::runtime::Runtime::trim).
+    /// Freezes a thread once it has slept, unmounted, for between `period` and twice that, which is
+    /// at least 1 ms. In a crowd of sleepers it is a tenth of that. [`Duration::MAX`] leaves
+    /// freezing to [`Runtime::trim`](crate::runtime::Runtime::trim).
+    ///
+    /// Unless this is set, the period is 1 s while memory is short, and a thread otherwise keeps
+    /// its pages for 30 s.
     pub fn freeze_after(mut self, period: Duration) -> Self {
-        self.freeze_after = period.max(Duration::from_millis(1));
+        self.freeze_after = Some(period.max(Duration::from_millis(1)));
         self
     }
 

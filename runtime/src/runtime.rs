@@ -72,7 +72,7 @@ impl<P: Platform> Runtime<P> {
     }
 
     /// Freezes every thread that is asleep and unmounted, and gives back the memory of ended
-    /// threads and unused stacks. The runtime does the same by itself, within seconds.
+    /// threads and unused stacks. The runtime does the same by itself, in time.
     pub fn trim(&self) {
         self.scheduler.trim();
     }

@@ -31,8 +31,9 @@ pub struct Carrier<P: Platform> {
     index: usize,
     parker: Arc<P::Parker>,
     pub(crate) search: SearchState,
-    /// How many threads have ended on it since it last told the housekeeper.
-    pub(crate) ends: Cell<usize>,
+    /// How many threads have ended on it since it last told the housekeeper, and how many of those
+    /// were on the housekeeper's list.
+    pub(crate) ends: Cell<(usize, usize)>,
 }
 
 impl<P: Platform> Carrier<P> {
@@ -43,7 +44,7 @@ impl<P: Platform> Carrier<P> {
             index,
             parker: Arc::new(Parker::new()),
             search: SearchState::new(index),
-            ends: Cell::new(0),
+            ends: Cell::default(),
         });
         let carrier = host.carrier.as_ref().expect("it was just put there");
         let scheduler = &*carrier.scheduler;

@@ -31,8 +31,8 @@ pub(crate) struct Record<P: Platform> {
     /// What to prefetch of its stack, as of its last unmount.
     pub stack_hint: AtomicUsize,
     pub mount: AtomicMountState,
-    /// How lately it has gone to sleep, for the housekeeper.
-    pub recency: AtomicU8,
+    /// How long ago it went to sleep, for the housekeeper.
+    pub age: AtomicU8,
     /// Its position in the wait list that it is on, if any. That list's lock guards it, so checkers
     /// need not see it.
     pub position: AtomicU32,
@@ -127,7 +127,7 @@ impl<P: Platform> Record<P> {
             word: ParkWord::new(),
             stack_hint: AtomicUsize::new(0),
             mount: AtomicMountState::default(),
-            recency: AtomicU8::new(0),
+            age: AtomicU8::new(0),
             position: AtomicU32::new(0),
             body: Cell::new(Body::None),
             parked_at: AtomicCell::new(None),

@@ -127,8 +127,9 @@ impl<P: Platform> Runnable<P> {
         });
         host.vacate();
         let Some(awaited) = unmount else {
+            let was_listed = scheduler.housekeeper.lists(&self.0);
             self.0.end();
-            scheduler.housekeeper.note_end(on);
+            scheduler.housekeeper.note_end(on, was_listed);
             return None;
         };
         self.record().mount.set(MountState::Unmounted);

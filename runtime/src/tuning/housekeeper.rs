@@ -1,7 +1,8 @@
 //! Freezes the threads that stay asleep, and gives back memory that nobody uses.
 //!
 //! It looks only at the threads that have gone to sleep lately, so those that are frozen cost no
-//! time. One that has not slept anew between two sweeps is frozen, if it is asleep.
+//! time. A thaw costs a page fault, far more than a wake-up, so while memory is plentiful a thread is
+//! frozen only after half a minute asleep. Once it is short, one sweep is enough.
 //!
 //! # No sleeper is overlooked
 //!
@@ -22,6 +23,7 @@ use std::{
 
 use crossbeam_utils::CachePadded;
 
+use super::pressure;
 use crate::{
     Platform,
     continuation::{Patterns, stack},
@@ -30,6 +32,11 @@ use crate::{
     thread::Thread,
 };
 
+/// The time between sweeps, unless the settings give one.
+const PERIOD: Duration = Duration::from_secs(1);
+/// How many sweeps a thread sleeps through before it is frozen, while memory is plentiful. A
+/// shortage is remembered for as many periods, so that it ends with every sleeper frozen.
+const IDLE_SWEEPS: u8 = 30;
 /// With this many threads listed, each with a page or more, sweeps come sooner.
 const CROWD: usize = 131_072;
 const CROWD_SPEEDUP: u32 = 10;
@@ -42,15 +49,18 @@ const WORTH_A_PURGE: usize = 16;
 /// A housekeeper that comes round this often can be left the stacks of ended threads.
 const PROMPT: Duration = Duration::from_secs(5);
 
-// The values of a thread's `recency`: whether it is listed, and has slept anew since the last sweep.
+// A thread's `age`. Each sweep adds one to that of a listed thread.
 const UNLISTED: u8 = 0;
-const COOLING: u8 = 1;
-const HOT: u8 = 2;
+const JUST_ASLEEP: u8 = 1;
 
 pub(crate) struct Housekeeper<P: Platform> {
     period: Duration,
+    /// No period was set, so sleepers keep their pages until memory is short.
+    adapts: bool,
     freezes: bool,
     listed: CachePadded<sync::Mutex<Vec<Thread<P>>>>,
+    /// About how many of those have ended.
+    listed_ends: AtomicUsize,
     /// Held for the length of a sweep or a trim.
     working: sync::Mutex<()>,
     /// How many threads have ended since the registry was last purged.
@@ -61,11 +71,13 @@ pub(crate) struct Housekeeper<P: Platform> {
 }
 
 impl<P: Platform> Housekeeper<P> {
-    pub fn new(period: Duration, freezes: bool) -> Self {
+    pub fn new(period: Option<Duration>, freezes: bool) -> Self {
         Self {
-            period,
+            period: period.unwrap_or(PERIOD),
+            adapts: period.is_none(),
             freezes,
             listed: CachePadded::default(),
+            listed_ends: AtomicUsize::new(0),
             working: sync::Mutex::default(),
             ends: CachePadded::default(),
             stopped: AtomicBool::new(false),
@@ -77,10 +89,10 @@ impl<P: Platform> Housekeeper<P> {
     /// Comes before each time that `thread` goes to sleep unmounted.
     #[inline]
     pub fn note_sleep(&self, thread: &Thread<P>) {
-        let recency = &thread.0.recency;
+        let age = &thread.0.age;
         if P::HAS_HOUSEKEEPER && self.freezes {
-            let was = recency.load(Relaxed);
-            recency.store(HOT, Relaxed);
+            let was = age.load(Relaxed);
+            age.store(JUST_ASLEEP, Relaxed);
             if was == UNLISTED {
                 self.list(thread);
             }
@@ -90,11 +102,6 @@ impl<P: Platform> Housekeeper<P> {
     #[cold]
     fn list(&self, thread: &Thread<P>) {
         let count = self.listed.with(|listed| {
-            // Ended threads must not pile up between sweeps, however far apart those are.
-            if listed.len() == listed.capacity() {
-                listed.retain(|thread| !thread.0.is_gone());
-                listed.reserve(listed.len());
-            }
             listed.push(thread.clone());
             listed.len()
         });
@@ -103,12 +110,38 @@ impl<P: Platform> Housekeeper<P> {
         }
     }
 
+    #[inline]
+    pub fn lists(&self, thread: &Thread<P>) -> bool {
+        thread.0.age.load(Relaxed) != UNLISTED
+    }
+
     /// A thread has ended on `carrier`.
     #[inline]
-    pub fn note_end(&self, carrier: &Carrier<P>) {
-        carrier.ends.set(carrier.ends.get() + 1);
-        if carrier.ends.get() == ENDS_AT_ONCE {
-            self.note_ends(carrier.ends.take());
+    pub fn note_end(&self, carrier: &Carrier<P>, was_listed: bool) {
+        let (all, listed) = carrier.ends.get();
+        carrier
+            .ends
+            .set((all + 1, listed + usize::from(was_listed)));
+        if all + 1 == ENDS_AT_ONCE {
+            self.report_ends(carrier);
+        }
+    }
+
+    /// Takes ended threads off the list once they are half of it, so that new threads can have
+    /// their records however far apart the sweeps are.
+    #[inline(never)]
+    fn report_ends(&self, carrier: &Carrier<P>) {
+        let (all, were_listed) = carrier.ends.take();
+        self.note_ends(all);
+        if were_listed > 0 {
+            self.listed.with(|listed| {
+                if 2 * (self.listed_ends.fetch_add(were_listed, Relaxed) + were_listed)
+                    >= listed.len()
+                {
+                    self.listed_ends.store(0, Relaxed);
+                    listed.retain(|thread| !thread.0.is_gone());
+                }
+            });
         }
     }
 
@@ -120,7 +153,7 @@ impl<P: Platform> Housekeeper<P> {
     pub fn note_idle(&self, carrier: &Carrier<P>) {
         if P::HAS_HOUSEKEEPER {
             stack::share_cached();
-            self.note_ends(carrier.ends.take());
+            self.report_ends(carrier);
         }
     }
 
@@ -155,21 +188,23 @@ impl<P: Platform> Housekeeper<P> {
         false
     }
 
-    /// Returns how many threads left the list.
-    fn sweep(&self) -> usize {
+    /// Freezes the threads that have slept through so many `sweeps`. Returns how many threads left
+    /// the list.
+    fn sweep(&self, sweeps: u8) -> usize {
         let mut listed = self.listed.with(mem::take);
         let before = listed.len();
         let mut freezer = Freezer::default();
         listed.retain(|thread| {
-            let recency = &thread.0.recency;
+            let age = &thread.0.age;
             if thread.0.is_gone() {
                 return false;
             }
-            if recency.load(Relaxed) == HOT {
-                recency.store(COOLING, Relaxed);
+            let seen = age.load(Relaxed);
+            if seen < JUST_ASLEEP + sweeps {
+                age.store(seen + 1, Relaxed);
                 return true;
             }
-            !freezer.freeze(thread, || recency.store(UNLISTED, Relaxed))
+            !freezer.freeze(thread, || age.store(UNLISTED, Relaxed))
         });
         drop(freezer);
         let left = before - listed.len();
@@ -200,10 +235,23 @@ impl<P: Platform> Scheduler<P> {
         let keeper = &self.housekeeper;
         let (mut tidied, mut swept) = (Instant::now(), 0);
         let _deferred = (keeper.period <= PROMPT).then(stack::DeferredRelease::new);
+        let mut was_short = None;
         while keeper.await_sweep() {
+            if keeper.adapts
+                && !keeper.listed.with(|it| it.is_empty())
+                && pressure::memory_is_short()
+            {
+                was_short = Some(Instant::now());
+            }
+            let is_short = was_short.is_some_and(|at| at.elapsed() < PERIOD * IDLE_SWEEPS.into());
             keeper.working.with(|()| {
-                swept += keeper.sweep();
-                if tidied.elapsed() >= keeper.period {
+                let is_due = tidied.elapsed() >= keeper.period;
+                if is_short || !keeper.adapts {
+                    swept += keeper.sweep(1);
+                } else if is_due {
+                    swept += keeper.sweep(IDLE_SWEEPS);
+                }
+                if is_due {
                     stack::release_stale();
                     let mut freed = mem::take(&mut swept);
                     if WORTH_A_PURGE * keeper.ends.load(Relaxed) >= self.registry.len() {
@@ -226,9 +274,7 @@ impl<P: Platform> Scheduler<P> {
             return freeze_all(&self.registry.live());
         }
         self.housekeeper.working.with(|()| {
-            // The first sweep leaves every listed thread cooling, and the second takes it.
-            self.housekeeper.sweep();
-            self.housekeeper.sweep();
+            self.housekeeper.sweep(0);
             freeze_all(&self.registry.live());
             stack::share_cached();
             stack::release_unused();

@@ -4,6 +4,7 @@
 mod housekeeper;
 mod idling;
 pub mod prefetch;
+mod pressure;
 mod ring;
 mod stealing;
 

@@ -8,6 +8,8 @@ use crate::{Os, thread::record::Record};
 const LINE: usize = 64;
 /// What a mount reads of a record.
 const MOUNT_LINES: usize = 3;
+/// The most that a thread touches of its stack as it returns from a wait.
+const FRAME_LINES: usize = 8;
 
 #[inline]
 pub fn record(address: u64) {
@@ -44,7 +46,8 @@ pub fn stack(hint: usize) {
         let frame = hint >> 22;
         let state = frame + (hint >> 6 & 0xFFFF);
         // The switch pushes registers below the frame.
-        lines(frame.wrapping_sub(1).wrapping_mul(LINE), 3);
+        let count = (state - frame + 1).clamp(3, FRAME_LINES);
+        lines(frame.wrapping_sub(1).wrapping_mul(LINE), count);
         lines(state * LINE, 2);
         line((state + (hint & 0x3F)) * LINE);
     }

@@ -67,6 +67,7 @@ fn space_left() -> Option<usize> {
 #[derive(Clone, Copy)]
 pub enum Usage {
     Mapped = 0,
+    Resident = 1,
     Data = 5,
 }
 

@@ -7,7 +7,7 @@
 //!
 //! A range is never unmapped, so its address stays valid for a stack that is frozen.
 
-mod memory;
+pub mod memory;
 pub mod overflow;
 mod pool;
 mod slab;

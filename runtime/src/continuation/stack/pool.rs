@@ -31,12 +31,15 @@ struct Pool {
     stale: usize,
     /// How many have been shared since any last had a chance to go cold.
     shared: usize,
+    /// How many have been asked for since then.
+    taken: usize,
     cold: Vec<Range>,
 }
 
 impl Pool {
     /// A warm range, or else a cold one.
     fn pop(&mut self) -> Result<Range, Option<Range>> {
+        self.taken += 1;
         let warm = self.warm.pop();
         self.stale = self.stale.min(self.warm.len());
         warm.ok_or_else(|| self.cold.pop())
@@ -83,6 +86,7 @@ static POOLS: [sync::Mutex<Pool>; MAX_SIZE.ilog2() as usize + 1] = [const {
         warm: Vec::new(),
         stale: 0,
         shared: 0,
+        taken: 0,
         cold: Vec::new(),
     })
 }; _];
@@ -171,9 +175,13 @@ fn share_alike(ranges: &[Range]) {
         is_round && pool.warm.len() > WARM_LIMIT
     };
     if is_due {
+        let (touched, taken) = (pages_touched(), mem::take(&mut lock(pool).taken));
         let most = match DEFERRALS.load(Relaxed) {
             0 => usize::MAX,
-            _ => pages_touched(),
+            // Stacks were in demand, and those pages are mostly their own. To give them back would
+            // make each burst of threads pay for the one before.
+            _ if taken >= SPILL => 0,
+            _ => touched,
         };
         let surplus = lock(pool).surplus(most);
         cool(pool, surplus);
