@@ -22,7 +22,7 @@
 //! | `thread`       | Virtual threads: mounting, blocking, waking and joining                    |
 //! | `scheduler`    | The carriers' loop, and how many carriers may be awake                     |
 //! | `sync`         | Monitors, and under `locks`, `java.util.concurrent`                        |
-//! | `os`           | The [`Platform`] that ships: real atomics, OS threads and timers           |
+//! | `os`           | The [`Platform`] that ships: atomics, OS threads, timers and the poller    |
 //! | `tuning`       | Work stealing, prefetching, and freezing idle threads                      |
 //! | `extras`       | Sockets, files, thread-locals, scopes, dumps and pinned events             |
 //!
@@ -75,6 +75,7 @@ pub use thread::JoinError;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
+        os::edges::Edges,
         scheduler::{Activation, Carrier, Carriers, Pool, RunQueue},
         thread::{oneshot::Oneshot, runnable::Runnable},
         tuning::Stealing,

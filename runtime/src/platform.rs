@@ -82,6 +82,12 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
     /// After this the alarm has either rung or never will.
     fn cancel_alarm(key: Self::AlarmKey);
 
+    /// Called by a carrier between two threads, now and then and whenever it `is_idle`. It may ring
+    /// alarms and deliver readiness here, which spares a trip through another OS thread. No
+    /// wake-up may depend on it, since every carrier may be pinned.
+    #[inline]
+    fn poll(_is_idle: bool) {}
+
     /// Settles a choice that Java leaves open, as an index into `candidates`: oldest first, and
     /// never empty. A checker tries each.
     #[inline]

@@ -145,6 +145,10 @@ unsafe impl Platform for Checker {
         timer::cancel();
     }
 
+    fn poll(_: bool) {
+        timer::poll();
+    }
+
     fn pick(what: Pick, candidates: impl Iterator<Item = ThreadId>) -> usize {
         let candidates: Vec<_> = candidates.collect();
         steering::pick(what, &candidates).unwrap_or_else(|| step::choose(candidates.len()))

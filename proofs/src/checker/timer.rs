@@ -87,14 +87,27 @@ impl Timer {
     fn run(&self) {
         while !self.dismissed.load(Relaxed) {
             self.parker.park();
-            let _wake_up = self.alarms.with(|alarms| {
-                if alarms.len() > 1 {
-                    self.parker.unpark();
-                }
-                let due = step::choose(alarms.len());
-                (due < alarms.len()).then(|| alarms.remove(due).1.ring())
-            });
+            self.ring_one();
         }
+    }
+
+    /// Returns whether there was one.
+    fn ring_one(&self) -> bool {
+        let wake_up = self.alarms.with(|alarms| {
+            if alarms.len() > 1 {
+                self.parker.unpark();
+            }
+            let due = step::choose(alarms.len());
+            (due < alarms.len()).then(|| alarms.remove(due).1.ring())
+        });
+        wake_up.is_some()
+    }
+}
+
+/// A carrier of the stealing queue rings an alarm, ahead of the timer thread.
+pub fn poll() {
+    if timer().is_some_and(|timer| timer.ring_one()) {
+        crate::witness("a carrier rang an alarm");
     }
 }
 

@@ -16,3 +16,8 @@ pub const WAKE: u64 = 1 << 63;
 pub const RING: &str = "tuning/ring.rs";
 pub const STEALING: &str = "tuning/stealing.rs";
 pub const COMPENSATED: u64 = 0xFFFF << 16;
+
+pub const CONDITION: &str = "locks/condition.rs";
+pub const MAY_HAVE_WAITERS: u64 = 1;
+
+pub const EDGES: &str = "os/edges.rs";

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::AcqRel;
 
-use pinproof_proofs::{Plain, Sabotage::*, Thread, Verdict::*, timer_thread};
+use pinproof_proofs::{Plain, Queue, Sabotage::*, Thread, Verdict::*, timer_thread};
 use pinproof_runtime::Interrupted;
 
 use crate::{bits::PARK_WORD, cast::*, proof::Proof};
@@ -106,4 +106,17 @@ fn an_alarm_that_races_an_unpark_ends_one_park_and_no_other() {
 #[test]
 fn twin_an_alarm_that_is_not_cancelled_ends_the_next_wait() {
     an_alarm_and_an_unpark(Kind::Virtual).breaks(NeverCancel, AssertionFailed);
+}
+
+/// With the run queue that ships, a carrier also rings alarms as it searches for work.
+#[test]
+fn a_carrier_and_the_timer_thread_ring_an_alarm_once() {
+    let proof = an_alarm_and_an_unpark(Kind::Virtual).queue(Queue::Stealing);
+    (proof.bound(1)).holds(&[TIMED_OUT, IN_TIME, "a carrier rang an alarm"]);
+}
+
+#[test]
+fn twin_a_carrier_rings_an_alarm_that_was_not_cancelled() {
+    let proof = an_alarm_and_an_unpark(Kind::Virtual).queue(Queue::Stealing);
+    proof.bound(1).breaks(NeverCancel, AssertionFailed);
 }

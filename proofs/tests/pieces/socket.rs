@@ -1,11 +1,11 @@
 //! The news that a socket is ready. A bare OS thread stands in for the system's poller.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use pinproof_proofs::{
-    Cause, Checker, Plain, Policy, Sabotage::*, Thread, Verdict::*, timer_thread,
+    Atomic, Cause, Checker, Plain, Policy, Sabotage::*, Thread, Verdict::*, timer_thread,
 };
-use pinproof_runtime::Platform;
+use pinproof_runtime::{Platform, internals::Edges, platform::Atomic as _, thread::Readiness};
 
 use crate::{bits::*, cast::*, proof::Proof};
 
@@ -76,4 +76,39 @@ fn readiness_that_races_a_timeout_ends_no_later_wait() {
 #[test]
 fn twin_late_news_that_is_not_forgotten() {
     a_timed_read().breaks(KeepBits(PARK_WORD, READY_SIGNAL), AssertionFailed);
+}
+
+const FOUND_NOTHING: &str = "tried before the data had come";
+
+/// The system reports the data's one edge at any moment, and never again.
+fn one_edge(readers: usize) -> Proof {
+    Proof::of(move |runtime| {
+        let cast = Cast::sharing((Edges::<Checker>::default(), Atomic::new(0)));
+        cast.add_crowd(readers, runtime, "reader", |(edges, data), cast| {
+            let read = edges.retry(None, || {
+                let has_come = data.load(Relaxed) == 1;
+                cast.mark(if has_come { READY } else { FOUND_NOTHING });
+                has_come.then_some(())
+            });
+            assert_eq!(read, Ok(Some(())));
+        });
+        cast.add_as(Kind::Platform, runtime, "poller", |(edges, data), _| {
+            data.store(1, Relaxed);
+            let mut ready = Vec::new();
+            edges.report(&mut ready);
+            ready.into_iter().for_each(Readiness::deliver);
+        });
+    })
+    .carriers(1)
+}
+
+#[test]
+fn no_edge_is_lost() {
+    one_edge(1).holds(&[READY, FOUND_NOTHING]);
+    one_edge(2).bound(2).holds(&[READY, FOUND_NOTHING]);
+}
+
+#[test]
+fn twin_an_edge_that_is_not_counted() {
+    one_edge(1).breaks(LoseBits(EDGES, 1), Deadlock);
 }

@@ -47,7 +47,7 @@ fn at_max_pool_it_is_a_pin() {
 }
 
 #[test]
-fn twin_a_census_that_forgets_who_is_compensated() {
+fn twin_counts_that_forget_who_is_compensated() {
     waiters(1, Queue::Stealing).breaks(LoseBits(STEALING, COMPENSATED), Deadlock);
     a_spawn_inside_a_block().breaks(LoseBits(STEALING, COMPENSATED), Deadlock);
 }

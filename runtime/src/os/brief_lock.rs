@@ -14,6 +14,10 @@ const NAP: Duration = Duration::from_micros(20);
 pub struct BriefLock<T>(SpinMutex<T>);
 
 impl<T> BriefLock<T> {
+    pub const fn new(value: T) -> Self {
+        Self(SpinMutex::new(value))
+    }
+
     #[cold]
     fn wait(&self) -> SpinMutexGuard<'_, T> {
         let backoff = Backoff::new();
@@ -34,7 +38,7 @@ impl<T> BriefLock<T> {
 impl<T: Send> Mutex<T> for BriefLock<T> {
     #[inline]
     fn new(value: T) -> Self {
-        Self(SpinMutex::new(value))
+        Self::new(value)
     }
 
     #[inline(always)]

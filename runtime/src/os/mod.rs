@@ -1,6 +1,9 @@
 //! The operating system as a [`Platform`].
 
 mod brief_lock;
+mod deadlines;
+pub mod edges;
+pub mod poller;
 mod timer;
 
 use std::{
@@ -15,6 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use brief_lock::BriefLock;
 use crossbeam_utils::CachePadded;
 
 use crate::{
@@ -22,6 +26,10 @@ use crate::{
     thread::{Alarm, current},
     tuning::Stealing,
 };
+
+/// While carriers ring alarms or poll sockets themselves, the OS thread that would do so looks only
+/// this often. It is the most that a carrier adds to a wait by starting to compute.
+const GRACE: Duration = Duration::from_millis(1);
 
 /// Real atomics, OS threads and time.
 #[derive(Debug)]
@@ -35,7 +43,7 @@ thread_local! {
 // SAFETY: each item is its `std` counterpart, or for the mutex, `spin`'s.
 unsafe impl Platform for Os {
     type Atomic = AtomicU64;
-    type Mutex<T: Send> = brief_lock::BriefLock<T>;
+    type Mutex<T: Send> = BriefLock<T>;
     type Cell<T: Send> = OsCell<T>;
     type Parker = OsParker;
     type RunQueue = Stealing<Self>;
@@ -115,6 +123,12 @@ unsafe impl Platform for Os {
 
     fn cancel_alarm(key: timer::Key) {
         timer::cancel(key);
+    }
+
+    #[inline]
+    fn poll(is_idle: bool) {
+        timer::poll();
+        poller::poll(is_idle);
     }
 }
 
@@ -236,6 +250,8 @@ impl Parker for OsParker {
     }
 
     fn park(&self) {
+        timer::hand_over();
+        poller::hand_over();
         self.parker.with(|parker| parker.park());
     }
 

@@ -254,4 +254,9 @@ impl<P: Platform> Alarm<P> {
     pub fn ring(self) -> WakeUp<P> {
         self.0.raise(Signals::ALARM)
     }
+
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        self.0.prefetch();
+    }
 }

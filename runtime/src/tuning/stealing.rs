@@ -220,6 +220,9 @@ impl<P: Platform> Stealing<P> {
         let mut idling = Idling::default();
         loop {
             let surplus = self.counts().is_surplus(self.size);
+            if !surplus {
+                P::poll(self.ring(carrier.index()).guess_len() == 0);
+            }
             if !surplus && let Some(thread) = self.find(carrier, idling.steal_mode::<P>()) {
                 // Threads may have been out of sight while they moved, or be left for others.
                 P::fence(SeqCst);

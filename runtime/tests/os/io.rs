@@ -185,3 +185,37 @@ fn file_operations_work_and_each_keeps_its_carrier() {
         .collect();
     assert_eq!(events, [(PinReason::FileIo, file!()); 8]);
 }
+
+#[test]
+fn sockets_and_alarms_are_served_when_the_carrier_that_was_polling_gets_stuck() {
+    let (runtime, [near, mut far]) = (runtime(Config::default().carriers(1)), connection());
+    let (stuck, is_stuck) = std::sync::mpsc::channel();
+    let (free, is_freed) = std::sync::mpsc::channel::<()>();
+    let sleeper = runtime.spawn::<(), _>(|| {
+        loop {
+            Thread::sleep(BRIEFLY).unwrap();
+        }
+    });
+    runtime.spawn(move || {
+        // The carrier polls meanwhile. It is then held, and the runtime does not know.
+        (0..100_000).for_each(|_| Thread::yield_now());
+        stuck.send(()).unwrap();
+        let _ = is_freed.recv();
+    });
+    is_stuck.recv().unwrap();
+    let reader = runtime.builder().platform().spawn(move || read_byte(&near));
+    let reader = crate::asleep(&runtime, reader);
+    far.write_all(&[7]).unwrap();
+    assert_eq!(reader.join().unwrap().unwrap(), 7);
+    until(|| !crate::state_of(&runtime, sleeper.thread()).asleep);
+    drop(free);
+}
+
+#[test]
+fn data_that_a_read_leaves_behind_needs_no_new_edge() {
+    let (runtime, [near, mut far]) = (one_carrier(), connection());
+    let reader = blocked(&runtime, move || [(); 4].map(|()| read_byte(&near).ok()));
+    far.write_all(&[1, 2, 3]).unwrap();
+    drop(far);
+    assert_eq!(reader.join().unwrap(), [Some(1), Some(2), Some(3), None]);
+}

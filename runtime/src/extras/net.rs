@@ -19,8 +19,6 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod poller;
-
 use std::{
     fmt,
     io::{self, Read, Write},
@@ -29,10 +27,12 @@ use std::{
 };
 
 use crossbeam_utils::atomic::AtomicCell;
-use poller::{Direction, Polled};
 use socket2::{Domain, SockRef, Socket, Type};
 
-use crate::{Interrupted, Thread};
+use crate::{
+    Interrupted, Thread,
+    os::poller::{Direction, Polled},
+};
 
 /// Whether `error` says that the thread was interrupted, and its interrupt flag is now clear.
 pub fn is_interrupt(error: &io::Error) -> bool {
