@@ -37,3 +37,8 @@ fn twin_a_signal_that_does_not_tell_the_lock() {
     gate(1).breaks(LoseBits(WAIT_QUEUE, HEAD_ASLEEP), Deadlock);
     two_waiters(Cancellation::Timeout).breaks(LoseBits(WAIT_QUEUE, HEAD_ASLEEP), Deadlock);
 }
+
+#[test]
+fn twin_a_waiter_that_does_not_tell_the_signal() {
+    gate(1).breaks(LoseBits(CONDITION, MAY_HAVE_WAITERS), Deadlock);
+}

@@ -59,20 +59,34 @@ impl<P: Platform, T> WaitList<P, T> {
         self.slots.push_front(Some((thread, value)));
     }
 
+    #[inline]
     pub fn pop_front(&mut self) -> Option<(Thread<P>, T)> {
-        self.remove_nth(0)
+        if self.gaps > 0 {
+            return self.empty(0);
+        }
+        let entry = self.slots.pop_front()?;
+        self.first = self.first.wrapping_add(1);
+        entry
     }
 
     /// Takes out the thread that has `n` before it.
+    #[inline]
     pub fn remove_nth(&mut self, n: usize) -> Option<(Thread<P>, T)> {
+        if n == 0 {
+            return self.pop_front();
+        }
         let mut filled = (0..self.slots.len()).filter(|&slot| self.slots[slot].is_some());
         let slot = filled.nth(n)?;
         self.empty(slot)
     }
 
     /// Takes `thread` out, if it is here.
+    #[inline]
     pub fn remove(&mut self, thread: &Thread<P>) -> Option<(Thread<P>, T)> {
-        self.empty(self.slot_of(thread)?)
+        match self.slot_of(thread)? {
+            0 => self.pop_front(),
+            slot => self.empty(slot),
+        }
     }
 
     fn note_position(&self, thread: &Thread<P>, slot: usize) {
@@ -86,6 +100,7 @@ impl<P: Platform, T> WaitList<P, T> {
         Arc::ptr_eq(&found.0, &thread.0).then_some(slot)
     }
 
+    #[cold]
     fn empty(&mut self, slot: usize) -> Option<(Thread<P>, T)> {
         let entry = self.slots[slot].take();
         self.gaps += 1;

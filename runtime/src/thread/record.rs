@@ -5,7 +5,7 @@ use std::{
     ops::Deref,
     ptr,
     sync::{
-        self, Arc,
+        Arc,
         atomic::{
             AtomicU8, AtomicU16, AtomicU32, AtomicUsize,
             Ordering::{Acquire, Release},
@@ -19,6 +19,7 @@ use super::{Oneshot, Thread, ThreadId, park_word::ParkWord, runnable::Body, task
 use crate::{
     Os, Platform,
     event::{Effect, Kind, Label, Op, Site},
+    os::BriefLock,
     platform::Cell,
     scheduler::Scheduler,
     sync::{Monitor, QueuePolicy, WaitQueue},
@@ -48,7 +49,7 @@ pub(crate) struct Record<P: Platform> {
     pub monitor: Option<Monitor<P>>,
     /// Set while it is in any other wait. The lock is never held across a platform call, so
     /// checkers need not see it.
-    pub wait: sync::Mutex<Option<Wait<P>>>,
+    pub wait: BriefLock<Option<Wait<P>>>,
 }
 
 /// The states of [`Record::life`].
@@ -135,7 +136,7 @@ impl<P: Platform> Record<P> {
             monitor: joinable.then(|| Monitor::labelled(label.clone())),
             life: WaitQueue::new(label, QueuePolicy::Barging, life),
             result: Oneshot::default(),
-            wait: sync::Mutex::new(None),
+            wait: BriefLock::new(None),
         }
     }
 

@@ -3,23 +3,17 @@
 //!
 //! Proved by `blocking_queue::items_arrive_once_and_in_order`.
 
-use std::{
-    collections::VecDeque,
-    fmt,
-    num::NonZero,
-    panic::Location,
-    sync::{self, Arc},
-    time::Duration,
-};
+use std::{collections::VecDeque, fmt, num::NonZero, panic::Location, sync::Arc, time::Duration};
 
 use super::Fairness;
 use crate::{
     Interrupted, Platform,
-    event::{Kind, Label, Op, OpEvent, Outcome, Site},
+    event::{Event, Kind, Label, Op, OpEvent, Outcome, Site},
     finally::Finally,
-    platform::Mutex,
+    os::OsCell,
+    platform::Cell,
     sync::{Condition, ReentrantLock, handle},
-    thread::WaitLimit,
+    thread::{Running, WaitLimit, current},
 };
 
 /// A first-in, first-out queue with room for a fixed number of items.
@@ -30,8 +24,8 @@ struct Inner<P: Platform, T> {
     lock: ReentrantLock<P>,
     not_empty: Condition<P>,
     not_full: Condition<P>,
-    /// Touched only with `lock` held, so this mutex is never contended.
-    items: sync::Mutex<VecDeque<T>>,
+    /// Touched only with `lock` held.
+    items: OsCell<VecDeque<T>>,
     capacity: usize,
     label: Label,
 }
@@ -70,7 +64,7 @@ impl<P: Platform, T: Send> BlockingQueue<P, T> {
             not_empty: lock.condition(Some(&format!("{label}.notEmpty"))),
             not_full: lock.condition(Some(&format!("{label}.notFull"))),
             lock,
-            items: sync::Mutex::default(),
+            items: Cell::new(VecDeque::new()),
             capacity: capacity.get(),
             label,
         }))
@@ -123,7 +117,8 @@ impl<P: Platform, T: Send> BlockingQueue<P, T> {
     fn add(&self, item: T, limit: Option<WaitLimit>, site: Site) -> Result<(), Rejected<T>> {
         let mut item = Some(item);
         let added = self.transfer(Op::Put, limit, site, |items| {
-            (items.len() < self.0.capacity).then(|| items.extend(item.take()))
+            let fits = item.take_if(|_| items.len() < self.0.capacity);
+            fits.map(|item| items.push_back(item))
         });
         match (item, added) {
             (None, _) => Ok(()),
@@ -137,6 +132,7 @@ impl<P: Platform, T: Send> BlockingQueue<P, T> {
     }
 
     /// Lock, test (and wait, in a loop, unless `limit` is `None`), signal, unlock.
+    #[inline(always)]
     fn transfer<R>(
         &self,
         op: Op,
@@ -149,15 +145,26 @@ impl<P: Platform, T: Send> BlockingQueue<P, T> {
             Op::Put => (&self.0.not_full, &self.0.not_empty),
             _ => (&self.0.not_empty, &self.0.not_full),
         };
-        let for_lock = limit.map_or(WaitLimit::NONE, |_| WaitLimit::until::<P>(None));
-        lock.acquire(Op::Lock, for_lock, site)?;
-        let _unlock = Finally::new(|| lock.unlock_at(site).unwrap_or_default());
+        let id = current::with(|me: &Running<P>| {
+            limit
+                .map_or(Ok(()), |_| me.check_interrupt())
+                .map(|()| me.id())
+        })?;
+        if !lock.lock_alone(id, site) {
+            let for_lock = limit.map_or(WaitLimit::NONE, |_| WaitLimit::until::<P>(None));
+            lock.acquire(Op::Lock, for_lock, site)?;
+        }
+        let _unlock = Finally::new(|| lock.unlock_as(id, site).unwrap_or_default());
         loop {
-            let (result, count) = items.with(|items| (test(items), items.len() as i64));
+            // SAFETY: we hold the lock, which a `wait` takes back before it returns, and `test`
+            // makes no call that could let another thread run.
+            let (result, count) =
+                unsafe { items.with_mut(|items| (test(items), items.len() as i64)) };
             let event = OpEvent::on(self.label(), op, site).leaving(Some(count));
             if result.is_some() {
                 event.went(Outcome::Succeeded).report::<P>();
-                signalled.signal_at(false, site).expect("the lock is held");
+                P::observe(Event::SchedulePoint);
+                signalled.signal_as_owner(false, signalled.event(Op::Signal { all: false }, site));
                 return Ok(result);
             }
             event.went(Outcome::Refused).report::<P>();

@@ -4,13 +4,18 @@
 //! one's lock, settles whether it was signalled or gave up. So no signal goes to a thread that has
 //! left. Proved by `condition::a_timeout_never_swallows_a_signal`.
 
-use std::{iter, panic::Location, sync::Arc, time::Duration};
+use std::{
+    iter,
+    panic::Location,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
 use super::{Release, lock::Holds};
 use crate::{
     Interrupted, Platform,
     event::{Event, Kind, Label, Op, OpEvent, Outcome, Site},
-    platform::Mutex,
+    platform::{Atomic, Mutex},
     policy::Operation,
     sync::{Misuse, Ownership, ReentrantLock, WaitList, handle},
     thread::{GaveUp, Resource, Running, Signals, WaitLimit, Woken, current},
@@ -23,6 +28,8 @@ handle!(Condition, |it| &it.label);
 struct Inner<P: Platform> {
     lock: ReentrantLock<P>,
     waiters: P::Mutex<WaitList<P, ()>>,
+    /// 0 spares a signal that mutex. Only the owner of `lock` touches it, and that orders it.
+    may_have_waiters: P::Atomic,
     label: Label,
 }
 
@@ -31,6 +38,7 @@ impl<P: Platform> Condition<P> {
         Self(Arc::new(Inner {
             lock,
             waiters: Mutex::new(WaitList::new()),
+            may_have_waiters: Atomic::new(0),
             label: Label::new::<P>(Kind::Condition, name),
         }))
     }
@@ -60,7 +68,8 @@ impl<P: Platform> Condition<P> {
         self.signal_at(true, Location::caller())
     }
 
-    fn event(&self, op: Op, site: Site) -> OpEvent<'_> {
+    #[inline]
+    pub(super) fn event(&self, op: Op, site: Site) -> OpEvent<'_> {
         OpEvent {
             lock: Some(self.0.lock.label()),
             ..OpEvent::on(self.label(), op, site)
@@ -74,21 +83,40 @@ impl<P: Platform> Condition<P> {
             .ok_or_else(|| event.not_owner::<P>())
     }
 
-    pub(super) fn signal_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
+    fn signal_at(&self, all: bool, site: Site) -> Result<(), Misuse> {
         let event = self.event(Op::Signal { all }, site);
         self.holds(event)?;
+        self.signal_as_owner(all, event);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn signal_as_owner(&self, all: bool, event: OpEvent<'_>) {
+        match self.0.may_have_waiters.load(Relaxed) {
+            0 => event.report::<P>(),
+            _ => self.move_waiters(if all { usize::MAX } else { 1 }, event),
+        }
+    }
+
+    #[inline(never)]
+    fn move_waiters(&self, most: usize, event: OpEvent<'_>) {
         self.0.waiters.with(|waiters| {
-            let oldest = iter::from_fn(|| Some(waiters.pop_front()?.0));
-            let moved: Vec<_> = oldest.take(if all { usize::MAX } else { 1 }).collect();
-            for thread in &moved {
-                self.0.lock.0.0.append(thread.clone());
-            }
+            let oldest = iter::from_fn(|| waiters.pop_front()).take(most);
+            let mut moved = oldest.map(|(thread, ())| {
+                let id = thread.id();
+                self.0.lock.0.0.append(thread);
+                id
+            });
+            // The first is kept apart, so that a signal to one allocates nothing.
+            let (first, others) = (moved.next(), Vec::from_iter(moved));
             event.report::<P>();
-            for thread in moved {
-                P::observe(Event::Notified(thread.id()));
+            for id in first.into_iter().chain(others) {
+                P::observe(Event::Notified(id));
+            }
+            if waiters.is_empty() {
+                self.0.may_have_waiters.store(0, Relaxed);
             }
         });
-        Ok(())
     }
 
     pub(super) fn wait_at(
@@ -114,7 +142,8 @@ impl<P: Platform> Condition<P> {
         event: OpEvent<'_>,
     ) -> Option<GaveUp> {
         let queue = &self.0.lock.0.0;
-        // A signal needs the lock, so none can come between these two.
+        // A signal needs the lock, so none can come before the release.
+        self.0.may_have_waiters.store(1, Relaxed);
         self.0
             .waiters
             .with(|waiters| waiters.push_back(me.thread.clone(), ()));

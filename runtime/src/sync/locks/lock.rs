@@ -66,12 +66,20 @@ impl<P: Platform> ReentrantLock<P> {
 
     #[inline(always)]
     fn lock_as(&self, id: u64, site: Site) {
-        match self.0.0.take_alone(Ownership::once(id).0) {
-            true => OpEvent::on(self.label(), Op::Lock, site)
-                .went(Outcome::Succeeded)
-                .report::<P>(),
-            false => self.lock_slowly(site),
+        if !self.lock_alone(id, site) {
+            self.lock_slowly(site);
         }
+    }
+
+    /// Takes the lock in one instruction, if it is free and nobody sleeps in its queue.
+    #[inline(always)]
+    pub(super) fn lock_alone(&self, id: u64, site: Site) -> bool {
+        let took = self.0.0.take_alone(Ownership::once(id).0);
+        if took {
+            let event = OpEvent::on(self.label(), Op::Lock, site);
+            event.went(Outcome::Succeeded).report::<P>();
+        }
+        took
     }
 
     #[cold]
@@ -105,7 +113,7 @@ impl<P: Platform> ReentrantLock<P> {
         self.acquire(Op::TryLock { timed: true }, limit, Location::caller())
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn acquire(
         &self,
         op: Op,
@@ -128,16 +136,11 @@ impl<P: Platform> ReentrantLock<P> {
     #[inline]
     #[track_caller]
     pub fn unlock(&self) -> Result<(), Misuse> {
-        self.unlock_at(Location::caller())
+        self.unlock_as(current::with(Running::<P>::id), Location::caller())
     }
 
     #[inline(always)]
-    pub(super) fn unlock_at(&self, site: Site) -> Result<(), Misuse> {
-        self.unlock_as(current::with(Running::<P>::id), site)
-    }
-
-    #[inline(always)]
-    fn unlock_as(&self, id: u64, site: Site) -> Result<(), Misuse> {
+    pub(super) fn unlock_as(&self, id: u64, site: Site) -> Result<(), Misuse> {
         if !self.0.0.give_back_alone(Ownership::once(id).0) {
             return self.unlock_slowly(id, site);
         }

@@ -247,18 +247,22 @@ impl<P: Platform> Contenders<P> {
 
     /// Returns the new successor if it came from `queue`.
     fn choose_successor(&mut self) -> Option<&Thread<P>> {
-        let watchers = self.watchers.iter().filter(|watcher| watcher.may_succeed);
-        let mut candidates = self.queue.ids().chain(watchers.map(|it| it.thread.id()));
-        if self.successor.is_some() || candidates.clone().next().is_none() {
+        let watchers = || {
+            let eligible = self.watchers.iter().filter(|watcher| watcher.may_succeed);
+            eligible.map(|watcher| watcher.thread.id())
+        };
+        if self.successor.is_some() || self.queue.is_empty() && watchers().next().is_none() {
             return None;
         }
-        let place = P::pick(Pick::Successor, candidates.clone());
-        let successor = candidates
-            .nth(place)
-            .expect("the platform picks a candidate");
-        drop(candidates);
+        let place = P::pick(Pick::Successor, self.queue.ids().chain(watchers()));
+        self.its_handle = self.queue.remove_nth(place).map(|(thread, ())| thread);
+        let successor = match &self.its_handle {
+            Some(thread) => thread.id(),
+            None => (watchers().nth(place - self.queue.ids().count()))
+                .expect("the platform picks a candidate"),
+        };
         self.successor = Some(successor);
         P::observe(Event::Woke(successor));
-        Some(self.its_handle.insert(self.queue.remove_nth(place)?.0))
+        self.its_handle.as_ref()
     }
 }
