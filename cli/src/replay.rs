@@ -16,7 +16,7 @@ pub fn replay(saved: Report, engine: Option<Engine>) -> Result<Report, Error> {
         let reason = "it has no scenario; a failure in Rust code is replayed by its test";
         return Err(Error::Refused(reason.into()));
     };
-    let scenario = Scenario::parse(&source.name, &source.text)?;
+    let scenario = Scenario::parse(&source.name, &source.text)?.in_edition(saved.edition);
     let mut results = Vec::new();
     for result in saved.results.iter().filter(|it| !it.findings.is_empty()) {
         let program = scenario.program(&Overrides {
@@ -43,7 +43,10 @@ pub fn replay(saved: Report, engine: Option<Engine>) -> Result<Report, Error> {
             )
         });
     }
-    Ok(Report::new(saved.scenario, results))
+    Ok(Report {
+        edition: saved.edition,
+        ..Report::new(saved.scenario, results)
+    })
 }
 
 fn replay_finding(

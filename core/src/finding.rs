@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, MemoryAccess, Step, Stuck, Verdict, cause_of, is_default};
+use super::{Cause, MemoryAccess, Note, Step, Stuck, Verdict, cause_of, is_default};
 
 /// A counterexample.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct Finding {
     /// What came of driving the runtime through the explorer's trace, if that was done.
     #[serde(default, skip_serializing_if = "is_default")]
     pub runtime: Option<OnRuntime>,
+    /// What explains it besides.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<Note>,
 }
 
 /// What the real runtime makes of a trace of the model.
@@ -45,13 +48,10 @@ pub enum OnRuntime {
 }
 
 impl Finding {
-    /// A deadlock; or a livelock, if some thread that is not a daemon waits for
-    /// [`Wait::Nothing`](super::Wait::Nothing).
+    /// A deadlock; or a livelock, if some thread [spins](Stuck::spins).
     pub fn hang(threads: Vec<Thread>, trace: Vec<Step>, stuck: Vec<Stuck>) -> Self {
-        let is_daemon = |name: &str| threads.iter().any(|it| it.daemon && it.name == name);
-        let spins = |it: &Stuck| it.wait == super::Wait::Nothing && !is_daemon(&it.thread);
         Self {
-            verdict: match stuck.iter().any(spins) {
+            verdict: match stuck.iter().any(|it| it.spins) {
                 true => Verdict::Livelock,
                 false => Verdict::Deadlock,
             },
@@ -63,14 +63,17 @@ impl Finding {
             stuck,
             fault: None,
             runtime: None,
+            notes: Vec::new(),
         }
     }
 
-    /// Whether the runtime can show it. It can take the steps to JDK 21's lost wake-up, or to a
+    /// Whether the runtime can show it. It can take the steps to JDK 21's lost wake-up, to a stall, or to a
     /// hang in which some thread runs for ever, but only the model can show that these last.
     pub fn shows_on_runtime(&self) -> bool {
         let spins = self.stuck.iter().any(|it| it.wait == super::Wait::Nothing);
-        !spins && self.verdict != Verdict::Livelock && self.cause != Some(Cause::WakeUpLost)
+        !spins
+            && !matches!(self.verdict, Verdict::Livelock | Verdict::Stall)
+            && self.cause != Some(Cause::WakeUpLost)
     }
 
     /// A schedule whose last step has a `fault`.
@@ -85,6 +88,7 @@ impl Finding {
             stuck: Vec::new(),
             fault: Some(fault),
             runtime: None,
+            notes: Vec::new(),
         }
     }
 }

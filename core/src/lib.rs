@@ -10,6 +10,7 @@ pub mod analysis;
 mod finding;
 pub mod graph;
 mod memory;
+mod note;
 mod op;
 pub mod policy;
 mod profile;
@@ -22,6 +23,7 @@ mod vocabulary;
 
 pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
 pub use memory::{MemoryAccess, MissedWrite, Word};
+pub use note::Note;
 pub use op::{Action, Op, Outcome, PinReason};
 pub use profile::{Jdk, Profile};
 pub use remedy::{Change, Load, Remedy};
@@ -29,7 +31,7 @@ pub use result::{CheckResult, Coverage, Limit, Unchecked};
 pub use site::Site;
 pub use step::{CarrierEffect, MemoryOrder, Place, Reading, Step};
 pub use stuck::{Stuck, Wait, cause_of, ring_in};
-pub use vocabulary::{Assumption, Cause, Engine, UnknownWord, Verdict};
+pub use vocabulary::{Assumption, Cause, Edition, Engine, UnknownWord, Verdict};
 
 /// Keeps a field that has its default value out of the JSON.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -49,6 +49,8 @@ pub enum Change {
     },
     /// The pool may grow to `max_pool` carriers.
     MaxPool { max_pool: usize },
+    /// Platform threads poll its sockets: `-Djdk.pollerMode=1`.
+    PlatformPollers,
     /// It runs under another `profile`.
     Profile { profile: Profile },
 }

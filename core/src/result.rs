@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assumption, Cause, Engine, Finding, Profile, Remedy, Verdict, is_default};
+use super::{Assumption, Cause, Engine, Finding, Note, Profile, Remedy, Verdict, is_default};
 
 /// What one engine found under one profile, at one size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub struct CheckResult {
     /// Those of `assumes` that are listed only because a limit kept them from being ruled out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unchecked: Vec<Unchecked>,
+    /// What else the reader of a `safe` needs to know.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<Note>,
     /// The verdict that the scenario's `expect` line asks for, if that applies.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expected: Option<Verdict>,
@@ -79,6 +82,7 @@ impl CheckResult {
             coverage,
             assumes: Vec::new(),
             unchecked: Vec::new(),
+            notes: Vec::new(),
             expected: None,
             replayed: false,
             remedies: Vec::new(),

@@ -17,6 +17,9 @@ pub struct Stuck {
     /// What it lacks.
     #[serde(flatten)]
     pub wait: Wait,
+    /// It takes steps for ever and gets nowhere, which a daemon or a service loop need not mean.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spins: bool,
     /// The threads that it waits for with no timeout: the holders of its monitor, lock or class,
     /// the writers ahead of a reader, or the thread that it joins.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -55,6 +58,17 @@ pub enum Wait {
 }
 
 impl Wait {
+    /// Whether a daemon may wait for this for ever: nobody owes it a signal, an item, a permit or
+    /// a latch, or the end of a thread.
+    pub const fn is_for_work(&self) -> bool {
+        match self {
+            Self::Notify { .. } | Self::Signal { .. } | Self::Permit { .. } => true,
+            Self::Latch { .. } | Self::Join { .. } | Self::Unpark => true,
+            Self::Carrier | Self::Poller | Self::Nothing => false,
+            Self::Monitor { .. } | Self::Lock { .. } | Self::Class { .. } => false,
+        }
+    }
+
     /// The monitor, lock or other object that is waited for.
     pub fn object(&self) -> Option<&str> {
         match self {
@@ -113,6 +127,7 @@ mod tests {
             thread: thread.into(),
             place: None,
             wait,
+            spins: false,
             blockers: blockers.iter().map(|&name| name.into()).collect(),
         }
     }

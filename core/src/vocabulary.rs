@@ -90,10 +90,12 @@ words! {
         AssertionFailed = "assertion-failed",
         /// Something that Java throws for.
         Misuse = "misuse",
-        /// Threads are stuck for good, and only daemons still run.
+        /// Threads are stuck for good, and only daemons and service loops still run.
         Deadlock = "deadlock",
-        /// Threads run for ever and never end.
+        /// Threads run for ever and get nowhere.
         Livelock = "livelock",
+        /// Every carrier is held until a timeout of a second or more.
+        Stall = "stall",
         /// Nothing was found, but a limit cut the search short.
         Inconclusive = "inconclusive",
         /// A bounded or random search found nothing: evidence, not proof.
@@ -137,4 +139,27 @@ words! {
         /// It would hang without a spare carrier, which the JDK retires after 30 s of quiet.
         ShortWaits = "short-waits",
     }
+}
+
+/// The rules of the scenario language. A saved result keeps those that it was found under.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edition {
+    /// That of format version 1: `+=` is atomic, an expression reads all its ints in one step, and
+    /// no loop is a service loop.
+    First,
+    /// Java's.
+    #[default]
+    Second,
 }

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod html;
+mod note;
 pub mod perfetto;
 pub mod review;
 mod saved;

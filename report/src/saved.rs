@@ -4,10 +4,10 @@ use std::{collections::BTreeSet, env, error::Error, fmt, fs};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckResult, Place};
+use super::{CheckResult, Edition, Place};
 
 /// The `version` of the JSON that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// The results for one program, with all that is needed to show them and to replay them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Report {
     /// The scenario that was checked. Rust code has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scenario: Option<Source>,
+    /// The rules of the language that the scenario was checked under.
+    #[serde(default)]
+    pub edition: Edition,
     /// The Rust files that steps point into.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
@@ -33,6 +36,7 @@ impl Report {
         Self {
             version: FORMAT_VERSION,
             scenario,
+            edition: Edition::default(),
             sources: Vec::new(),
             sweep: Vec::new(),
             results,
@@ -69,7 +73,7 @@ impl fmt::Display for ReadError {
             }
             Self::Version(version) => write!(
                 f,
-                "its format has version {version}, and this pinproof reads version {FORMAT_VERSION}"
+                "its format has version {version}, and this pinproof reads up to version {FORMAT_VERSION}"
             ),
         }
     }
@@ -118,10 +122,31 @@ impl Report {
             version: u64,
         }
         let Header { version } = serde_json::from_str(text).map_err(ReadError::Malformed)?;
-        if version != u64::from(FORMAT_VERSION) {
+        if !(1..=FORMAT_VERSION.into()).contains(&version) {
             return Err(ReadError::Version(version));
         }
-        serde_json::from_str(text).map_err(ReadError::Malformed)
+        let mut report: Self = serde_json::from_str(text).map_err(ReadError::Malformed)?;
+        if version == 1 {
+            report.migrate_from_version_1();
+        }
+        Ok(report)
+    }
+
+    /// Its scenario keeps the meaning that it had, in which every thread but a daemon must end.
+    fn migrate_from_version_1(&mut self) {
+        (self.version, self.edition) = (FORMAT_VERSION, Edition::First);
+        for finding in self.results.iter_mut().flat_map(|it| &mut it.findings) {
+            let threads = &finding.threads;
+            for stuck in finding
+                .stuck
+                .iter_mut()
+                .filter(|it| it.wait == super::Wait::Nothing)
+            {
+                stuck.spins = !threads
+                    .iter()
+                    .any(|it| it.daemon && it.name == stuck.thread);
+            }
+        }
     }
 
     /// The file that `place` points into.

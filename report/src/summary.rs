@@ -246,7 +246,7 @@ impl InWords for Fault {
 pub(super) fn meaning(verdict: Verdict) -> Option<&'static str> {
     Some(match verdict {
         Verdict::Safe => {
-            "safe: at this size, no schedule hangs, throws, fails an assertion or breaks exclusion."
+            "safe: at this size, no schedule hangs, stalls, throws, fails an assertion or breaks exclusion."
         }
         Verdict::Passed => {
             "passed: none of the schedules tried fails. That is evidence, and not proof."
@@ -291,6 +291,7 @@ pub(super) fn advice(remedy: &Remedy) -> String {
             )
         }
         Change::MaxPool { max_pool } => format!("raise max_pool to {max_pool}"),
+        Change::PlatformPollers => "run with -Djdk.pollerMode=1".into(),
         Change::Profile { profile } => format!("move to {}", profile.in_words()),
     }
 }

@@ -11,13 +11,23 @@ use std::{
 
 use pinproof_models::{
     Overrides, Program, explorer,
-    report::{CheckResult, Engine, Profile},
+    report::{CheckResult, Coverage, Engine, Limit, Profile},
 };
 use pinproof_proofs::scenario;
 
 use super::CARRIERS;
 
-/// For a search that nobody asked for, such as `naive`'s.
+/// For the first search under each profile, which is meant to find a failure at once.
+const FIRST_LOOK: Allowance = Allowance {
+    states: 200_000,
+    threads: 20,
+};
+/// For a search that decides the verdict, unless the user sets the time or the memory.
+const USUAL: Allowance = Allowance {
+    states: 20_000_000,
+    threads: 20,
+};
+/// For a search that nobody asked for, such as `naive`'s, or one after a failure has been found.
 const LESSON: Allowance = Allowance {
     states: 1_000_000,
     threads: 100,
@@ -87,11 +97,13 @@ pub struct Search {
 /// How much one check may take.
 #[derive(Clone, Copy)]
 pub enum Budget {
-    /// All there is, but for a little time for each of the checks to come.
+    /// The usual budget, or else all the time that is allowed but a little for each check to come.
     Full {
         /// How many there are.
         checks_to_come: usize,
     },
+    /// A little, before any search takes long.
+    FirstLook,
     /// Its verdict decides nothing, so it must not hold up the answer.
     Lesson,
 }
@@ -133,14 +145,33 @@ impl Search {
     ) -> CheckResult {
         let (checks_to_come, is_lesson) = match budget {
             Budget::Full { checks_to_come } => (checks_to_come as u32, false),
+            Budget::FirstLook => (0, false),
             Budget::Lesson => (0, true),
         };
         let deadline = self
             .deadline
-            .map(|(end, reserve)| end - reserve * checks_to_come);
+            .map(|(end, reserve)| end - reserve * checks_to_come.min(9));
+        if let Some(limit) = self.limit_reached() {
+            let coverage = Coverage {
+                limit: Some(limit),
+                ..Coverage::default()
+            };
+            let unsearched =
+                CheckResult::new(profile, program.carriers, engine, coverage, Vec::new());
+            return CheckResult {
+                max_pool: program.max_pool,
+                no_timeouts: self.options.no_timeouts,
+                ..unsearched
+            };
+        }
         let task = format!("{profile}, carriers = {}", program.carriers);
         if engine == Engine::States {
-            let max_states = is_lesson.then(|| LESSON.states_for(program.threads.len()));
+            let allowance = match budget {
+                Budget::FirstLook => Some(FIRST_LOOK),
+                Budget::Lesson => Some(LESSON),
+                Budget::Full { .. } => (!self.is_limited_by_user()).then_some(USUAL),
+            };
+            let max_states = allowance.map(|it| it.states_for(program.threads.len()));
             let options = explorer::Options {
                 all: self.options.all,
                 deadline,
@@ -172,17 +203,30 @@ impl Search {
         if !has_traces || threads > MOST_DRIVEN_THREADS || !has_room_for_stacks(threads) {
             return;
         }
-        let size = threads + program.objects();
+        let size = threads + program.objects.len() + program.classes.len();
         for index in 0..result.findings.len() {
             let finding = &result.findings[index];
             let work = (finding.trace.len() + STEPS_TO_SET_UP).saturating_mul(size);
-            let is_late = self.deadline.is_some_and(|(end, _)| Instant::now() >= end);
             let left = self.driving_left.load(Relaxed).checked_sub(work);
-            if let Some(left) = left.filter(|_| !is_late && !self.options.stop.load(Relaxed)) {
+            if let Some(left) = left.filter(|_| self.limit_reached().is_none()) {
                 self.driving_left.store(left, Relaxed);
                 result.findings[index].runtime = scenario::confirm(program, result, finding);
             }
         }
+    }
+
+    /// Whether the user has said how far to search.
+    pub(super) fn is_limited_by_user(&self) -> bool {
+        self.options.timeout.is_some() || self.options.max_bytes.is_some()
+    }
+
+    fn limit_reached(&self) -> Option<Limit> {
+        if self.options.stop.load(Relaxed) {
+            return Some(Limit::Interrupted);
+        }
+        self.deadline
+            .filter(|(end, _)| Instant::now() >= *end)
+            .map(|_| Limit::Time)
     }
 
     pub(super) fn check_remedy(&self, program: &Program, profile: Profile) -> CheckResult {

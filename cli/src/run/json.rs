@@ -18,7 +18,9 @@ impl Record {
         });
         match &self.run.ending {
             Ending::Finished => {}
-            Ending::Hang(threads) => json["threads"] = threads.iter().map(waiting).collect(),
+            Ending::Hang(threads) | Ending::Stall(threads) | Ending::TimedOut(threads) => {
+                json["threads"] = threads.iter().map(waiting).collect()
+            }
             Ending::Failed {
                 thread,
                 line,

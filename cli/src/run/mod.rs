@@ -4,6 +4,8 @@ mod json;
 mod text;
 mod tracks;
 
+use std::time::Duration;
+
 use pinproof_models::{
     Overrides, Program, Scenario,
     report::{Profile, Source},
@@ -21,10 +23,15 @@ pub struct Record {
 }
 
 impl Record {
-    /// Runs `scenario` at `size` on real threads, in real time.
-    pub fn run(scenario: &Scenario, size: &Overrides, profile: Profile) -> Result<Self, Error> {
+    /// Runs `scenario` at `size` on real threads, in real time, for at most `timeout`.
+    pub fn run(
+        scenario: &Scenario,
+        size: &Overrides,
+        profile: Profile,
+        timeout: Option<Duration>,
+    ) -> Result<Self, Error> {
         let program = scenario.program(size)?;
-        let run = scenario::run(&program, profile).map_err(|error| {
+        let run = scenario::run_for(&program, profile, timeout).map_err(|error| {
             Error::Refused(format!("cannot run {:?}: {error}", scenario.name()))
         })?;
         Ok(Self {
@@ -39,14 +46,17 @@ impl Record {
     pub const fn status(&self) -> Status {
         match self.run.ending {
             Ending::Finished => Status::NothingFound,
-            Ending::Hang(_) | Ending::Failed { .. } => Status::Violation,
+            Ending::TimedOut(_) => Status::Inconclusive,
+            Ending::Hang(_) | Ending::Stall(_) | Ending::Failed { .. } => Status::Violation,
         }
     }
 
     fn outcome(&self) -> &'static str {
         match &self.run.ending {
             Ending::Finished => "finished",
+            Ending::TimedOut(_) => "timed-out",
             Ending::Hang(_) => "hang",
+            Ending::Stall(_) => "stall",
             Ending::Failed { fault, .. } => fault.verdict().name(),
         }
     }

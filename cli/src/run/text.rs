@@ -42,12 +42,12 @@ impl Record {
             fault,
         } = &self.run.ending
         {
-            let rwlocks = self.program.rwlocks.declarations();
+            let rwlocks = self.program.objects.declarations().iter();
+            let mut rwlocks =
+                rwlocks.filter(|it| it.spec == pinproof_models::program::Object::RwLock);
             let deed = match fault {
                 // It may well hold the other side.
-                Fault::NotOwner { object }
-                    if rwlocks.iter().any(|it| it.name == family(object)) =>
-                {
+                Fault::NotOwner { object } if rwlocks.any(|it| it.name == family(object)) => {
                     format!("does not hold the side of {object} that it unlocks")
                 }
                 _ => fault.in_words(),
@@ -62,7 +62,9 @@ impl Record {
             ([], _) => {}
             (events, _) => pins(&mut sheet, events),
         }
-        if let Ending::Hang(waiting) = &self.run.ending {
+        if let Ending::Hang(waiting) | Ending::Stall(waiting) | Ending::TimedOut(waiting) =
+            &self.run.ending
+        {
             dump(&mut sheet, waiting);
         }
         sheet.gap();

@@ -17,7 +17,9 @@ impl Record {
         let (run, mut trace) = (&self.run, Trace::default());
         let micros = |time: Duration| time.as_micros() as f64;
         let stuck = match &run.ending {
-            Ending::Hang(threads) => &threads[..],
+            Ending::Hang(threads) | Ending::Stall(threads) | Ending::TimedOut(threads) => {
+                &threads[..]
+            }
             Ending::Finished | Ending::Failed { .. } => &[],
         };
 

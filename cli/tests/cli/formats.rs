@@ -37,7 +37,7 @@ fn colour_adds_nothing_but_colour() {
 fn json_keeps_the_contract() {
     let json: Value =
         serde_json::from_str(&pinproof("check - --format json", example("netflix")).out).unwrap();
-    assert_eq!(json["version"], 1);
+    assert_eq!(json["version"], 2);
     let (hangs, safe) = (&json["results"][0], &json["results"][1]);
     for (field, value) in [
         ("profile", "jdk21"),

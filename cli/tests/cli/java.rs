@@ -45,8 +45,10 @@ fn the_version_decides_the_profile() {
         let ran = confirm(version, finish, "", example("netflix"));
         assert_says(&ran, 0, "jdk25: safe");
     }
-    let later = confirm("26", finish, "", example("netflix"));
-    assert_says(&later, 0, "no JDK after 25");
+    let latest = confirm("26", finish, "", example("netflix"));
+    assert_says(&latest, 0, "jdk26: safe");
+    let later = confirm("27", finish, "", example("netflix"));
+    assert_says(&later, 0, "JDK 27 is newer");
     confirm("17.0.9", finish, "", example("netflix")).assert_refused("is Java 17");
     confirm("1.8.0_392", finish, "", example("netflix")).assert_refused("is Java 8");
     pinproof("confirm - --java /no/such/java", example("netflix")).assert_refused("cannot run");

@@ -46,7 +46,7 @@ fn a_livelock_and_a_lost_wake_up_are_only_followed() {
 
 #[test]
 fn traces_that_fare_differently_are_told_apart() {
-    let scenario = "virtual t { if (maybe()) { assert (false) } while (true) { } }";
+    let scenario = "int x = 0  virtual t { if (maybe()) { assert (false) } while (x == 0) { } }";
     let mut report = pinproof("check - --profile jdk21 --all --format json", scenario).report();
     let words = |text: String| Vec::from_iter(text.split_whitespace()).join(" ");
     let text = words(report.to_string());

@@ -42,7 +42,7 @@ fn a_file_that_does_not_fit_is_refused() {
         .assert_refused("not what `pinproof check --format json` prints");
     pinproof("replay -", &VERSION_1[..VERSION_1.len() / 2]).assert_refused("EOF");
     pinproof("replay no-such.json", "").assert_refused("no-such.json");
-    altered("\"version\": 1", "\"version\": 2").assert_refused("version 2");
+    altered("\"version\": 1", "\"version\": 3").assert_refused("version 3");
     altered("\"action\": \"sleep\"", "\"action\": \"nap\"").assert_refused("nap");
     altered("\"profile\": \"jdk21\"", "\"profile\": \"jdk25\"").assert_refused("does not fit");
     altered("\"carrier\": 0", "\"carrier\": 18446744073709551615").assert_refused("step 1");

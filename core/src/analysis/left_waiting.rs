@@ -50,6 +50,7 @@ pub fn left_waiting(started: &[Thread], trace: &[Step]) -> Vec<Stuck> {
         Stuck {
             thread: name.to_owned(),
             place: thread.place.cloned(),
+            spins: false,
             wait,
             blockers: blockers.into_iter().map(str::to_owned).collect(),
         }

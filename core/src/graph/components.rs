@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 pub type NodeId = u32;
 
 /// The target of an edge that leaves the graph.
-pub const OUTSIDE: NodeId = (1 << 29) - 1;
+pub const OUTSIDE: NodeId = (1 << 28) - 1;
 
 /// About the most memory that the walk takes for each node.
 pub const BYTES_PER_NODE: usize = 32;

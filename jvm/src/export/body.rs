@@ -2,27 +2,42 @@
 //!
 //! `at(LINE)` stands wherever the model begins a step, so that a trace can be followed gate by gate.
 
-use super::symbols::{Fields, Symbols};
-use pinproof_models::program::{Action, Attempt, Block, Condition, Expr, Millis, Ref, Statement};
+use std::mem;
+
+use itertools::Itertools;
+use pinproof_models::program::{
+    Action, Block, Body, Expr, Frame, Gives, Kind, Method, Program, Ref, Statement,
+};
+
+use super::symbols::{Scope, Symbols};
 
 /// Writes indented lines of Java.
 pub(super) struct Writer<'a> {
-    pub symbols: &'a Symbols,
+    program: &'a Program,
+    pub scope: Scope<'a>,
     pub text: String,
     depth: usize,
     /// Whether a lambda stands between here and the loop, or the method, that a jump would leave.
-    native_in_loop: bool,
-    native_in_method: bool,
+    lambda_in_loop: bool,
+    lambda_in_method: bool,
+    /// Whether the method returns a value, which a lambda leaves in `result$`.
+    has_result: bool,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(symbols: &'a Symbols) -> Self {
+    pub fn new(program: &'a Program, symbols: &'a Symbols) -> Self {
         Self {
-            symbols,
+            program,
+            scope: Scope {
+                symbols,
+                locals: &[],
+                is_boxed: false,
+            },
             text: String::new(),
             depth: 0,
-            native_in_loop: false,
-            native_in_method: false,
+            lambda_in_loop: false,
+            lambda_in_method: false,
+            has_result: false,
         }
     }
 
@@ -48,27 +63,77 @@ impl<'a> Writer<'a> {
         result
     }
 
+    /// The body at this `position` of the program's, after a head that ends with the parameters
+    /// that `open` is given. It says whether Java thinks that the end can be reached.
+    pub fn body(
+        &mut self,
+        position: usize,
+        body: &Body,
+        open: impl FnOnce(&str) -> String,
+        close: &str,
+        has_result: bool,
+    ) {
+        let locals = &self.scope.symbols.locals[position];
+        let is_boxed = body
+            .block
+            .walk()
+            .any(|it| matches!(it.action, Action::Native(..)));
+        (self.scope.locals, self.scope.is_boxed, self.has_result) = (locals, is_boxed, has_result);
+        let given = |name: &String| {
+            if is_boxed {
+                format!("{name}$")
+            } else {
+                name.clone()
+            }
+        };
+        let parameters = locals[..body.parameters]
+            .iter()
+            .map(|it| format!(", int {}", given(it)));
+        let is_initialiser = (self.program.functions.len()..)
+            .take(self.program.classes.len())
+            .contains(&position);
+        self.nested(&open(&parameters.format("").to_string()), close, |this| {
+            for (slot, name) in locals.iter().enumerate() {
+                match (slot < body.parameters, is_boxed) {
+                    (true, true) => this.line(&format!("int[] {name} = {{{name}$}};")),
+                    (true, false) => {}
+                    (false, true) => this.line(&format!("int[] {name} = {{0}};")),
+                    (false, false) => this.line(&format!("int {name} = 0;")),
+                }
+            }
+            if has_result && is_boxed {
+                this.line("int[] result$ = {0};");
+            }
+            match this.block(&body.block) {
+                true if has_result => this.line("throw new IllegalStateException();"),
+                true if is_initialiser => this.line(&format!("at({});", body.block.end.line)),
+                _ => {}
+            }
+        });
+    }
+
     /// Says whether Java thinks that the end can be reached: it refuses code that cannot.
-    pub fn block(&mut self, block: &Block) -> bool {
+    fn block(&mut self, block: &Block) -> bool {
         block.statements.iter().all(|it| self.statement(it))
     }
 
-    /// A block whose end is a step: that of a monitor or an initialiser.
-    pub fn gated_block(&mut self, block: &Block) -> bool {
-        let completes = self.block(block);
-        if completes {
-            self.line(&format!("at({});", block.end_line));
-        }
-        completes
-    }
-
     fn statement(&mut self, statement: &Statement) -> bool {
-        let (line, symbols, depth) = (statement.line, self.symbols, self.depth);
-        match &statement.action {
+        let (line, scope, depth) = (statement.span.line, self.scope, self.depth);
+        let action = &statement.action;
+        let target = action
+            .sets()
+            .map(|it| scope.local(it) + " = ")
+            .unwrap_or_default();
+        match action {
             Action::Synchronized(monitor, body) => {
-                let monitor = symbols.object(&symbols.monitors, monitor);
-                let open = format!("at({line}); synchronized ({monitor}) {{");
-                return self.nested(&open, "}", |this| this.gated_block(body));
+                let open = format!("at({line}); synchronized ({}) {{", scope.object(monitor));
+                return self.nested(&open, "}", |this| {
+                    let completes = this.block(body);
+                    if completes {
+                        this.line(&format!("at({});", body.end.line));
+                    }
+                    completes
+                });
             }
             Action::If(test, then, otherwise) => {
                 self.line(&format!("if ({}) {{", self.condition(line, test)));
@@ -80,179 +145,245 @@ impl<'a> Writer<'a> {
                 return self.nested("} else {", "}", |this| this.block(otherwise)) || then;
             }
             Action::While(test, body) => {
-                let test = self.condition(line, test);
-                let open = format!("while (loop${depth}.lap({line}) && {test}) {{");
-                let watch = format!("try (Loop loop${depth} = new Loop()) {{");
+                let locals = (0..scope.locals.len())
+                    .map(|it| format!(", {}", scope.local(it)))
+                    .join("");
+                let open = format!(
+                    "while (loop${depth}.lap({line}{locals}) && {}) {{",
+                    self.condition(line, test)
+                );
+                let watch = format!(
+                    "try (Loop loop${depth} = new Loop({})) {{",
+                    self.serves(action)
+                );
                 self.nested(&watch, "}", |this| this.repetition(&open, body));
             }
             Action::Repeat(count, body) => {
-                let (left, count) = (format!("left${depth}"), symbols.int(count));
-                let open = format!("for (int {left} = {count}; {left} > 0; {left}--) {{");
-                self.repetition(&open, body);
+                let (left, count) = (format!("left${depth}"), scope.int(count));
+                self.repetition(
+                    &format!("for (int {left} = {count}; {left} > 0; {left}--) {{"),
+                    body,
+                );
             }
-            Action::Native(body) => self.native(body),
-            Action::Break | Action::Return => {
-                self.line(self.jump(&statement.action));
+            Action::Try(body, finally) => {
+                self.line("try {");
+                let body = self.indented(|this| this.block(body));
+                return self.nested("} finally {", "}", |this| this.block(finally)) && body;
+            }
+            Action::Native(frame, body) => self.native(*frame, body),
+            Action::Break | Action::Continue | Action::Return(_) => {
+                let value = action.values().first().map(|it| scope.int(it));
+                self.line(&self.jump(Jump::of(action).expect("it is a jump"), value));
                 return false;
             }
-            Action::Call(function) => self.line(&format!("{}(id);", symbols.functions[*function])),
-            action => self.line(&format!("at({line}); {};", self.operation(line, action))),
+            Action::Call {
+                function,
+                arguments,
+                ..
+            } => {
+                let arguments = arguments
+                    .iter()
+                    .map(|it| format!(", {}", scope.int(it)))
+                    .join("");
+                self.line(&format!(
+                    "{target}{}(id{arguments});",
+                    scope.symbols.functions[*function]
+                ));
+            }
+            Action::Let(_, value) if !value.reads_ints() => {
+                self.line(&format!("{target}{};", scope.int(value)))
+            }
+            _ => self.line(&format!(
+                "at({line}); {target}{};",
+                self.operation(line, action)
+            )),
         }
         true
     }
 
-    fn repetition(&mut self, open: &str, body: &Block) {
-        let outer = std::mem::replace(&mut self.native_in_loop, false);
-        self.nested(open, "}", |this| this.block(body));
-        self.native_in_loop = outer;
+    /// Whether `action` is a service loop, as Java that may depend on `id`.
+    fn serves(&self, action: &Action) -> String {
+        let ids = self
+            .program
+            .threads
+            .declarations()
+            .iter()
+            .map(|it| it.numbers.len())
+            .max();
+        let answers = (0..ids.unwrap_or(0)).map(|id| (id, self.program.serves(action, id)));
+        let changes = answers.dedup_by(|a, b| a.1 == b.1).collect_vec();
+        let later = changes
+            .windows(2)
+            .map(|it| format!("id < {} ? {} : ", it[1].0, it[0].1));
+        later
+            .chain([changes.last().is_some_and(|it| it.1).to_string()])
+            .collect()
     }
 
-    fn jump(&self, action: &Action) -> &'static str {
-        match action {
-            Action::Break if self.native_in_loop => "return NativeFrame.Left.BY_BREAK;",
-            Action::Break => "break;",
-            _ if self.native_in_method => "return NativeFrame.Left.BY_RETURN;",
-            _ => "return;",
+    fn repetition(&mut self, open: &str, body: &Block) {
+        let outer = mem::replace(&mut self.lambda_in_loop, false);
+        self.nested(open, "}", |this| this.block(body));
+        self.lambda_in_loop = outer;
+    }
+
+    fn jump(&self, jump: Jump, value: Option<String>) -> String {
+        let is_in_lambda = if jump == Jump::Return {
+            self.lambda_in_method
+        } else {
+            self.lambda_in_loop
+        };
+        let by_lambda = format!("return Left.{};", jump.name().to_uppercase());
+        match (is_in_lambda, value) {
+            (true, Some(value)) => format!("{{ result$[0] = {value}; {by_lambda} }}"),
+            (true, None) => by_lambda,
+            (false, Some(value)) => format!("return {value};"),
+            (false, None) => format!("{};", jump.name()),
         }
     }
 
     /// No jump can leave a lambda, so it says how it was left, and the jump is made again outside.
-    fn native(&mut self, body: &Block) {
-        let jumps = [(Action::Break, "BY_BREAK"), (Action::Return, "BY_RETURN")];
-        let jumps: Vec<_> = jumps.iter().filter(|it| leaves(body, &it.0)).collect();
+    fn native(&mut self, frame: Frame, body: &Block) {
+        let class = match frame {
+            Frame::Upcall => "NativeFrame",
+            Frame::ClassLoader => "Loader",
+        };
+        let jumps = [Jump::Break, Jump::Continue, Jump::Return];
+        let jumps = jumps.into_iter().filter(|it| it.leaves(body)).collect_vec();
         if jumps.is_empty() {
-            self.nested("NativeFrame.run(() -> {", "});", |this| this.block(body));
+            self.nested(&format!("{class}.run(() -> {{"), "});", |this| {
+                this.block(body)
+            });
             return;
         }
         // The length of the text so far tells it from others in the same block.
         let how = format!("how${}", self.text.len());
-        let outer = (self.native_in_loop, self.native_in_method);
-        (self.native_in_loop, self.native_in_method) = (true, true);
-        let open = format!("var {how} = NativeFrame.call(() -> {{");
-        self.nested(&open, "});", |this| {
-            if this.block(body) {
-                this.line("return NativeFrame.Left.AT_END;");
-            }
-        });
-        (self.native_in_loop, self.native_in_method) = outer;
-        for (action, name) in jumps {
-            let jump = self.jump(action);
-            self.line(&format!("if ({how} == NativeFrame.Left.{name}) {jump}"));
+        let outer = (self.lambda_in_loop, self.lambda_in_method);
+        (self.lambda_in_loop, self.lambda_in_method) = (true, true);
+        self.nested(
+            &format!("var {how} = Left.of({class}::run, () -> {{"),
+            "});",
+            |this| {
+                if this.block(body) {
+                    this.line("return Left.END;");
+                }
+            },
+        );
+        (self.lambda_in_loop, self.lambda_in_method) = outer;
+        for jump in jumps {
+            let value = (jump == Jump::Return && self.has_result).then(|| "result$[0]".to_owned());
+            let (name, again) = (jump.name().to_uppercase(), self.jump(jump, value));
+            self.line(&format!("if ({how} == Left.{name}) {again}"));
         }
     }
 
     fn operation(&self, line: u32, action: &Action) -> String {
-        let it = self.symbols;
-        let call = |fields, object, method| self.call(fields, object, method, &None);
+        let scope = self.scope;
         match action {
-            Action::Wait(monitor, Some(millis)) => {
-                let monitor = it.object(&it.monitors, monitor);
-                format!("{monitor}.wait(waitTimeout({}))", it.int(&millis.value))
+            Action::Invoke {
+                method,
+                receiver,
+                arguments,
+                result,
+            } => {
+                let call = self.invocation(*method, receiver.as_ref(), arguments);
+                let is_boolean = result.is_some() && method.signature().gives != Gives::Number;
+                if is_boolean { call + " ? 1 : 0" } else { call }
             }
-            Action::Wait(monitor, None) => call(&it.monitors, monitor, "wait"),
-            Action::Notify(monitor) => call(&it.monitors, monitor, "notify"),
-            Action::NotifyAll(monitor) => call(&it.monitors, monitor, "notifyAll"),
-            Action::Lock(lock) => call(&it.locks, lock, "lock"),
-            Action::Unlock(lock) => call(&it.locks, lock, "unlock"),
-            Action::Await(condition, millis) => {
-                self.call(&it.conditions, condition, "await", millis)
+            Action::Init(class) => format!("{}.use()", scope.symbols.classes[*class]),
+            Action::Let(_, value) => scope.int(value),
+            Action::Assign { int, value, .. } if value.reads_ints() => {
+                format!(
+                    "{}.set(at({line}, {}))",
+                    scope.object(int),
+                    scope.int(value)
+                )
             }
-            Action::Signal(condition) => call(&it.conditions, condition, "signal"),
-            Action::SignalAll(condition) => call(&it.conditions, condition, "signalAll"),
-            Action::ReadLock(lock) => call(&it.rwlocks, lock, "readLock().lock"),
-            Action::ReadUnlock(lock) => call(&it.rwlocks, lock, "readLock().unlock"),
-            Action::WriteLock(lock) => call(&it.rwlocks, lock, "writeLock().lock"),
-            Action::WriteUnlock(lock) => call(&it.rwlocks, lock, "writeLock().unlock"),
-            Action::Acquire(semaphore) => call(&it.semaphores, semaphore, "acquire"),
-            Action::Release(semaphore) => call(&it.semaphores, semaphore, "release"),
-            Action::AwaitLatch(latch) => call(&it.latches, latch, "await"),
-            Action::CountDown(latch) => call(&it.latches, latch, "countDown"),
-            Action::Put(queue) => call(&it.queues, queue, "put"),
-            Action::Take(queue) => call(&it.queues, queue, "take"),
-            Action::Start(threads) => format!("start({})", it.object(&it.threads, threads)),
-            Action::Join(threads) => format!("join({})", it.object(&it.threads, threads)),
-            Action::Sleep(None) => "sleep()".to_owned(),
-            Action::Sleep(Some(millis)) => format!("sleep({})", it.int(&millis.value)),
-            Action::SocketIo => "socketIo()".to_owned(),
-            Action::FileIo => "fileIo()".to_owned(),
-            Action::Yield => "threadYield()".to_owned(),
-            Action::Init(class) => format!("{}.use()", it.classes[*class]),
-            Action::Assign(int, value) => {
-                let (int, computed) = (it.object(&it.ints, int), it.snapshot(value));
-                match value.reads_ints() {
-                    true => format!("{int}.set(at({line}, {computed}))"),
-                    false => format!("{int}.set({computed})"),
-                }
+            Action::Assign { int, value, .. } => {
+                format!("{}.set({})", scope.object(int), scope.int(value))
             }
-            Action::Add(int, amount) => {
-                let add = format!("{}.add({})", it.object(&it.ints, int), it.int(amount));
-                in_one_step("inOneStep", add, &[amount])
-            }
-            Action::Assert(value) => format!("check({})", it.test(value)),
-            Action::Synchronized(..)
-            | Action::Native(_)
-            | Action::Call(_)
-            | Action::If(..)
-            | Action::While(..)
-            | Action::Repeat(..)
-            | Action::Break
-            | Action::Return => unreachable!("`statement` writes these"),
+            Action::Assert(value) => format!("check({})", scope.test(value)),
+            _ => unreachable!("`statement` writes the others"),
         }
     }
 
-    fn condition(&self, line: u32, condition: &Condition) -> String {
-        match condition {
-            Condition::Value(value) if !value.reads_ints() => self.symbols.test(value),
-            Condition::Value(value) => format!("at({line}) && {}", self.symbols.test(value)),
-            Condition::Attempt { attempt, negated } => {
-                let not = if *negated { "!" } else { "" };
-                format!("at({line}) && {not}{}", self.attempt(attempt))
+    fn invocation(&self, method: Method, receiver: Option<&Ref>, arguments: &[Expr]) -> String {
+        let (scope, signature) = (self.scope, method.signature());
+        let values = arguments.iter().map(|it| scope.int(it)).join(", ");
+        let name = match method {
+            Method::ReadLock => "readLock().lock",
+            Method::ReadUnlock => "readLock().unlock",
+            Method::WriteLock => "writeLock().lock",
+            Method::WriteUnlock => "writeLock().unlock",
+            Method::Yield => "threadYield",
+            _ => signature.name,
+        };
+        let Some(receiver) = receiver else {
+            return format!("{name}({values})");
+        };
+        if signature.receiver == Some(Kind::Thread) {
+            return format!(
+                "{name}({})",
+                scope.element(&scope.symbols.threads, receiver)
+            );
+        }
+        let object = scope.object(receiver);
+        match method {
+            Method::Wait
+            | Method::Await
+            | Method::Acquire
+            | Method::AwaitLatch
+            | Method::Put
+            | Method::Take
+                if values.is_empty() =>
+            {
+                format!("forWork({object}).{name}()")
             }
+            Method::Wait => format!("{object}.wait(waitTimeout({values}))"),
+            _ if values.is_empty() || signature.receiver == Some(Kind::Int) => {
+                format!("{object}.{name}({values})")
+            }
+            _ => format!("{object}.{name}(timeout({values}), MILLISECONDS)"),
         }
     }
 
-    fn attempt(&self, attempt: &Attempt) -> String {
-        let it = self.symbols;
-        match attempt {
-            Attempt::TryLock(lock, millis) => self.call(&it.locks, lock, "tryLock", millis),
-            Attempt::TryAcquire(semaphore, millis) => {
-                self.call(&it.semaphores, semaphore, "tryAcquire", millis)
-            }
-            Attempt::Offer(queue, millis) => self.call(&it.queues, queue, "offer", millis),
-            Attempt::Poll(queue, millis) => self.call(&it.queues, queue, "poll", millis),
-            Attempt::AwaitLatch(latch, millis) => {
-                self.call(&it.latches, latch, "await", &Some(millis.clone()))
-            }
-            Attempt::CompareAndSet(int, expected, new) => {
-                let int = it.object(&it.ints, int);
-                let swap = format!("{int}.compareAndSet({}, {})", it.int(expected), it.int(new));
-                in_one_step("testInOneStep", swap, &[expected, new])
-            }
-            Attempt::Maybe => "maybe()".to_owned(),
+    fn condition(&self, line: u32, test: &Expr) -> String {
+        match test.reads_ints() {
+            true => format!("at({line}) && {}", self.scope.test(test)),
+            false => self.scope.test(test),
         }
-    }
-
-    fn call(&self, fields: &Fields, object: &Ref, method: &str, millis: &Option<Millis>) -> String {
-        let timeout =
-            |it: &Millis| format!("timeout({}), MILLISECONDS", self.symbols.int(&it.value));
-        let arguments = millis.as_ref().map(timeout).unwrap_or_default();
-        let object = self.symbols.object(fields, object);
-        format!("{object}.{method}({arguments})")
     }
 }
 
-/// An update of an int is one step with whatever its `arguments` read.
-fn in_one_step(wrapper: &str, update: String, arguments: &[&Expr]) -> String {
-    match arguments.iter().any(|it| it.reads_ints()) {
-        true => format!("{wrapper}(() -> {update})"),
-        false => update,
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Jump {
+    Break,
+    Continue,
+    Return,
 }
 
-/// Whether a `jump`, which is `break` or `return`, leads out of `block`.
-fn leaves(block: &Block, jump: &Action) -> bool {
-    block.statements.iter().any(|it| match &it.action {
-        Action::While(..) | Action::Repeat(..) if *jump == Action::Break => false,
-        action => action == jump || action.blocks().any(|inner| leaves(inner, jump)),
-    })
+impl Jump {
+    const fn of(action: &Action) -> Option<Self> {
+        match action {
+            Action::Break => Some(Self::Break),
+            Action::Continue => Some(Self::Continue),
+            Action::Return(_) => Some(Self::Return),
+            _ => None,
+        }
+    }
+
+    const fn name(self) -> &'static str {
+        match self {
+            Self::Break => "break",
+            Self::Continue => "continue",
+            Self::Return => "return",
+        }
+    }
+
+    /// Whether such a jump leads out of `block`.
+    fn leaves(self, block: &Block) -> bool {
+        block.statements.iter().any(|it| match &it.action {
+            Action::While(..) | Action::Repeat(..) if self != Self::Return => false,
+            action => Self::of(action) == Some(self) || action.blocks().any(|it| self.leaves(it)),
+        })
+    }
 }

@@ -3,8 +3,8 @@
 use super::body::Writer;
 use super::names::quoted;
 use super::schedule::Plan;
-use super::symbols::{Fields, Symbols};
-use pinproof_models::program::{Block, Declared, Program, Table};
+use super::symbols::Symbols;
+use pinproof_models::program::{Declared, Object, Program};
 
 /// A field, and the expression that makes it afresh for each round.
 struct Field {
@@ -15,7 +15,7 @@ struct Field {
 pub(super) fn write(program: &Program, plan: &Plan) -> String {
     let symbols = Symbols::new(program);
     let fields = fields(program, &symbols);
-    let mut writer = Writer::new(&symbols);
+    let mut writer = Writer::new(program, &symbols);
     writer.nested("public class Scenario extends Harness {", "}", |out| {
         fields.iter().for_each(|it| out.line(&it.declaration));
         routines(out, program);
@@ -25,7 +25,7 @@ pub(super) fn write(program: &Program, plan: &Plan) -> String {
         });
         out.line("");
         out.line("// The way to the failure, if one is known. Each turn is a thread, and the line that it passes");
-        out.line("// (with `yes` for a true maybe() or a yield that gives way), or `runs`, `times-out` or `ends`.");
+        out.line("// (with `yes` for a true maybe() or a yield that gives way), or `queues`, `runs`, `barges`, `times-out` or `ends`.");
         out.nested(
             r#"static final String SCHEDULE = """"#,
             r#"    """;"#,
@@ -34,43 +34,55 @@ pub(super) fn write(program: &Program, plan: &Plan) -> String {
             },
         );
         out.line("");
-        main(out, program, plan.rounds_for);
+        main(out, program, plan);
     });
     writer.text
 }
 
 fn routines(out: &mut Writer, program: &Program) {
-    let symbols = out.symbols;
-    for (class, name) in program.classes.iter().zip(&symbols.classes) {
+    let symbols = out.scope.symbols;
+    let names = symbols
+        .functions
+        .iter()
+        .chain(&symbols.classes)
+        .chain(&symbols.threads);
+    let classes = program.functions.len()..program.functions.len() + program.classes.len();
+    for (position, (body, name)) in program.bodies().zip(names).enumerate() {
         out.line("");
-        out.nested(&format!("static class {name} {{"), "}", |out| {
-            out.nested("static { initialiser(id -> {", "}); }", |out| {
-                out.gated_block(&class.body)
+        if classes.contains(&position) {
+            out.nested(&format!("static class {name} {{"), "}", |out| {
+                out.body(
+                    position,
+                    body,
+                    |_| "static { initialiser(id -> {".into(),
+                    "}); }",
+                    false,
+                );
+                out.line("static void use() {}");
             });
-            out.line("static void use() {}");
-        });
-    }
-    let functions = program.functions.iter().map(|it| &it.body);
-    for (body, name) in functions.zip(&symbols.functions) {
-        method(out, name, body);
-    }
-    let threads = program.threads.declarations().iter();
-    for (thread, name) in threads.zip(symbols.threads.iter()) {
-        method(out, name, &thread.spec.body);
+            continue;
+        }
+        let has_result = program
+            .functions
+            .get(position)
+            .is_some_and(|it| it.has_result());
+        let result = if has_result { "int" } else { "void" };
+        let open = |more: &str| format!("static {result} {name}(int id{more}) throws Exception {{");
+        out.body(position, body, open, "}", has_result);
     }
 }
 
-fn method(out: &mut Writer, name: &str, body: &Block) {
-    out.line("");
-    let open = format!("static void {name}(int id) throws Exception {{");
-    out.nested(&open, "}", |out| out.block(body));
-}
-
-fn main(out: &mut Writer, program: &Program, rounds_for: u32) {
-    let carriers = program.carriers;
+fn main(out: &mut Writer, program: &Program, plan: &Plan) {
+    let (carriers, rounds_for) = (program.carriers, plan.rounds_for);
     let max_pool = program.pool().max_pool();
     let open = "public static void main(String[] args) throws Throwable {";
     out.nested(open, "}", |out| {
+        if program.platform_pollers {
+            out.line(r#"System.setProperty("jdk.pollerMode", "1");"#);
+        }
+        if plan.expects_stall {
+            out.line("Watchdog.expectsStall = true;");
+        }
         if super::has_native_frame(program) {
             out.line("NativeFrame.link();");
         }
@@ -82,44 +94,42 @@ fn main(out: &mut Writer, program: &Program, rounds_for: u32) {
 }
 
 fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
-    let mut all = Declarations(Vec::new());
-    all.add("Int", &program.ints, &symbols.ints, |it, _| {
-        format!("new Int({})", it.spec)
+    let objects = program.objects.declarations().iter().zip(&symbols.objects);
+    let objects = objects.map(|(declared, name)| {
+        let (class, arguments, is_watched) = match declared.spec {
+            Object::Int(value) => ("AtomicInteger", value.to_string(), true),
+            Object::Monitor => ("Object", String::new(), false),
+            Object::Lock { fair } => ("ReentrantLock", fair.to_string(), true),
+            Object::Condition { lock } => {
+                return field(
+                    declared,
+                    name,
+                    "Condition",
+                    &new_condition(program, symbols, declared, lock),
+                );
+            }
+            Object::RwLock => ("ReentrantReadWriteLock", String::new(), false),
+            Object::Semaphore { fair, permits } => {
+                ("Semaphore", format!("{permits}, {fair}"), true)
+            }
+            Object::Latch(count) => ("CountDownLatch", count.to_string(), true),
+            Object::Queue(room) => ("BoundedQueue", room.to_string(), false),
+        };
+        let new = format!("new {class}({arguments})");
+        field(
+            declared,
+            name,
+            class,
+            &if is_watched {
+                format!("watched({new})")
+            } else {
+                new
+            },
+        )
     });
-    all.add("Object", &program.monitors, &symbols.monitors, |_, _| {
-        "new Object()".to_owned()
-    });
-    all.add("ReentrantLock", &program.locks, &symbols.locks, |it, _| {
-        format!("new ReentrantLock({})", it.spec.fair)
-    });
-    let (conditions, rwlocks) = (&program.conditions, &program.rwlocks);
-    all.add("Condition", conditions, &symbols.conditions, |it, _| {
-        let (lock, index) = program.locks.locate(it.spec);
-        let field = symbols.locks.of(&lock.numbers);
-        match lock.is_array {
-            true => format!("{field}[{index}].newCondition()"),
-            false => format!("{field}.newCondition()"),
-        }
-    });
-    all.add(
-        "ReentrantReadWriteLock",
-        rwlocks,
-        &symbols.rwlocks,
-        |_, _| "new ReentrantReadWriteLock()".to_owned(),
-    );
-    let (semaphores, latches) = (&program.semaphores, &program.latches);
-    all.add("Semaphore", semaphores, &symbols.semaphores, |it, _| {
-        let (permits, fair) = (it.spec.permits, it.spec.fair);
-        format!("watched(new Semaphore({permits}, {fair}))")
-    });
-    all.add("CountDownLatch", latches, &symbols.latches, |it, _| {
-        format!("watched(new CountDownLatch({}))", it.spec)
-    });
-    all.add("BoundedQueue", &program.queues, &symbols.queues, |it, _| {
-        format!("new BoundedQueue({})", it.spec)
-    });
-    all.add("Actor", &program.threads, &symbols.threads, |it, method| {
-        let (thread, name) = (&it.spec, quoted(&it.name));
+    let threads = program.threads.declarations().iter().zip(&symbols.threads);
+    let threads = threads.map(|(declared, method)| {
+        let (thread, name) = (&declared.spec, quoted(&declared.name));
         let kind = if thread.is_virtual {
             "virtual"
         } else {
@@ -127,35 +137,48 @@ fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
         };
         let daemon = if thread.daemon { ".daemon()" } else { "" };
         let unstarted = if thread.unstarted { ".unstarted()" } else { "" };
-        let identity = match it.is_array {
+        let identity = match declared.is_array {
             true => format!(r#""{name}[" + id + "]", id"#),
             false => format!(r#""{name}", 0"#),
         };
-        format!("{kind}({identity}, Scenario::{method}){daemon}{unstarted}")
+        field(
+            declared,
+            method,
+            "Actor",
+            &format!("{kind}({identity}, Scenario::{method}){daemon}{unstarted}"),
+        )
     });
-    all.0
+    objects.chain(threads).collect()
 }
 
-struct Declarations(Vec<Field>);
+fn new_condition(
+    program: &Program,
+    symbols: &Symbols,
+    conditions: &Declared<Object>,
+    lock: usize,
+) -> String {
+    if conditions.numbers.is_empty() {
+        return "null".into();
+    }
+    let declarations = program.objects.declarations();
+    let position = declarations.partition_point(|it| it.numbers.end <= lock);
+    let (locks, field) = (&declarations[position], &symbols.objects[position]);
+    match (conditions.is_array, locks.is_array) {
+        (true, true) => format!("{field}[id].newCondition()"),
+        (false, true) => format!("{field}[{}].newCondition()", lock - locks.numbers.start),
+        (_, false) => format!("{field}.newCondition()"),
+    }
+}
 
-impl Declarations {
-    fn add<T>(
-        &mut self,
-        class: &str,
-        table: &Table<T>,
-        fields: &Fields,
-        make: impl Fn(&Declared<T>, &str) -> String,
-    ) {
-        for (declared, field) in table.declarations().iter().zip(fields.iter()) {
-            let (one, size) = (make(declared, field), declared.numbers.len());
-            let (brackets, value) = match declared.is_array {
-                true => ("[]", format!("fill(new {class}[{size}], id -> {one})")),
-                false => ("", one),
-            };
-            self.0.push(Field {
-                declaration: format!("static {class}{brackets} {field};"),
-                assignment: format!("{field} = {value};"),
-            });
-        }
+/// The field `name`, whose value, or whose element `id`, is `one`.
+fn field<T>(declared: &Declared<T>, name: &str, class: &str, one: &str) -> Field {
+    let size = declared.numbers.len();
+    let (brackets, value) = match declared.is_array {
+        true => ("[]", format!("fill(new {class}[{size}], id -> {one})")),
+        false => ("", one.to_owned()),
+    };
+    Field {
+        declaration: format!("static {class}{brackets} {name};"),
+        assignment: format!("{name} = {value};"),
     }
 }

@@ -12,7 +12,7 @@ mod symbols;
 
 use names::commented;
 use pinproof_models::Scenario;
-use pinproof_models::program::{Action, Block, Program};
+use pinproof_models::program::{Action, Frame, Program};
 use pinproof_report::{Cause, CheckResult, Summary, Verdict, label};
 use schedule::Plan;
 
@@ -23,14 +23,15 @@ pub const FILE_NAME: &str = "Scenario.java";
 pub const ENDS_WITH_INPUT: &str = "-Dscenario.endsWithInput=true";
 
 const HARNESS: &str = include_str!("support/Harness.java");
-const SUPPORT: [&str; 8] = [
+const SUPPORT: [&str; 9] = [
     HARNESS,
     include_str!("support/Actor.java"),
     include_str!("support/Director.java"),
     include_str!("support/Meeting.java"),
     include_str!("support/Watchdog.java"),
     include_str!("support/Loop.java"),
-    include_str!("support/Values.java"),
+    include_str!("support/Left.java"),
+    include_str!("support/BoundedQueue.java"),
     include_str!("support/Io.java"),
 ];
 /// It is left out where it can be, because JDK 21 has its API only as a preview.
@@ -80,10 +81,12 @@ pub fn arguments(program: &Program, result: &CheckResult, version: u32) -> Vec<&
 /// How a run of the file ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// Every thread that must end did so.
+    /// Every thread that must end did so, and the others were idle or kept going round.
     Finished,
     /// The watchdog saw no progress. It does not tell a deadlock from a livelock.
     Hang,
+    /// Every carrier was held until a long timeout.
+    Stall,
     /// An `assert` was false.
     AssertionFailed,
     /// The JDK threw.
@@ -97,6 +100,7 @@ impl Ending {
         match lines.find_map(|line| line.strip_prefix("result: "))? {
             "finished" => Some(Self::Finished),
             "hang" => Some(Self::Hang),
+            "stall" => Some(Self::Stall),
             "assertion-failed" => Some(Self::AssertionFailed),
             "misuse" => Some(Self::Misuse),
             _ => None,
@@ -108,6 +112,7 @@ impl Ending {
         matches!(
             (self, verdict),
             (Self::Hang, Verdict::Deadlock | Verdict::Livelock)
+                | (Self::Stall, Verdict::Stall)
                 | (Self::AssertionFailed, Verdict::AssertionFailed)
                 | (Self::Misuse, Verdict::Misuse)
         )
@@ -130,7 +135,7 @@ fn header(scenario: &Scenario, program: &Program, result: &CheckResult) -> Strin
         String::new(),
         format!("    java {}", arguments(program, result, version).join(" ")),
         String::new(),
-        "It exits with 1 if threads hang, throw or fail an assertion, and with 0 if they end."
+        "It exits with 1 if threads hang, stall, throw or fail an assertion, and with 0 if they end."
             .into(),
         "Each at(N) marks line N of the scenario:".into(),
         String::new(),
@@ -142,13 +147,5 @@ fn header(scenario: &Scenario, program: &Program, result: &CheckResult) -> Strin
 }
 
 fn has_native_frame(program: &Program) -> bool {
-    fn within(block: &Block) -> bool {
-        let mut actions = block.statements.iter().map(|it| &it.action);
-        actions.any(|it| matches!(it, Action::Native(_)) || it.blocks().any(within))
-    }
-    let routines = program.functions.iter().chain(&program.classes);
-    let threads = program.threads.declarations().iter();
-    (routines.map(|it| &it.body))
-        .chain(threads.map(|it| &it.spec.body))
-        .any(within)
+    (program.statements()).any(|it| matches!(it.action, Action::Native(Frame::Upcall, _)))
 }

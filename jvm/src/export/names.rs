@@ -13,8 +13,8 @@ const RESERVED: &str = "_ abstract assert boolean break byte case catch char cla
     return sealed short static strictfp super switch synchronized this throw throws transient true \
     try var void volatile while yield \
     clone equals finalize getClass hashCode notify notifyAll toString wait \
-    BoundedQueue Condition Director Exception Loop MILLISECONDS NativeFrame Object ReentrantLock \
-    ReentrantReadWriteLock SCHEDULE Scenario String Throwable declare main use";
+    BoundedQueue Condition Director Exception IllegalStateException Left Loader Loop System MILLISECONDS NativeFrame Object ReentrantLock \
+    ReentrantReadWriteLock SCHEDULE Scenario String Throwable Watchdog declare main use";
 
 /// A class file has no room for a name of any length.
 const LONGEST: usize = 100;

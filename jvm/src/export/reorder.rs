@@ -10,7 +10,73 @@ use pinproof_report::{Action, CarrierEffect, Outcome, Step};
 pub(super) fn for_a_jvm(trace: &[Step], parallelism: usize) -> Vec<&Step> {
     let mut steps = mount_early(trace, parallelism);
     queue_successors_first(&mut steps);
+    if parallelism > 1 {
+        barge_at_once(&mut steps);
+    }
     steps
+}
+
+/// Whether the step at `position` takes what the one before it has released and woken a thread for.
+pub(super) fn barges(steps: &[&Step], position: usize) -> bool {
+    let is_awaited = || {
+        steps[position..]
+            .iter()
+            .any(|it| it.action == Action::Retry)
+    };
+    position
+        .checked_sub(1)
+        .is_some_and(|before| overtakes(steps[before], steps[position]))
+        && is_awaited()
+}
+
+fn overtakes(release: &Step, step: &Step) -> bool {
+    let (Action::Unlock { object } | Action::Exit { object } | Action::Release { object }) =
+        &release.action
+    else {
+        return false;
+    };
+    let (Action::Lock { object: taken }
+    | Action::TryLock { object: taken, .. }
+    | Action::Enter { object: taken }
+    | Action::Acquire { object: taken }
+    | Action::TryAcquire { object: taken, .. }) = &step.action
+    else {
+        return false;
+    };
+    taken == object && step.outcome == Some(Outcome::Succeeded) && step.thread != release.thread
+}
+
+/// A thread that a release wakes gets there within microseconds, so a newcomer that overtakes it
+/// must be ready before the release, and take its step straight after.
+fn barge_at_once(steps: &mut [&Step]) {
+    for at in 0..steps.len() {
+        let release = steps[at];
+        let is_woken = |step: &Step| {
+            step.action == Action::Retry
+                && match &release.woke[..] {
+                    // On JDK 21 the model does not say whom the exit from a monitor wakes.
+                    [] => matches!(release.action, Action::Exit { .. }),
+                    woke => woke.contains(&step.thread),
+                }
+        };
+        let Some(retry) = steps[at..].iter().position(|it| is_woken(it)) else {
+            continue;
+        };
+        let Some(barger) = steps[at..at + retry]
+            .iter()
+            .position(|it| overtakes(release, it))
+        else {
+            continue;
+        };
+        let window = &mut steps[at..=at + barger];
+        let last = window[barger];
+        window.sort_by_key(|it| match () {
+            () if std::ptr::eq(*it, release) => 1,
+            () if std::ptr::eq(*it, last) => 2,
+            () if it.thread == last.thread => 0,
+            () => 3,
+        });
+    }
 }
 
 /// A JVM leaves no carrier idle, so a thread that the trace wakes and leaves waiting would take

@@ -1,13 +1,14 @@
 //! A counterexample as the turns that `Director.java` gives out.
 //!
 //! A turn is a thread's name and one of: a line, to pass the gate there, with `yes` after it if a
-//! `maybe()` is true or a yield gives up its carrier; `runs`; `times-out`; `ends`.
+//! `maybe()` is true or a yield gives up its carrier; `queues`, to start without a carrier;
+//! `runs`; `barges`, to pass its gate the moment that the turn before is over; `times-out`; `ends`.
 
 use std::collections::{HashMap, HashSet};
 
 use super::{names::quoted, reorder};
 use pinproof_models::Program;
-use pinproof_report::{Action, CarrierEffect, Cause, Finding, Outcome};
+use pinproof_report::{Action, CarrierEffect, Cause, Finding, Outcome, Verdict};
 
 /// A string constant has at most 65,535 bytes in a class file, whose encoding can be half as long
 /// again as UTF-8.
@@ -20,14 +21,21 @@ pub(super) struct Plan {
     pub turns: Vec<String>,
     /// For how many milliseconds it runs the scenario again, while its threads end.
     pub rounds_for: u32,
+    pub expects_stall: bool,
 }
 
 impl Plan {
     pub fn new(program: &Program, finding: Option<&Finding>) -> Self {
         let has_daemon = (program.threads.declarations().iter()).any(|it| it.spec.daemon);
+        let has_service = (program.statements()).any(|it| {
+            program
+                .threads
+                .iter()
+                .any(|(_, id)| program.serves(&it.action, id))
+        });
         let rounds_for = match finding {
-            // A class is initialised once, and a daemon would run on into the next round.
-            _ if has_daemon || !program.classes.is_empty() => 0,
+            // A class is initialised once, and a daemon or a service loop would run on into the next round.
+            _ if has_daemon || has_service || !program.classes.is_empty() => 0,
             None => 1_000,
             // The race is inside the JDK's scheduler, and takes many tries to hit.
             Some(it) if it.cause == Some(Cause::WakeUpLost) => 30_000,
@@ -37,6 +45,7 @@ impl Plan {
         Self {
             turns: turns.unwrap_or_default(),
             rounds_for,
+            expects_stall: finding.is_some_and(|it| it.verdict == Verdict::Stall),
         }
     }
 }
@@ -46,9 +55,20 @@ fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
     let mut joining = HashMap::new();
     let mut turns = Vec::new();
     let trace = &finding.trace[..finding.trace.len().min(MOST_STEPS)];
-    for step in reorder::for_a_jvm(trace, parallelism) {
+    let steps = reorder::for_a_jvm(trace, parallelism);
+    for (position, step) in steps.iter().enumerate() {
+        // A spare carrier looks for work once, as it is added.
+        if matches!(step.action, Action::FileIo | Action::SystemIo)
+            && step.effect == Some(CarrierEffect::Spare)
+        {
+            let mounts = steps[position..]
+                .iter()
+                .find(|it| matches!(it.action, Action::Mount { .. }));
+            turns.extend(mounts.map(|it| turn(&it.thread, "queues")));
+        }
         let line = step.place.as_ref().map_or(0, |place| place.line);
         let what = match &step.action {
+            _ if reorder::barges(&steps, position) => "barges".to_owned(),
             Action::Mount { .. } | Action::Retry | Action::Resume => "runs".to_owned(),
             Action::Timeout => "times-out".to_owned(),
             Action::End => "ends".to_owned(),
@@ -88,8 +108,7 @@ fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
                 format!("{line}{}", if yes { " yes" } else { "" })
             }
         };
-        let (name, index) = split_index(&step.thread);
-        turns.push(format!("{}{index} {what}", quoted(name)));
+        turns.push(turn(&step.thread, &what));
     }
     let mut bytes = 0;
     turns.retain(|turn| {
@@ -97,6 +116,11 @@ fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
         bytes <= MOST_BYTES
     });
     turns
+}
+
+fn turn(thread: &str, what: &str) -> String {
+    let (name, index) = split_index(thread);
+    format!("{}{index} {what}", quoted(name))
 }
 
 fn split_index(name: &str) -> (&str, &str) {

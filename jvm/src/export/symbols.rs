@@ -1,44 +1,45 @@
 //! What the Java calls each object of a program, and its expressions in those names.
 
-use std::ops::Range;
+use pinproof_models::program::{BinaryOp, Body, Expr, Program, Ref, Slot, UnaryOp, Variable};
 
 use super::names::Names;
-use pinproof_models::program::{BinaryOp, Expr, Program, Ref, Routine, Table, UnaryOp};
 
-/// The field of each declaration in a [`Table`].
-pub(super) struct Fields(Vec<(Range<usize>, String)>);
+/// Each list is in the order of the program's.
+pub(super) struct Symbols {
+    pub objects: Vec<String>,
+    pub threads: Vec<String>,
+    pub functions: Vec<String>,
+    pub classes: Vec<String>,
+    /// The locals of each of [`Program::bodies`].
+    pub locals: Vec<Vec<String>>,
+}
 
-impl Fields {
-    fn new<T>(table: &Table<T>, names: &mut Names) -> Self {
-        let declarations = table.declarations().iter();
-        let fields = declarations.map(|it| (it.numbers.clone(), names.fresh(&it.name)));
-        Self(fields.collect())
-    }
-
-    /// In the order of the table.
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(_, field)| &**field)
-    }
-
-    /// Empty arrays can share their numbers, and then any of them will do.
-    pub fn of(&self, numbers: &Range<usize>) -> &str {
-        let before = |it: &Range<usize>| (it.start, it.end) < (numbers.start, numbers.end);
-        &self.0[self.0.partition_point(|it| before(&it.0))].1
+impl Symbols {
+    pub fn new(program: &Program) -> Self {
+        let mut names = Names::new();
+        let mut fresh = |written: &mut dyn Iterator<Item = &String>| {
+            Vec::from_iter(written.map(|it| names.fresh(it)))
+        };
+        Self {
+            objects: fresh(&mut program.objects.declarations().iter().map(|it| &it.name)),
+            threads: fresh(&mut program.threads.declarations().iter().map(|it| &it.name)),
+            functions: fresh(&mut program.functions.iter().map(|it| &it.name)),
+            classes: fresh(&mut program.classes.iter().map(|it| &it.name)),
+            locals: program
+                .bodies()
+                .map(|it: &Body| fresh(&mut it.locals.iter()))
+                .collect(),
+        }
     }
 }
 
-pub(super) struct Symbols {
-    pub ints: Fields,
-    pub monitors: Fields,
-    pub locks: Fields,
-    pub conditions: Fields,
-    pub rwlocks: Fields,
-    pub semaphores: Fields,
-    pub latches: Fields,
-    pub queues: Fields,
-    pub threads: Fields,
-    pub functions: Vec<String>,
-    pub classes: Vec<String>,
+/// The names that one body sees.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub symbols: &'a Symbols,
+    pub locals: &'a [String],
+    /// Each local is an array of one, since a lambda in the body may set it.
+    pub is_boxed: bool,
 }
 
 /// Java text, and how tightly its outermost operator binds.
@@ -58,67 +59,49 @@ impl Term {
     }
 }
 
-impl Symbols {
-    pub fn new(program: &Program) -> Self {
-        fn routines(routines: &[Routine], names: &mut Names) -> Vec<String> {
-            routines.iter().map(|it| names.fresh(&it.name)).collect()
-        }
-        let names = &mut Names::new();
-        Self {
-            ints: Fields::new(&program.ints, names),
-            monitors: Fields::new(&program.monitors, names),
-            locks: Fields::new(&program.locks, names),
-            conditions: Fields::new(&program.conditions, names),
-            rwlocks: Fields::new(&program.rwlocks, names),
-            semaphores: Fields::new(&program.semaphores, names),
-            latches: Fields::new(&program.latches, names),
-            queues: Fields::new(&program.queues, names),
-            threads: Fields::new(&program.threads, names),
-            functions: routines(&program.functions, names),
-            classes: routines(&program.classes, names),
-        }
+impl Scope<'_> {
+    pub fn object(self, object: &Ref) -> String {
+        self.element(&self.symbols.objects, object)
     }
 
-    pub fn object(&self, fields: &Fields, object: &Ref) -> String {
-        let field = fields.of(&object.numbers);
-        match &object.index {
+    pub fn element(self, fields: &[String], named: &Ref) -> String {
+        let field = &fields[named.declaration];
+        match &named.index {
             Some(index) => format!("{field}[{}]", self.int(index)),
-            None => field.to_owned(),
+            None => field.clone(),
         }
     }
 
-    /// As an `int`, in which Java reads the shared ints one by one.
-    pub fn int(&self, value: &Expr) -> String {
+    pub fn local(self, slot: Slot) -> String {
+        format!(
+            "{}{}",
+            self.locals[slot],
+            if self.is_boxed { "[0]" } else { "" }
+        )
+    }
+
+    /// As an `int`.
+    pub fn int(self, value: &Expr) -> String {
         self.int_term(value).0
     }
 
-    /// As an `int` that is worked out in one step.
-    pub fn snapshot(&self, value: &Expr) -> String {
-        match reads(value) {
-            0 | 1 => self.int(value),
-            _ => format!("inOneStep(() -> {})", self.int(value)),
-        }
+    /// As a `boolean` that can stand after `&&`.
+    pub fn test(self, value: &Expr) -> String {
+        self.boolean_term(value).binding(BinaryOp::And.precedence())
     }
 
-    /// As a `boolean` that is worked out in one step, and can stand after `&&`.
-    pub fn test(&self, value: &Expr) -> String {
-        match reads(value) {
-            0 | 1 => self.boolean_term(value).binding(BinaryOp::And.precedence()),
-            _ => format!("testInOneStep(() -> {})", self.boolean_term(value).0),
-        }
-    }
-
-    fn int_term(&self, value: &Expr) -> Term {
+    fn int_term(self, value: &Expr) -> Term {
         match value {
-            _ if is_boolean(value) => Term(
+            _ if value.is_boolean() => Term(
                 format!("{} ? 1 : 0", self.boolean_term(value).0),
                 CONDITIONAL,
             ),
             Expr::Number(number) => {
                 Term(number.to_string(), if *number < 0 { UNARY } else { ATOM })
             }
-            Expr::Id => Term("id".to_owned(), ATOM),
-            Expr::Int(int) => Term(format!("{}.get()", self.object(&self.ints, int)), ATOM),
+            Expr::Variable(Variable::Id) => Term("id".to_owned(), ATOM),
+            Expr::Variable(Variable::Local(slot)) => Term(self.local(*slot), ATOM),
+            Expr::Variable(Variable::Int(int)) => Term(format!("{}.get()", self.object(int)), ATOM),
             Expr::Unary(_, operand) => {
                 Term(format!("-{}", self.int_term(operand).binding(ATOM)), UNARY)
             }
@@ -126,7 +109,7 @@ impl Symbols {
         }
     }
 
-    fn boolean_term(&self, value: &Expr) -> Term {
+    fn boolean_term(self, value: &Expr) -> Term {
         match value {
             Expr::Number(number) => Term((*number != 0).to_string(), ATOM),
             Expr::Unary(UnaryOp::Not, operand) => Term(
@@ -136,7 +119,7 @@ impl Symbols {
             Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
                 binary(*op, self.boolean_term(left), self.boolean_term(right))
             }
-            Expr::Binary(op, left, right) if is_boolean(value) => {
+            Expr::Binary(op, left, right) if value.is_boolean() => {
                 binary(*op, self.int_term(left), self.int_term(right))
             }
             _ => Term(format!("{} != 0", self.int(value)), EQUALITY),
@@ -148,22 +131,4 @@ fn binary(op: BinaryOp, left: Term, right: Term) -> Term {
     let level = op.precedence();
     let (left, right) = (left.binding(level), right.binding(level + 1));
     Term(format!("{left} {op} {right}"), level)
-}
-
-fn is_boolean(value: &Expr) -> bool {
-    use BinaryOp::{Add, Divide, Multiply, Remainder, Subtract};
-    match value {
-        Expr::Unary(op, _) => *op == UnaryOp::Not,
-        Expr::Binary(op, ..) => !matches!(op, Add | Subtract | Multiply | Divide | Remainder),
-        Expr::Number(_) | Expr::Id | Expr::Int(_) => false,
-    }
-}
-
-fn reads(value: &Expr) -> usize {
-    match value {
-        Expr::Number(_) | Expr::Id => 0,
-        Expr::Int(_) => 1,
-        Expr::Unary(_, operand) => reads(operand),
-        Expr::Binary(_, left, right) => reads(left) + reads(right),
-    }
 }

@@ -3,7 +3,7 @@
 use super::search::Search;
 use super::space::{Packer, Walker};
 use super::store::{Key, StateId};
-use crate::machine::{Halt, Pc, Sureness, ThreadId};
+use crate::machine::{Halt, Pc, Phase, Sureness, Thread, ThreadId};
 use crate::report::{Limit, Verdict};
 use pinproof_core::graph::components::OUTSIDE;
 
@@ -15,6 +15,8 @@ pub(super) struct Expansion {
     /// The state of each [`Target::Packed`], in order.
     pub packed: Vec<u8>,
     pub sightings: Sightings,
+    /// The instructions in which a thread was first seen blocked on its carrier.
+    pub pinned: Vec<Pc>,
     /// What stopped it part of the way.
     pub limit: Option<Limit>,
 }
@@ -38,7 +40,7 @@ pub(super) enum Target {
 #[derive(Default)]
 pub(super) struct Sightings {
     pub faults: Vec<FaultSighting>,
-    /// Unfinished states that have no sure step under some judgement, with the judgements under
+    /// States with a live thread that have no sure step under some judgement, with the judgements under
     /// which they have one.
     pub dead_ends: Vec<(StateId, Sureness)>,
     /// The first limit at which a schedule ended.
@@ -76,6 +78,13 @@ impl Expansion {
             }
             space.unpack(search.store.get(from), &mut state);
             let (first, distance) = (self.found.len(), search.ways[from as usize].length);
+            let pinned = (state.threads.iter())
+                .filter(|it| it.phase == Phase::Blocked && it.carrier.is_some());
+            (self.pinned).extend(
+                pinned
+                    .map(|it| it.pc)
+                    .filter(|&pc| !search.pinned[pc as usize]),
+            );
             let mut goes_on = Sureness::OPTIONAL;
             walker.distinct_edges(&state, |edge| {
                 let (length, sureness) = (distance + edge.moves.len() as u32, edge.sureness);
@@ -114,7 +123,7 @@ impl Expansion {
                 }));
             });
             self.sources.push((from, (self.found.len() - first) as u32));
-            if goes_on != Sureness::SURE && space.machine.is_unfinished(&state) {
+            if goes_on != Sureness::SURE && state.threads.iter().any(Thread::is_alive) {
                 self.sightings.dead_ends.push((from, goes_on));
             }
         }

@@ -1,14 +1,15 @@
 //! Turns the leads of a hunt into findings with the shortest traces.
 
 use super::hunt::{Hunt, Lead, Quarry};
-use super::options::Budget;
+use super::judge::judge;
+use super::options::{Budget, Reductions};
 use super::search::Search;
 use super::shape::Shape;
 use super::shorten::shorten;
 use super::space::{Space, Stride};
 use super::witness;
 use crate::machine::Move;
-use crate::report::Finding;
+use crate::report::{Finding, Note};
 
 /// One finding for each chosen lead, with its trace as the search found it.
 pub(super) fn as_found(hunt: &Hunt<'_>) -> Vec<Finding> {
@@ -25,7 +26,42 @@ pub(super) fn as_found(hunt: &Hunt<'_>) -> Vec<Finding> {
 
 /// The same, with no step or switch that a failure does not need.
 pub(super) fn minimal(hunt: &Hunt<'_>) -> Vec<Finding> {
-    tell(hunt.search.space, minimal_schedules(hunt))
+    let findings = tell(hunt.search.space, minimal_schedules(hunt));
+    let is_early = |it: &Finding| {
+        it.notes
+            .iter()
+            .any(|it| matches!(it, Note::EarlyTimeout { .. }))
+    };
+    match hunt.wants_one() && findings.iter().any(is_early) {
+        true => without_early_timeout(hunt).unwrap_or(findings),
+        false => findings,
+    }
+}
+
+/// A failure in which no long timeout expires while other threads could still run, if a brief
+/// search finds one.
+fn without_early_timeout(hunt: &Hunt<'_>) -> Option<Vec<Finding>> {
+    let (space, budget) = (
+        hunt.search.space,
+        brief(hunt.search.space, hunt.search.budget),
+    );
+    let mut patient = Space::new(space.machine.clone(), Reductions::ALL);
+    patient.is_patient = true;
+    let search = Search::new(&patient, Stride::Fused, budget, 1);
+    let hunt = Hunt::run(search, Quarry::Such(&|_| true, hunt.judgement), None);
+    let (shape, lead) = hunt.chosen().pop()?;
+    let schedule = witness::schedule(&hunt.search, shape, lead);
+    // Beside a thread that is always busy, a wait can look endless only because it may not expire.
+    let is_real = shape.cause.is_none()
+        || judge(
+            space,
+            &hunt.search.state(lead.state),
+            shape.judgement(),
+            budget,
+        )
+        .ok()?
+        .is_some();
+    is_real.then(|| tell(space, [(shape, schedule)]))
 }
 
 pub(super) fn minimal_schedules<'h>(hunt: &'h Hunt<'_>) -> Vec<(&'h Shape, Vec<Move>)> {

@@ -1,15 +1,15 @@
 //! Runs a search, and turns what it sights into one lead for each shape of failure.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::expansion::Sightings;
-use super::judge::judge;
+use super::judge::{judge, motions};
 use super::options::Progress;
 use super::probe::probe;
 use super::search::Search;
 use super::shape::Shape;
 use super::store::StateId;
-use crate::machine::{Judgement, Move, Pc, Sureness};
+use crate::machine::{Judgement, Motion, Move, Pc, Sureness};
 use crate::report::{Limit, Verdict};
 
 /// Cycles are first looked for after this many states, and again each time that the number has
@@ -42,12 +42,14 @@ pub(super) enum Quarry<'a> {
 pub(super) struct Hunt<'a> {
     pub search: Search<'a>,
     quarry: Quarry<'a>,
-    judgement: Judgement,
+    pub judgement: Judgement,
     pub leads: BTreeMap<Shape, Lead>,
     /// A failure that a probe met before the search had a lead.
     pub probed: Option<(Shape, Vec<Move>)>,
     /// Why some states were not seen, other than that a lead was enough.
     pub limit: Option<Limit>,
+    /// The instructions in which a daemon can stay idle for ever.
+    pub idle: BTreeSet<Pc>,
     /// The nearest that each instruction has failed, which saves making its shape again.
     faults: HashMap<(Pc, Verdict), u32>,
     /// The states that have no sure step under some other judgement.
@@ -71,6 +73,7 @@ impl<'a> Hunt<'a> {
             leads: BTreeMap::new(),
             probed: None,
             limit: None,
+            idle: BTreeSet::new(),
             faults: HashMap::new(),
             dead_ends: Vec::new(),
             judged: HashSet::new(),
@@ -94,6 +97,10 @@ impl<'a> Hunt<'a> {
         !self.leads.is_empty() || self.probed.is_some()
     }
 
+    pub fn wants_one(&self) -> bool {
+        !matches!(self.quarry, Quarry::Every)
+    }
+
     /// The leads to report: all of them, or the nearest.
     pub fn chosen(&self) -> Vec<(&Shape, Lead)> {
         let leads = self.leads.iter().map(|(shape, &lead)| (shape, lead));
@@ -106,7 +113,7 @@ impl<'a> Hunt<'a> {
         }
     }
 
-    /// Looks through a complete search again, for the stuck sets of another judgement.
+    /// Looks through what was searched again, for the stuck sets of another judgement.
     pub fn judge_again(&mut self, judgement: Judgement, quarry: Quarry<'a>) -> Result<(), Limit> {
         (self.judgement, self.quarry) = (judgement, quarry);
         self.judged.clear();
@@ -204,7 +211,17 @@ impl<'a> Hunt<'a> {
             }
             budget.check_time()?;
             let state = self.search.state(id);
-            if let Some(moving) = judge(space, &state, self.judgement, budget)? {
+            // Service loops can fill most of the space, and fused edges clear them soonest.
+            if let Some(motions) =
+                motions(space, &state, self.search.stride, self.judgement, budget)?
+                && !space.machine.hangs(&state, &motions, self.judgement)
+            {
+                let threads = state.threads.iter().zip(motions);
+                let idle = threads.filter(|(it, motion)| it.is_alive() && *motion == Motion::Still);
+                let is_plain = self.judgement == Judgement::Plain;
+                self.idle
+                    .extend(idle.filter(|_| is_plain).map(|(it, _)| it.pc));
+            } else if let Some(moving) = judge(space, &state, self.judgement, budget)? {
                 self.note(
                     Shape::of_hang(&space.machine, &state, &moving, self.judgement),
                     lead,

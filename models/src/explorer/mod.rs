@@ -6,6 +6,7 @@ mod expansion;
 mod findings;
 mod hunt;
 mod judge;
+mod notes;
 mod options;
 mod probe;
 mod replay;
@@ -34,7 +35,7 @@ use self::space::{Space, Stride};
 use crate::Program;
 use crate::machine::{Judgement, Machine};
 use crate::report::{
-    Assumption, CheckResult, Coverage, Engine, Finding, Limit, Profile, Unchecked,
+    Assumption, CheckResult, Coverage, Engine, Finding, Limit, Note, Profile, Unchecked, Verdict,
 };
 
 /// Checks `program` under `profile`.
@@ -44,8 +45,16 @@ pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> Chec
         findings,
         assumes,
         unchecked,
+        mut notes,
     } = explore(program, profile.policy(), options);
+    if coverage.complete && findings.is_empty() && !options.verdict_only {
+        notes.splice(
+            0..0,
+            later_jdks(program, profile, coverage.explored, options),
+        );
+    }
     CheckResult {
+        notes,
         no_timeouts: options.no_timeouts,
         max_pool: program.max_pool,
         assumes,
@@ -60,6 +69,42 @@ pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> Chec
     }
 }
 
+/// The JDKs between `profile` and the next of [`Profile::USUAL`] that are not safe as it is. Only
+/// one that runs the program by other rules is searched, for a few times as many `states`.
+fn later_jdks(
+    program: &Program,
+    profile: Profile,
+    states: u64,
+    options: &Options<'_>,
+) -> Vec<Note> {
+    let most = (states * 4).max(100_000);
+    let options = Options {
+        all: false,
+        verdict_only: true,
+        max_states: Some(options.max_states.map_or(most, |max| max.min(most))),
+        ..*options
+    };
+    let compile = |it: Profile| Machine::new(program, it.policy(), options.no_timeouts).ok();
+    let later = Profile::real().filter(|&it| it > profile);
+    let (mut before, mut outcome, mut notes) =
+        (compile(profile), (Verdict::Safe, None), Vec::new());
+    for profile in later.take_while(|it| !Profile::USUAL.contains(it)) {
+        let machine = compile(profile);
+        if !(machine.iter().zip(&before)).all(|(now, then)| now.acts_as(then)) {
+            let result = check(program, profile, &options);
+            outcome = (result.verdict, result.cause);
+        }
+        let (verdict, cause) = outcome;
+        notes.extend((verdict != Verdict::Safe).then_some(Note::FailsOn {
+            profile,
+            verdict,
+            cause,
+        }));
+        before = machine;
+    }
+    notes
+}
+
 /// What a search found.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exploration {
@@ -71,6 +116,8 @@ pub struct Exploration {
     pub assumes: Vec<Assumption>,
     /// Those of `assumes` that a limit kept from being ruled out.
     pub unchecked: Vec<Unchecked>,
+    /// What else there is to know, if it is safe.
+    pub notes: Vec<Note>,
 }
 
 impl Exploration {
@@ -93,7 +140,8 @@ impl Exploration {
 
 /// Does as [`check`] for any policy, also one that no profile names.
 pub fn explore(program: &Program, policy: Policy, options: &Options<'_>) -> Exploration {
-    let machine = match Machine::new(program, policy, options.no_timeouts) {
+    let in_time = Budget::of(options).check_time();
+    let machine = match in_time.and_then(|()| Machine::new(program, policy, options.no_timeouts)) {
         Ok(machine) => machine,
         Err(limit) => {
             let coverage = Coverage {
@@ -109,8 +157,13 @@ pub fn explore(program: &Program, policy: Policy, options: &Options<'_>) -> Expl
     let has_timeouts = machine.code.iter().any(|at| at.op.is_timed());
     let spaces = Spaces::new(machine, options.reductions);
     let mut exploration = spaces
-        .prove_outline(options)
-        .unwrap_or_else(|| spaces.search(options));
+        .prove_outline(program, options)
+        .unwrap_or_else(|| spaces.search(program, options));
+    if exploration.is_safe() && !options.verdict_only {
+        let defect =
+            Profile::of(policy).and_then(|it| notes::lost_unpark(&spaces.exact.machine, it));
+        exploration.notes.extend(defect);
+    }
     if exploration.is_safe() && has_timeouts && !options.verdict_only {
         let options = Options {
             all: false,
@@ -141,23 +194,36 @@ impl Spaces {
     }
 
     /// The result, unless the outline can fail: only the exact space can say how.
-    fn prove_outline(&self, options: &Options<'_>) -> Option<Exploration> {
+    fn prove_outline(&self, program: &Program, options: &Options<'_>) -> Option<Exploration> {
         let mut hunt = hunt(self.outline.as_ref()?, Quarry::First, options);
         let is_cut = matches!(hunt.limit, Some(Limit::Range { .. } | Limit::Steps { .. }));
-        (!hunt.has_found() && !is_cut).then(|| conclude(&mut hunt, options))
+        (!hunt.has_found() && !is_cut).then(|| self.conclude(program, &mut hunt, options))
     }
 
-    fn search(&self, options: &Options<'_>) -> Exploration {
+    fn search(&self, program: &Program, options: &Options<'_>) -> Exploration {
         let quarry = if options.all {
             Quarry::Every
         } else {
             Quarry::First
         };
-        conclude(&mut hunt(&self.exact, quarry, options), options)
+        self.conclude(program, &mut hunt(&self.exact, quarry, options), options)
+    }
+
+    fn conclude(
+        &self,
+        program: &Program,
+        hunt: &mut Hunt<'_>,
+        options: &Options<'_>,
+    ) -> Exploration {
+        let mut exploration = conclude(hunt, options);
+        if exploration.is_safe() && !options.verdict_only {
+            exploration.notes = notes::on_safe(program, &self.exact.machine, hunt);
+        }
+        exploration
     }
 }
 
-/// Searches `space` and, if it would be safe, judges it again for a lost wake-up.
+/// Searches `space` and, if it would be safe, judges it again for a lost wake-up and for a stall.
 fn hunt<'a>(space: &'a Space, quarry: Quarry<'a>, options: &Options<'a>) -> Hunt<'a> {
     let workers = options.workers.or(thread::available_parallelism().ok());
     let search = Search::new(
@@ -169,6 +235,10 @@ fn hunt<'a>(space: &'a Space, quarry: Quarry<'a>, options: &Options<'a>) -> Hunt
     let mut hunt = Hunt::run(search, quarry, options.progress);
     if !hunt.has_found() && hunt.is_complete() && space.machine.can_lose_wake_up() {
         hunt.limit = hunt.judge_again(Judgement::WakeUpLost, quarry).err();
+    }
+    if space.machine.can_stall() && !(hunt.has_found() && hunt.wants_one()) {
+        let limit = hunt.judge_again(Judgement::LongWaits, quarry).err();
+        hunt.limit = hunt.limit.take().or(limit);
     }
     hunt
 }

@@ -41,7 +41,7 @@ pub fn minimise(
     let (machine, budget, judgement) = (
         &space.machine,
         Budget::default(),
-        judgement_for(finding.cause),
+        judgement_for(finding.verdict, finding.cause),
     );
     let shape = match schedule.last() {
         Some(last) if replayed.fault.is_some() => Shape::of_fault(
@@ -97,6 +97,7 @@ fn follow(
     }
     let name = |it: &Finding| label(it.verdict, it.cause);
     let judgement = judgement_for(
+        finding.verdict,
         finding
             .cause
             .filter(|_| simulation.space.machine.can_lose_wake_up()),

@@ -12,7 +12,7 @@ use super::expansion::{Expansion, Sightings, Target};
 use super::options::{Budget, Progress};
 use super::space::{Packer, Space, Stride};
 use super::store::{Key, StateId, Store};
-use crate::machine::{Judgement, State, Sureness};
+use crate::machine::{Judgement, Pc, State, Sureness};
 use crate::report::Limit;
 use pinproof_core::graph::components::{self, Graph, OUTSIDE};
 
@@ -32,6 +32,8 @@ pub(super) struct Search<'a> {
     pub budget: Budget<'a>,
     pub store: Store,
     pub ways: Vec<Way>,
+    /// For each instruction, whether a thread has been seen blocked in it on its carrier.
+    pub pinned: Vec<bool>,
     /// The states still to expand, by distance. One that has since come nearer is skipped.
     waiting: BTreeMap<u32, Vec<StateId>>,
     expanded: usize,
@@ -60,6 +62,7 @@ impl<'a> Search<'a> {
             budget,
             store,
             ways: vec![Way { from: 0, length: 0 }],
+            pinned: vec![false; space.machine.code.len()],
             waiting: BTreeMap::from([(0, vec![0])]),
             expanded: 0,
             edges: space.machine.has_loops().then(Edges::default),
@@ -69,6 +72,12 @@ impl<'a> Search<'a> {
 
     pub fn keeps_edges(&self) -> bool {
         self.edges.is_some()
+    }
+
+    pub fn pinned_at(&self) -> impl Iterator<Item = Pc> {
+        (0..)
+            .zip(&self.pinned)
+            .filter_map(|(pc, &is)| is.then_some(pc))
     }
 
     pub fn expanded(&self) -> usize {
@@ -190,6 +199,7 @@ impl<'a> Search<'a> {
             }
         }
         expansion.packed.clear();
+        (expansion.pinned.drain(..)).for_each(|pc| self.pinned[pc as usize] = true);
         sightings.append(&mut expansion.sightings);
         Ok(())
     }

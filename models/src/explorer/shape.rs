@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::machine::{Judgement, Machine, Pc, State, ThreadId};
-use crate::report::{Cause, Verdict, Wait, cause_of};
+use crate::machine::{Judgement, Machine, Motion, Pc, State, ThreadId};
+use crate::report::{Cause, Stuck, Verdict, Wait, cause_of};
 
 /// A verdict, its cause, and the set of (thread declaration, line, reason for waiting) at its end.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +18,7 @@ impl Shape {
     pub fn of_fault(machine: &Machine, thread: ThreadId, pc: Pc, verdict: Verdict) -> Self {
         let (declaration, line) = (
             machine.threads[thread].declaration,
-            machine.code[pc as usize].line,
+            machine.code[pc as usize].span.line,
         );
         Self {
             verdict,
@@ -27,26 +27,18 @@ impl Shape {
         }
     }
 
-    /// That of a stuck set, from any of its states and the threads that take sure steps in it.
+    /// That of a stuck set, from any of its states and what each thread does in it.
     pub fn of_hang(
         machine: &Machine,
         state: &State,
-        moving: &[bool],
+        moving: &[Motion],
         judgement: Judgement,
     ) -> Self {
-        let stuck = machine.stuck(state, moving);
-        let spins = machine
-            .threads
-            .iter()
-            .zip(moving)
-            .any(|(it, &moves)| moves && !it.daemon);
-        let cause = match judgement {
-            Judgement::WakeUpLost => Cause::WakeUpLost,
-            Judgement::Plain | Judgement::SparesRetire => cause_of(&stuck),
-        };
+        let stuck = machine.stuck(state, moving, judgement);
+        let (verdict, cause) = verdict_of(&stuck, judgement);
         let alive = (0..moving.len()).filter(|&id| state.threads[id].is_alive());
         let ends = alive.zip(stuck).map(|(id, stuck)| {
-            let place = stuck.place.filter(|_| !moving[id]);
+            let place = stuck.place.filter(|_| moving[id] == Motion::Still);
             (
                 machine.threads[id].declaration,
                 place.map_or(0, |it| it.line),
@@ -54,11 +46,7 @@ impl Shape {
             )
         });
         Self {
-            verdict: if spins {
-                Verdict::Livelock
-            } else {
-                Verdict::Deadlock
-            },
+            verdict,
             cause: Some(cause),
             ends: ends.collect(),
         }
@@ -66,7 +54,7 @@ impl Shape {
 
     /// The rule under which it is a failure.
     pub fn judgement(&self) -> Judgement {
-        judgement_for(self.cause)
+        judgement_for(self.verdict, self.cause)
     }
 
     pub fn has_same_cause(&self, other: &Self) -> bool {
@@ -74,9 +62,23 @@ impl Shape {
     }
 }
 
-pub(super) fn judgement_for(cause: Option<Cause>) -> Judgement {
-    match cause {
-        Some(Cause::WakeUpLost) => Judgement::WakeUpLost,
+/// What a stuck set is called that shows under `judgement`.
+pub(super) fn verdict_of(stuck: &[Stuck], judgement: Judgement) -> (Verdict, Cause) {
+    let verdict = match stuck.iter().any(|it| it.spins) {
+        true => Verdict::Livelock,
+        false => Verdict::Deadlock,
+    };
+    match judgement {
+        Judgement::LongWaits => (Verdict::Stall, Cause::CarriersExhausted),
+        Judgement::WakeUpLost => (verdict, Cause::WakeUpLost),
+        Judgement::Plain | Judgement::SparesRetire => (verdict, cause_of(stuck)),
+    }
+}
+
+pub(super) fn judgement_for(verdict: Verdict, cause: Option<Cause>) -> Judgement {
+    match (verdict, cause) {
+        (Verdict::Stall, _) => Judgement::LongWaits,
+        (_, Some(Cause::WakeUpLost)) => Judgement::WakeUpLost,
         _ => Judgement::Plain,
     }
 }

@@ -154,22 +154,30 @@ impl Simulation {
         Ok(())
     }
 
-    /// The violation, if the last step failed or the state is in a stuck set.
+    /// The violation, if the last step failed or the state is in a stuck set or a stall.
     pub fn finding(&self) -> Result<Option<Finding>, Mismatch> {
-        self.finding_under(Judgement::Plain)
+        match self.finding_under(Judgement::Plain)? {
+            None if self.space.machine.can_stall() => self.finding_under(Judgement::LongWaits),
+            finding => Ok(finding),
+        }
     }
 
     pub(super) fn finding_under(&self, judgement: Judgement) -> Result<Option<Finding>, Mismatch> {
         let (machine, trace) = (&self.space.machine, self.trace.clone());
         match self.halt.clone() {
             Some(Halt::Limit(limit)) => Err(limit.into()),
-            Some(Halt::Fault(fault)) => Ok(Some(witness::with_objects(
+            Some(Halt::Fault(fault)) => Ok(Some(witness::failure(
                 machine,
-                Finding::failure(machine.cast(), trace, fault),
+                &self.schedule,
+                &self.state,
+                fault,
+                trace,
             ))),
             None => {
                 let moving = judge(&self.space, &self.state, judgement, Budget::default())?;
-                Ok(moving.map(|it| witness::hang(machine, &self.state, &it, judgement, trace)))
+                Ok(moving.map(|it| {
+                    witness::hang(machine, &self.schedule, &self.state, &it, judgement, trace)
+                }))
             }
         }
     }

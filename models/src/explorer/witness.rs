@@ -4,12 +4,13 @@ use std::collections::{HashSet, VecDeque};
 
 use super::hunt::Lead;
 use super::judge::judge;
+use super::notes;
 use super::options::Budget;
 use super::search::Search;
-use super::shape::Shape;
+use super::shape::{Shape, verdict_of};
 use super::space::{Edge, Order, Packer, Space, Stride, Walker};
-use crate::machine::{Halt, Judgement, Machine, Move, State};
-use crate::report::{Cause, Finding, Limit, Step};
+use crate::machine::{Halt, Judgement, Machine, Motion, Move, State};
+use crate::report::{Fault, Finding, Limit, Step};
 
 /// How many states may be visited to find one part of a lap.
 const LAP_STATES: usize = 50_000;
@@ -90,16 +91,13 @@ pub(super) fn finding(
         if let Err(halt) = taken
             && let Halt::Fault(fault) = *halt
         {
-            return Ok(with_objects(
-                machine,
-                Finding::failure(machine.cast(), trace, fault),
-            ));
+            return Ok(failure(machine, schedule, &state, fault, trace));
         }
     }
     let moving =
         judge(space, &state, judgement, budget)?.expect("the schedule ends in a stuck set");
     let lap = lap(space, &state, &moving, judgement);
-    let mut finding = hang(machine, &state, &moving, judgement, trace);
+    let mut finding = hang(machine, schedule, &state, &moving, judgement, trace);
     finding.lap = (!lap.is_empty()).then_some(finding.trace.len());
     finding.trace.extend(
         lap.into_iter()
@@ -110,28 +108,52 @@ pub(super) fn finding(
 
 pub(super) fn hang(
     machine: &Machine,
-    state: &State,
-    moving: &[bool],
+    schedule: &[Move],
+    end: &State,
+    motions: &[Motion],
     judgement: Judgement,
     trace: Vec<Step>,
 ) -> Finding {
-    let mut finding = Finding::hang(machine.cast(), trace, machine.stuck(state, moving));
-    if judgement == Judgement::WakeUpLost {
-        finding.cause = Some(Cause::WakeUpLost);
-    }
-    with_objects(machine, finding)
+    let mut finding = Finding::hang(
+        machine.cast(),
+        trace,
+        machine.stuck(end, motions, judgement),
+    );
+    let (verdict, cause) = verdict_of(&finding.stuck, judgement);
+    (finding.verdict, finding.cause) = (verdict, Some(cause));
+    completed(machine, schedule, end, finding)
 }
 
-pub(super) fn with_objects(machine: &Machine, finding: Finding) -> Finding {
-    let objects = machine.counted_objects();
-    Finding { objects, ..finding }
+pub(super) fn failure(
+    machine: &Machine,
+    schedule: &[Move],
+    end: &State,
+    fault: Fault,
+    trace: Vec<Step>,
+) -> Finding {
+    completed(
+        machine,
+        schedule,
+        end,
+        Finding::failure(machine.cast(), trace, fault),
+    )
+}
+
+fn completed(machine: &Machine, schedule: &[Move], end: &State, finding: Finding) -> Finding {
+    Finding {
+        objects: machine.counted_objects(),
+        notes: notes::on_failure(machine, schedule, end, &finding),
+        ..finding
+    }
 }
 
 /// Sure steps that lead back to `start`: by every thread that moves if that is in reach, else by
 /// at least one, and else none.
-fn lap(space: &Space, start: &State, moving: &[bool], judgement: Judgement) -> Vec<Move> {
-    let mut movers: Vec<_> = (0..moving.len()).filter(|&id| moving[id]).collect();
-    movers.sort_by_key(|&id| space.machine.threads[id].daemon);
+fn lap(space: &Space, start: &State, moving: &[Motion], judgement: Judgement) -> Vec<Move> {
+    let mut movers: Vec<_> = (0..moving.len())
+        .filter(|&id| moving[id] != Motion::Still)
+        .collect();
+    movers.sort_by_key(|&id| moving[id] != Motion::Spins);
     let home = Packer::new(space).pack_unsorted(start);
     let through = |threads: &[usize]| {
         let (mut lap, mut state) = (Vec::<Move>::new(), start.clone());

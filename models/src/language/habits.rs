@@ -3,9 +3,6 @@
 /// For a symbol.
 pub(super) fn symbol(written: &str) -> Option<&'static str> {
     Some(match written {
-        "++" => "write `x += 1` for an atomic step, or `x = x + 1` for Java's racy `x++`",
-        "--" => "write `x -= 1` for an atomic step, or `x = x - 1` for Java's racy `x--`",
-        "*=" | "/=" | "%=" => "write it out, as in `x = x * 2`",
         "->" => "there are no lambdas: declare a thread, as in `virtual worker { ... }`",
         "\"" | "'" => "there are no strings: a scenario keeps only what locks, waits and counts",
         "&" | "|" | "^" | "~" | "<<" | ">>" => "there are no bit operators; `&&` and `||` exist",
@@ -21,24 +18,19 @@ pub(super) fn symbol(written: &str) -> Option<&'static str> {
 /// For a word at the start of a declaration or a statement, or a name that is not declared.
 pub(super) fn word(written: &str) -> Option<&'static str> {
     Some(match written {
-        "try" | "catch" | "finally" | "throw" | "throws" => {
-            "there are no exceptions: write the body, and then what `finally` would do"
-        }
-        "for" => "write `repeat (N) { ... }` or `while (E) { ... }`",
+        "catch" | "throw" | "throws" => "there are no exceptions: `try` takes only a `finally`",
         "do" => "write `while (true) { ... }` with a `break`",
-        "continue" => "put the rest of the loop's body inside an `if`",
+        "++" | "--" => "`++` and `--` are statements; in an expression, use `getAndIncrement()`",
         "switch" | "case" => "use `if` and `else if`",
         "new" => "a declaration makes its object, as in `lock l` or `semaphore s = 2`",
-        "this" => "declare a monitor, as in `monitor m`, and synchronize on that",
         "null" => "there are no references: keep the state in an `int`",
         "void" => "declare a method as `fn name() { ... }`",
-        "synchronized" => "put `synchronized (m) { ... }` inside the body of a `fn` or a thread",
         "public" | "private" | "protected" | "static" | "final" | "volatile" => {
             "leave out modifiers: everything is shared, and every `int` is volatile"
         }
         "import" | "package" => "leave it out: a scenario is only its declarations",
         "boolean" | "long" | "var" | "AtomicInteger" | "AtomicBoolean" | "AtomicLong" => {
-            "the only variable is a shared `int x = 0`, declared outside the threads"
+            "every variable is an `int`: shared if it is declared outside the threads, else local"
         }
         "Object" => "declare it as `monitor m`",
         "Lock" | "ReentrantLock" | "mutex" => "declare it as `lock l` or `fair lock l`",
@@ -63,15 +55,23 @@ pub(super) fn word(written: &str) -> Option<&'static str> {
 /// For a method that the object lacks.
 pub(super) fn method(written: &str) -> Option<&'static str> {
     Some(match written {
-        "incrementAndGet" | "getAndIncrement" | "addAndGet" | "getAndAdd" => "write `x += 1`",
-        "decrementAndGet" | "getAndDecrement" => "write `x -= 1`",
-        "get" | "set" => "read an int as `x`, and write it as `x = E`",
         "interrupt" | "isInterrupted" => "there are no interrupts: use an int as a flag",
         "lockInterruptibly" => "there are no interrupts: write `lock()`",
         "acquireUninterruptibly" => "there are no interrupts: write `acquire()`",
         "awaitUninterruptibly" | "awaitNanos" => "write `await()` or `await(MS)`",
         "newCondition" => "declare it as `condition c on l`",
         "setDaemon" => "declare the thread as `daemon virtual t { ... }`",
+        _ => return None,
+    })
+}
+
+/// For a built-in method that is given arguments which it does not take.
+pub(super) fn arguments(method: &str) -> Option<&'static str> {
+    Some(match method {
+        "put" => "a queue only counts its items",
+        "acquire" | "release" => "permits move one at a time; `repeat` moves several",
+        "join" => "there is no timed join: use a latch, and `l.await(MS)`",
+        "compareAndSet" => "they are the expected value and the new one",
         _ => return None,
     })
 }

@@ -38,10 +38,15 @@ pub(super) enum Token {
     Semicolon,
     #[token("=")]
     Assign,
-    #[token("+=")]
-    AddAssign,
-    #[token("-=")]
-    SubtractAssign,
+    #[token("+=", |_| BinaryOp::Add)]
+    #[token("-=", |_| BinaryOp::Subtract)]
+    #[token("*=", |_| BinaryOp::Multiply)]
+    #[token("/=", |_| BinaryOp::Divide)]
+    #[token("%=", |_| BinaryOp::Remainder)]
+    Compound(BinaryOp),
+    #[token("++", |_| BinaryOp::Add)]
+    #[token("--", |_| BinaryOp::Subtract)]
+    ByOne(BinaryOp),
     #[token("!")]
     Not,
     #[token("+", |_| BinaryOp::Add)]
@@ -59,7 +64,7 @@ pub(super) enum Token {
     #[token("||", |_| BinaryOp::Or)]
     Operator(BinaryOp),
     /// Something that the language lacks. It is an error once the parser reaches it.
-    #[regex(r"\+\+|--|\*=|/=|%=|->|<<|>>")]
+    #[regex(r"->|<<|>>")]
     #[token("/*", skip_block_comment)]
     Foreign,
     End,

@@ -4,7 +4,6 @@ mod check;
 mod error;
 mod habits;
 mod lexer;
-pub mod limits;
 mod parser;
 mod resize;
 mod source;
@@ -16,15 +15,18 @@ use std::path::Path;
 
 pub use error::Error;
 pub(crate) use error::Problem;
+use pinproof_core::Edition;
 use source::Source;
 
 use crate::program::Program;
+pub use crate::program::limits;
 
 /// A scenario that parses. Its size is still open: see [`Scenario::program`].
 #[derive(Clone, Debug)]
 pub struct Scenario {
     source: Source,
     declarations: Vec<syntax::Declaration>,
+    edition: Edition,
 }
 
 /// Values that replace those in the file: `--carriers` and `--set`.
@@ -63,6 +65,7 @@ impl Scenario {
             Ok(declarations) => Ok(Self {
                 source,
                 declarations,
+                edition: Edition::default(),
             }),
             Err(problem) => Err(Error::new(problem, &source)),
         }
@@ -73,6 +76,12 @@ impl Scenario {
         let name = path.as_ref().to_string_lossy();
         let file = File::open(&path).map_err(|error| source::unreadable(&name, &error))?;
         Self::read(&name, file)
+    }
+
+    /// The same text, with the meaning that it had in `edition`. A saved result names its own.
+    #[must_use]
+    pub fn in_edition(self, edition: Edition) -> Self {
+        Self { edition, ..self }
     }
 
     /// What errors and traces call it.
@@ -87,7 +96,7 @@ impl Scenario {
 
     /// Checks the scenario at the size that its text and `overrides` give.
     pub fn program(&self, overrides: &Overrides) -> Result<Program, Error> {
-        check::check(&self.declarations, &self.source, overrides)
+        check::check(&self.declarations, &self.source, overrides, self.edition)
             .map_err(|problem| Error::new(problem, &self.source))
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{Error, Problem, limits};
+use crate::program;
 
 /// A range of bytes in the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,8 +90,26 @@ impl Source {
         self.line_starts.partition_point(|&at| at <= span.start) as u32
     }
 
+    /// As much of `span` as is on its first line.
+    pub fn locate(&self, span: Span) -> program::Span {
+        let line = self.line(span);
+        let whole = self.span_of_line(line);
+        program::Span {
+            line,
+            offset: (span.start - whole.start) as u32,
+            length: (span.end.min(whole.end) - span.start) as u32,
+        }
+    }
+
+    /// Where `span` is in the text, unless it is nowhere.
+    pub fn find(&self, span: program::Span) -> Option<Span> {
+        let line = (span.line > 0).then(|| self.span_of_line(span.line))?;
+        let start = line.start + span.offset as usize;
+        Some(Span::new(start, start + span.length as usize))
+    }
+
     /// The whole of a line, counted from 1.
-    pub fn span_of_line(&self, line: u32) -> Span {
+    fn span_of_line(&self, line: u32) -> Span {
         let start = self.line_starts[line as usize - 1];
         let next = self.line_starts.get(line as usize);
         Span::new(start, next.map_or(self.text.len(), |next| next - 1))

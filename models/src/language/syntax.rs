@@ -1,19 +1,29 @@
 //! The syntax tree. A name is the [`Span`] of its text.
 
 use super::source::Span;
-use crate::program::{BinaryOp, UnaryOp};
+use crate::program::{BinaryOp, Frame, UnaryOp};
 use crate::report::{Profile, Verdict};
 
 #[derive(Clone, Debug)]
 pub(super) enum Declaration {
     Carriers(Span, Expr),
     MaxPool(Span, Expr),
+    PollerMode(Span, Expr),
     Expect(Span, Profile, Verdict),
     Const(Span, Expr),
     /// The index of the [`Place`] is the size of an array.
     Object(Place, Object),
     Class(Span, Block),
-    Function(Span, Block),
+    Function(Function),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Function {
+    pub name: Span,
+    pub parameters: Vec<Span>,
+    /// The keyword, if it has it.
+    pub synchronized: Option<Span>,
+    pub body: Block,
 }
 
 #[derive(Clone, Debug)]
@@ -62,16 +72,52 @@ pub(super) struct Statement {
 #[derive(Clone, Debug)]
 pub(super) enum StatementKind {
     Synchronized(Place, Block),
-    Native(Block),
+    Native(Frame, Block),
     Call(Call),
-    Assign(Place, Expr),
-    Add(Place, Expr),
+    Local(Span, Option<Expr>),
+    /// With the operator of `+=`, `++` and the like.
+    Assign(Place, Option<BinaryOp>, Expr),
     If(Expr, Block, Option<Block>),
     While(Expr, Block),
+    For {
+        start: Option<Box<Statement>>,
+        test: Option<Expr>,
+        update: Option<Box<Statement>>,
+        body: Block,
+    },
     Repeat(Expr, Block),
+    Try(Block, Block),
     Break,
-    Return,
+    Continue,
+    Return(Option<Expr>),
     Assert(Expr),
+}
+
+impl StatementKind {
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        let blocks = match self {
+            Self::If(_, then, otherwise) => [Some(then), otherwise.as_ref()],
+            Self::Try(body, finally) => [Some(body), Some(finally)],
+            Self::Synchronized(_, body)
+            | Self::Native(_, body)
+            | Self::While(_, body)
+            | Self::For { body, .. }
+            | Self::Repeat(_, body) => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+}
+
+impl Block {
+    /// Whether some `return` in it has a value.
+    pub fn returns_value(&self) -> bool {
+        self.statements.iter().any(|it| {
+            matches!(it.kind, StatementKind::Return(Some(_)))
+                || it.kind.blocks().any(Self::returns_value)
+        })
+    }
 }
 
 /// `name(...)` or `receiver.name(...)`.

@@ -4,9 +4,9 @@ use std::ops::BitAnd;
 
 use pinproof_core::policy::{Blocking, MonitorOwner, Successor};
 
-use super::{Machine, MoveKind, Op, Phase, State, Thread, ThreadId};
+use super::{Instruction, Machine, MoveKind, Op, Phase, State, Thread, ThreadId};
 
-/// A rule for which steps are sure. All three allow the same steps.
+/// A rule for which steps are sure. All allow the same steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Judgement {
     Plain,
@@ -14,6 +14,8 @@ pub(crate) enum Judgement {
     WakeUpLost,
     /// A spare carrier can retire while it is needed.
     SparesRetire,
+    /// A long timeout need not expire, so a wait for one is a stall.
+    LongWaits,
 }
 
 /// The judgements under which a step is sure.
@@ -21,8 +23,8 @@ pub(crate) enum Judgement {
 pub(crate) struct Sureness(pub u8);
 
 impl Sureness {
-    pub const BITS: u32 = 3;
-    pub const SURE: Self = Self(0b111);
+    pub const BITS: u32 = 4;
+    pub const SURE: Self = Self(0b1111);
     pub const OPTIONAL: Self = Self(0);
 
     #[inline]
@@ -86,7 +88,13 @@ impl Machine {
             let mounts = load.mounted < state.carriers.into() && self.is_runnable(state, id);
             let loses_favour = mounts && thread.favoured && load.mounted > 0;
             return [
-                mounts.then(|| (MoveKind::Mount, self.sure_of_carrier(load, thread.favoured))),
+                mounts.then(|| {
+                    let sureness = self.sure_of_carrier(load, thread.favoured);
+                    (
+                        MoveKind::Mount,
+                        sureness.unless(Judgement::LongWaits, self.waits_long(state, id)),
+                    )
+                }),
                 loses_favour.then_some((MoveKind::LoseFavour, Sureness::OPTIONAL)),
             ];
         }
@@ -107,7 +115,13 @@ impl Machine {
         };
         [
             run.map(|sureness| (MoveKind::Run, sureness)),
-            thread.timer.then_some((MoveKind::Timeout, Sureness::SURE)),
+            thread.timer.then(|| {
+                let is_long = at.has_long_timeout && !thread.overdue;
+                (
+                    MoveKind::Timeout,
+                    Sureness::SURE.unless(Judgement::LongWaits, is_long),
+                )
+            }),
         ]
     }
 
@@ -122,6 +136,43 @@ impl Machine {
                 Phase::Blocked => thread.timer || self.may_retry(state, id),
                 Phase::Unstarted | Phase::Ended => false,
             }
+    }
+
+    /// Whether only a long timeout can make thread `id` go on.
+    #[inline]
+    pub fn waits_long(&self, state: &State, id: ThreadId) -> bool {
+        let thread = &state.threads[id];
+        thread.timer
+            && self.at(thread).has_long_timeout
+            && !thread.overdue
+            && !self.may_retry(state, id)
+    }
+
+    /// Whether such a step of thread `id` means that a long timeout expires.
+    pub fn expires(&self, state: &State, id: ThreadId, kind: MoveKind) -> bool {
+        let thread = &state.threads[id];
+        match kind {
+            MoveKind::Mount => self.waits_long(state, id),
+            MoveKind::Timeout => self.at(thread).has_long_timeout && !thread.overdue,
+            MoveKind::Run | MoveKind::LoseFavour => false,
+        }
+    }
+
+    /// Whether some step is sure to come that needs no long timeout or long sleep to end.
+    pub fn is_busy(&self, state: &State) -> bool {
+        let load = Load::of(state);
+        let sleeps_long = |at: &Instruction| at.op == Op::Sleep && at.has_long_timeout;
+        let awake =
+            (0..state.threads.len()).filter(|&id| !sleeps_long(self.at(&state.threads[id])));
+        let mut moves = awake.flat_map(|id| self.moves(state, load, id)).flatten();
+        moves.any(|(_, sureness)| sureness.under(Judgement::LongWaits))
+    }
+
+    /// Whether some wait has a long timeout.
+    pub fn can_stall(&self) -> bool {
+        self.code
+            .iter()
+            .any(|at| at.has_long_timeout && at.op.is_timed())
     }
 
     /// Whether the blocked thread `id` has a reason to try again.

@@ -1,12 +1,13 @@
 //! The machine's instructions and objects.
 //!
 //! Each thread has code of its own, with `id` filled in, calls inlined and `repeat` unrolled. So
-//! a program counter says all that a stack would: which monitors are held, and whether it pins.
+//! a program counter says all that a stack would: which monitors are held, whether it pins, and the
+//! value of each local that did not come from a shared int.
 
 use pinproof_core::policy::{Blocking, Operation};
 
 use super::ThreadId;
-use crate::program::Expr;
+use crate::program::{Expr, Span};
 use crate::report::{Fault, PinReason};
 
 /// A position in [`Machine::code`](super::Machine::code).
@@ -28,9 +29,13 @@ pub(crate) struct Instruction {
     pub blocking: Blocking,
     /// Why, if it keeps the carrier.
     pub pin: PinReason,
+    /// Whether a block may unmount all the same, as the JDK chooses.
+    pub may_unmount: bool,
+    /// Whether a timeout that it waits for is long.
+    pub has_long_timeout: bool,
     /// Whether every lap of some `while` loop passes here.
     pub starts_loop: bool,
-    pub line: u32,
+    pub span: Span,
 }
 
 impl Instruction {
@@ -64,30 +69,22 @@ impl Instruction {
         for object in self.objects.iter_mut().flatten() {
             *object = renamed(*object as ObjectId) as u32;
         }
-        match &mut self.op {
-            Op::Read(value) | Op::Add(value) | Op::Test(value) | Op::Assert(value) => {
-                rename_ints(&mut value.expr, renamed);
+        let terms = match &mut self.op {
+            Op::Read(it) | Op::Load(it) | Op::Add(it) | Op::Test(it) | Op::Assert(it) => {
+                [Some(it), None]
             }
-            Op::CompareAndSet(expected, new) => {
-                rename_ints(&mut expected.expr, renamed);
-                rename_ints(&mut new.expr, renamed);
-            }
-            _ => {}
-        }
-    }
-}
-
-fn rename_ints(expr: &mut Expr, renamed: &mut impl FnMut(ObjectId) -> ObjectId) {
-    match expr {
-        Expr::Int(int) if int.index.is_none() => {
-            let object = renamed(int.numbers.start);
-            int.numbers = object..object + 1;
-        }
-        Expr::Number(_) | Expr::Id | Expr::Int(_) => {}
-        Expr::Unary(_, operand) => rename_ints(operand, renamed),
-        Expr::Binary(_, left, right) => {
-            rename_ints(left, renamed);
-            rename_ints(right, renamed);
+            Op::Set(it) | Op::Branch(it) => [Some(it), None],
+            Op::Write(it) | Op::Fail(_, it) => [it.as_mut(), None],
+            Op::CompareAndSet(expected, new) => [Some(expected), Some(new)],
+            _ => return,
+        };
+        for term in terms.into_iter().flatten() {
+            **term = term.substitute(&mut |operand| {
+                Term::Variable(match operand {
+                    Operand::Cell(object) => Operand::Cell(renamed(*object)),
+                    Operand::Fault(_) => operand.clone(),
+                })
+            });
         }
     }
 }
@@ -112,7 +109,7 @@ pub(crate) enum Op {
     },
 
     /// For [`Mode::Read`], the second object counts the thread's read holds.
-    Acquire(Mode, Patience),
+    Acquire(Mode, Waiting),
     Release(Mode),
     /// The second object is the condition's lock. Goes on to an `Acquire` of [`Mode::Relock`].
     Await {
@@ -137,26 +134,37 @@ pub(crate) enum Op {
     Sleep,
     Yield,
     SocketIo,
-    FileIo,
-    FileDone,
+    /// File or system I/O, which blocks the OS thread until its `EndIo`.
+    BeginIo(Operation),
+    EndIo(Operation),
     /// Goes to `next` to run the initialiser, and to `otherwise` past it.
     Init,
     Initialised,
 
     /// The first step of `x = E`.
-    Read(Box<Value>),
-    /// Stores this constant, or else what `Read` got.
-    Write(Option<i32>),
-    Add(Box<Value>),
-    CompareAndSet(Box<Value>, Box<Value>),
-    Test(Box<Value>),
-    Assert(Box<Value>),
+    Read(Box<Term>),
+    /// Stores this value, which reads no shared int, or else what `Read` got.
+    Write(Option<Box<Term>>),
+    /// Reads into the local that is its object.
+    Load(Box<Term>),
+    /// The second object, if there is one, is the local that takes the sum.
+    Add(Box<Term>),
+    CompareAndSet(Box<Term>, Box<Term>),
+    Test(Box<Term>),
+    Assert(Box<Term>),
     Maybe,
     /// A lap of a loop that has no other step.
     Spin,
 
-    /// A statement that can only fail, such as one with a bad index.
-    Fail(Box<Fault>),
+    /// Sets the local that is its object.
+    Set(Box<Term>),
+    /// A test of locals.
+    Branch(Box<Term>),
+    /// The end of a lap of a service loop.
+    Round,
+
+    /// A statement that can only fail, with its bad index or time if that was not known.
+    Fail(Box<Fault>, Option<Box<Term>>),
     /// The code from here on was too long to compile.
     TooFar(u32),
     /// Goes to `otherwise` in no step. None is left in a compiled machine.
@@ -169,13 +177,29 @@ impl Op {
         match self {
             Self::Enter => Some(Operation::MonitorEnter),
             Self::Wait { .. } | Self::Reenter { .. } => Some(Operation::MonitorWait),
-            Self::Acquire(_, Patience::None) => None,
+            Self::Acquire(_, Waiting::No) => None,
             Self::Acquire(..) | Self::Await { .. } => Some(Operation::Park),
             Self::Sleep | Self::Yield | Self::SocketIo => Some(Operation::Park),
-            Self::FileIo => Some(Operation::FileIo),
+            Self::BeginIo(operation) | Self::EndIo(operation) => Some(*operation),
             Self::Init => Some(Operation::ClassWait),
             _ => None,
         }
+    }
+
+    /// Whether it works only on the thread's own locals, and so is part of the step before it.
+    #[inline]
+    pub fn is_local(&self) -> bool {
+        matches!(self, Self::Set(_) | Self::Branch(_) | Self::Round)
+    }
+
+    /// Whether it asks for a monitor or a lock.
+    pub fn takes_lock(&self) -> bool {
+        matches!(
+            self,
+            Self::Enter
+                | Self::Reenter { .. }
+                | Self::Acquire(Mode::Lock | Mode::Relock | Mode::Read | Mode::Write, _)
+        )
     }
 
     pub fn is_timed(&self) -> bool {
@@ -183,7 +207,7 @@ impl Op {
             self,
             Self::Wait { timed: true }
                 | Self::Await { timed: true }
-                | Self::Acquire(_, Patience::Timed)
+                | Self::Acquire(_, Waiting::Timed)
         )
     }
 }
@@ -204,18 +228,37 @@ pub(crate) enum Mode {
 
 /// How long a thread waits for what it cannot have at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Patience {
-    None,
+pub(crate) enum Waiting {
+    No,
     Timed,
-    Endless,
+    Untimed,
 }
 
-/// An expression for one thread. Each int is an [`ObjectId`], unless its index is bad.
+/// An expression for one thread.
+pub(crate) type Term = Expr<Operand>;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Value {
-    pub expr: Expr,
-    /// The faults of the bad indices, which `&&` and `||` may never reach.
-    pub bad_indices: Vec<Fault>,
+pub(crate) enum Operand {
+    /// A shared int or a stored local.
+    Cell(ObjectId),
+    /// An int with a bad index, which `&&` and `||` may never reach.
+    Fault(Box<Fault>),
+}
+
+impl Term {
+    /// Its value, if it reads no cell.
+    pub(crate) fn constant(&self) -> Option<Result<i32, Fault>> {
+        let reads = self.variables().any(|it| matches!(it, Operand::Cell(_)));
+        (!reads).then(|| self.with_cells(|_| 0))
+    }
+
+    #[inline]
+    pub(crate) fn with_cells(&self, mut cell: impl FnMut(ObjectId) -> i32) -> Result<i32, Fault> {
+        self.evaluate(&mut |operand| match operand {
+            Operand::Cell(object) => Ok(cell(*object)),
+            Operand::Fault(fault) => Err(Fault::clone(fault)),
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -234,7 +277,9 @@ pub(crate) struct Object {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Int,
-    /// The thread inside, and the seat that the monitor recorded for it.
+    /// One thread's local.
+    Local,
+    /// The thread inside, and whom the monitor recorded as its owner.
     Monitor,
     /// The owner and its holds.
     Lock {

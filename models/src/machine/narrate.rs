@@ -1,14 +1,13 @@
 //! Tells a step as a report's [`Step`], from the states before and after it.
 
-use pinproof_core::policy::Blocking;
+use pinproof_core::policy::{Blocking, Operation};
 
-use super::code::{Patience, Value};
 use super::{
-    Halt, Instruction, Judgement, Load, Machine, Mode, Move, MoveKind, Op, Phase, State, Taken,
-    ThreadId,
+    Halt, Instruction, Judgement, Kind, Load, Machine, Mode, Move, MoveKind, Op, Phase, State,
+    Taken, Term, ThreadId, Waiting,
 };
 use crate::report::{
-    self, Action, CarrierEffect, Fault, Outcome, PinReason, Place, Reading, Step, ThreadKind,
+    self, Action, CarrierEffect, Fault, Outcome, PinReason, Reading, Step, ThreadKind,
 };
 
 impl Machine {
@@ -22,7 +21,7 @@ impl Machine {
             action,
             Action::Mount { .. } | Action::End | Action::LoseFavour
         );
-        let place = has_place.then(|| Place::line(at.line));
+        let place = has_place.then(|| at.span.place());
         let mut told = Step::new(&*self.threads[step.thread].name, place, action);
 
         let mut moves = self
@@ -73,7 +72,11 @@ impl Machine {
             .map_or("", |it| &self.objects[it as usize].name)
             .to_owned();
         let lock = || self.objects[at.second()].name.clone();
-        let number = |value: &Value| value.evaluate(before, |_| {}).map_or(0, i64::from);
+        let number = |value: &Term| {
+            value
+                .with_cells(|it| before.cells[it].value)
+                .map_or(0, i64::from)
+        };
         let timed = at.op.is_timed();
         match at.op {
             Op::Enter => Action::Enter { object },
@@ -81,9 +84,9 @@ impl Machine {
             Op::Wait { .. } => Action::Wait { object, timed },
             Op::Notify { all } => Action::Notify { object, all },
             Op::Reenter { .. } | Op::Acquire(Mode::Relock, _) => Action::Retry,
-            Op::Acquire(Mode::Lock, Patience::Endless) => Action::Lock { object },
+            Op::Acquire(Mode::Lock, Waiting::Untimed) => Action::Lock { object },
             Op::Acquire(Mode::Lock, _) => Action::TryLock { object, timed },
-            Op::Acquire(Mode::Permit, Patience::Endless) => Action::Acquire { object },
+            Op::Acquire(Mode::Permit, Waiting::Untimed) => Action::Acquire { object },
             Op::Acquire(Mode::Permit, _) => Action::TryAcquire { object, timed },
             Op::Acquire(Mode::Read, _) => Action::ReadLock { object },
             Op::Acquire(Mode::Write, _) => Action::WriteLock { object },
@@ -113,11 +116,12 @@ impl Machine {
             Op::Sleep => Action::Sleep,
             Op::Yield => Action::Yield,
             Op::SocketIo => Action::SocketIo,
-            Op::FileIo => Action::FileIo,
-            Op::FileDone => Action::Resume,
+            Op::BeginIo(Operation::FileIo) => Action::FileIo,
+            Op::BeginIo(_) => Action::SystemIo,
+            Op::EndIo(_) => Action::Resume,
             Op::Init => Action::Init { object },
             Op::Initialised => Action::Initialised { object },
-            Op::Read(ref value) | Op::Test(ref value) => Action::Read {
+            Op::Read(ref value) | Op::Load(ref value) | Op::Test(ref value) => Action::Read {
                 reads: self.readings(before, value),
             },
             Op::Assert(ref value) => Action::Assert {
@@ -134,35 +138,37 @@ impl Machine {
                 new: number(new),
             },
             Op::Maybe => Action::Maybe,
-            Op::Spin => Action::Spin,
-            Op::Fail(_) | Op::TooFar(_) | Op::Jump => Action::Fail,
+            Op::Spin | Op::Set(_) | Op::Branch(_) | Op::Round => Action::Spin,
+            Op::Fail(..) | Op::TooFar(_) | Op::Jump => Action::Fail,
         }
     }
 
     /// The ints that `value` reads, each once.
-    fn readings(&self, state: &State, value: &Value) -> Vec<Reading> {
+    fn readings(&self, state: &State, value: &Term) -> Vec<Reading> {
         let mut readings = Vec::new();
         // A fault is told by the step that meets it.
-        let _ = value.evaluate(state, |int| {
+        let _ = value.with_cells(|int| {
             let reading = Reading {
                 object: self.objects[int].name.clone(),
                 value: state.cells[int].value.into(),
             };
-            if !readings.contains(&reading) {
+            if self.objects[int].kind == Kind::Int && !readings.contains(&reading) {
                 readings.push(reading);
             }
+            state.cells[int].value
         });
         readings
     }
 
     fn effect(&self, after: &State, step: Move, at: &Instruction) -> Option<CarrierEffect> {
         let thread = &after.threads[step.thread];
-        let pauses = matches!(at.op, Op::Sleep | Op::Yield | Op::FileIo)
+        let pauses = matches!(at.op, Op::Sleep | Op::Yield | Op::BeginIo(_))
             || (at.op == Op::SocketIo && !self.needs_poller(step.thread, at));
         if !self.threads[step.thread].is_virtual || !(pauses || thread.phase != Phase::Ready) {
             return None;
         }
         match at.blocking {
+            _ if at.may_unmount && thread.carrier.is_none() => Some(CarrierEffect::Unmounted),
             Blocking::Unmount => thread.carrier.is_none().then_some(CarrierEffect::Unmounted),
             Blocking::Spare if thread.spare => Some(CarrierEffect::Spare),
             Blocking::Spare => Some(CarrierEffect::Pinned(PinReason::PoolFull)),

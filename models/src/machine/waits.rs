@@ -1,7 +1,20 @@
 //! Who waits for what, and for whom.
 
-use super::{Kind, Machine, Mode, ObjectId, Op, Phase, State, Thread, ThreadId};
-use crate::report::{Place, Stuck, Wait};
+use super::{
+    Instruction, Judgement, Kind, Machine, Mode, ObjectId, Op, Phase, State, Thread, ThreadId,
+};
+use crate::report::{Stuck, Wait, ring_in};
+
+/// What a thread does in a set of states that sure steps never leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Motion {
+    /// It takes no sure step.
+    Still,
+    /// It keeps going round its service loop, or is a daemon that no lock keeps out.
+    Runs,
+    /// It takes steps for ever, and gets nowhere.
+    Spins,
+}
 
 impl Machine {
     /// The threads that are blocked in an instruction on `object`, in order of id.
@@ -29,26 +42,60 @@ impl Machine {
         readers.filter_map(|&(id, holds)| (state.cells[holds].value > 0).then_some(id))
     }
 
-    /// Describes a state of a stuck set, in which only the threads of `moving` take sure steps.
-    pub fn stuck(&self, state: &State, moving: &[bool]) -> Vec<Stuck> {
+    /// Whether a set of states that sure steps never leave is a failure. `state` is one of them.
+    pub fn hangs(&self, state: &State, motions: &[Motion], judgement: Judgement) -> bool {
+        let alive = || (0..self.threads.len()).filter(|&id| state.threads[id].is_alive());
+        let still = || alive().filter(|&id| motions[id] == Motion::Still);
+        let is_starved = |id| {
+            self.lacks_carrier(state, id, judgement)
+                || self.at(&state.threads[id]).op == Op::SocketIo
+        };
+        match judgement {
+            Judgement::LongWaits => {
+                return still().any(|id| self.waits_long(state, id)) && still().any(is_starved);
+            }
+            // A thread that keeps running has lost no wake-up for good.
+            Judgement::WakeUpLost => return still().any(is_starved),
+            Judgement::Plain | Judgement::SparesRetire => {}
+        }
+        alive().any(|id| motions[id] == Motion::Spins)
+            || still().any(|id| !(self.threads[id].daemon && self.waits_for_work(state, id)))
+            || (still().any(|id| !self.blockers(state, id).is_empty())
+                && ring_in(&self.stuck(state, motions, judgement)).is_some())
+    }
+
+    /// Whether thread `id` is blocked in a wait in which a daemon may stay for ever.
+    pub fn waits_for_work(&self, state: &State, id: ThreadId) -> bool {
+        let thread = &state.threads[id];
+        thread.phase == Phase::Blocked
+            && !self.is_runnable(state, id)
+            && self.wait(self.at(thread)).is_for_work()
+    }
+
+    fn lacks_carrier(&self, state: &State, id: ThreadId, judgement: Judgement) -> bool {
+        self.is_runnable(state, id)
+            && !(judgement == Judgement::LongWaits && self.waits_long(state, id))
+    }
+
+    /// Describes a state of a stuck set.
+    pub fn stuck(&self, state: &State, motions: &[Motion], judgement: Judgement) -> Vec<Stuck> {
         let alive = (0..self.threads.len()).filter(|&id| state.threads[id].is_alive());
         let describe = |id: ThreadId| {
-            let thread = &state.threads[id];
-            let is_blocked = thread.phase == Phase::Blocked && !moving[id];
+            let (thread, moves) = (&state.threads[id], motions[id] != Motion::Still);
             let has_run = thread.phase != Phase::Ready || !self.is_runnable(state, id);
-            let blockers = if is_blocked {
-                self.blockers(state, id)
-            } else {
-                Vec::new()
+            let blockers = match thread.phase == Phase::Blocked && !moves {
+                true => self.blockers(state, id),
+                false => Vec::new(),
             };
             Stuck {
                 thread: self.threads[id].name.clone(),
-                place: has_run.then(|| Place::line(self.at(thread).line)),
+                place: has_run.then(|| self.at(thread).span.place()),
                 wait: match () {
-                    () if moving[id] => Wait::Nothing,
-                    () if self.is_runnable(state, id) => Wait::Carrier,
-                    () => self.wait(thread),
+                    () if moves => Wait::Nothing,
+                    () if self.lacks_carrier(state, id, judgement) => Wait::Carrier,
+                    () => self.wait(self.at(thread)),
                 },
+                spins: motions[id] == Motion::Spins,
                 blockers: blockers
                     .iter()
                     .map(|&id| self.threads[id].name.clone())
@@ -58,8 +105,8 @@ impl Machine {
         alive.map(describe).collect()
     }
 
-    fn wait(&self, thread: &Thread) -> Wait {
-        let at = self.at(thread);
+    /// What a thread lacks that is blocked in `at`.
+    pub fn wait(&self, at: &Instruction) -> Wait {
         let object = match at.op {
             Op::SocketIo => return Wait::Poller,
             Op::JoinAll(first, _) => self.threads[first].name.clone(),

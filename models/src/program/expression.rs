@@ -2,21 +2,32 @@
 
 use std::fmt;
 
-use super::Ref;
+use pinproof_core::Fault;
+
+use super::{Ref, Slot};
 
 /// An expression of Java's `int`, in which 0 is false.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Expr {
+pub enum Expr<V = Variable> {
     /// A literal, a constant or `carriers`.
     Number(i32),
+    /// A value that is looked up.
+    Variable(V),
+    /// An operator and its operand.
+    Unary(UnaryOp, Box<Self>),
+    /// An operator and its two operands.
+    Binary(BinaryOp, Box<Self>, Box<Self>),
+}
+
+/// What an expression of a program can look up.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Variable {
     /// The running thread's index in its array.
     Id,
+    /// A parameter or a local.
+    Local(Slot),
     /// A shared int.
     Int(Ref),
-    /// An operator and its operand.
-    Unary(UnaryOp, Box<Expr>),
-    /// An operator and its two operands.
-    Binary(BinaryOp, Box<Expr>, Box<Expr>),
 }
 
 /// An operator of one operand.
@@ -47,75 +58,107 @@ pub enum BinaryOp {
     Or,
 }
 
-/// What Java would throw for. A thread that meets one ends its schedule with `misuse`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    /// `/` or `%` by zero.
-    DivisionByZero,
-    /// An index outside its array.
-    IndexOutOfBounds {
-        /// The index asked for.
-        index: i32,
-        /// The size of the array.
-        length: usize,
-    },
-    /// A time that is negative, or 0 where that is not allowed.
-    BadTime(i32),
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::DivisionByZero => write!(f, "division by zero"),
-            Self::IndexOutOfBounds { index, length } => {
-                write!(f, "index {index} is out of bounds for length {length}")
-            }
-            Self::BadTime(millis) => write!(f, "a time of {millis} ms is too short"),
-        }
-    }
-}
-
-impl std::error::Error for Fault {}
-
-impl Expr {
-    /// The value for the thread with this `id`. `read` gives a shared int by its number, and is
-    /// called only for those that `&&` and `||` do not skip.
-    pub fn evaluate(&self, id: usize, read: &mut impl FnMut(usize) -> i32) -> Result<i32, Fault> {
+impl<V> Expr<V> {
+    /// Its value. `look_up` is called only for the variables that `&&` and `||` do not skip.
+    pub fn evaluate(
+        &self,
+        look_up: &mut impl FnMut(&V) -> Result<i32, Fault>,
+    ) -> Result<i32, Fault> {
         Ok(match self {
             Self::Number(value) => *value,
-            // The limit on threads is far below `i32::MAX`.
-            Self::Id => id as i32,
-            Self::Int(int) => read(int.resolve(id)?),
-            Self::Unary(UnaryOp::Negate, operand) => operand.evaluate(id, read)?.wrapping_neg(),
-            Self::Unary(UnaryOp::Not, operand) => (operand.evaluate(id, read)? == 0).into(),
-            Self::Binary(op, left, right) => match (op, left.evaluate(id, read)?) {
+            Self::Variable(variable) => look_up(variable)?,
+            Self::Unary(UnaryOp::Negate, operand) => operand.evaluate(look_up)?.wrapping_neg(),
+            Self::Unary(UnaryOp::Not, operand) => (operand.evaluate(look_up)? == 0).into(),
+            Self::Binary(op, left, right) => match (op, left.evaluate(look_up)?) {
                 (BinaryOp::And, 0) => 0,
                 (BinaryOp::Or, left) if left != 0 => 1,
-                (_, left) => op.apply(left, right.evaluate(id, read)?)?,
+                (_, left) => op.apply(left, right.evaluate(look_up)?)?,
             },
         })
     }
 
-    /// The value of an expression that reads no shared int: an index, a count or a time.
-    ///
-    /// # Panics
-    ///
-    /// If it reads one.
-    pub fn evaluate_fixed(&self, id: usize) -> Result<i32, Fault> {
-        fn no_ints(_: usize) -> i32 {
-            unreachable!("the checker allows no shared int here")
+    /// Its variables, from the left, without those inside an index.
+    pub fn variables(&self) -> impl Iterator<Item = &V> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            loop {
+                match pending.pop()? {
+                    Self::Number(_) => {}
+                    Self::Variable(variable) => return Some(variable),
+                    Self::Unary(_, operand) => pending.push(operand),
+                    Self::Binary(_, left, right) => pending.extend([&**right, &**left]),
+                }
+            }
+        })
+    }
+
+    /// The same expression with each variable replaced.
+    pub fn substitute<W>(&self, replace: &mut impl FnMut(&V) -> Expr<W>) -> Expr<W> {
+        match self {
+            Self::Number(value) => Expr::Number(*value),
+            Self::Variable(variable) => replace(variable),
+            Self::Unary(op, operand) => Expr::Unary(*op, operand.substitute(replace).into()),
+            Self::Binary(op, left, right) => {
+                (left.substitute(replace)).with(*op, right.substitute(replace))
+            }
         }
-        self.evaluate(id, &mut no_ints)
+    }
+
+    /// `self op right`
+    #[must_use]
+    pub fn with(self, op: BinaryOp, right: Self) -> Self {
+        Self::Binary(op, self.into(), right.into())
+    }
+
+    /// `!self`
+    #[must_use]
+    pub fn negated(self) -> Self {
+        Self::Unary(UnaryOp::Not, self.into())
+    }
+
+    /// Whether its outermost operator gives only 0 or 1.
+    pub fn is_boolean(&self) -> bool {
+        use BinaryOp::{Add, Divide, Multiply, Remainder, Subtract};
+        match self {
+            Self::Unary(op, _) => *op == UnaryOp::Not,
+            Self::Binary(op, ..) => !matches!(op, Add | Subtract | Multiply | Divide | Remainder),
+            Self::Number(_) | Self::Variable(_) => false,
+        }
+    }
+}
+
+impl Expr {
+    /// `id`
+    pub const ID: Self = Self::Variable(Variable::Id);
+
+    /// The value of a local.
+    pub const fn local(slot: Slot) -> Self {
+        Self::Variable(Variable::Local(slot))
+    }
+
+    /// The value of a shared int.
+    pub const fn int(int: Ref) -> Self {
+        Self::Variable(Variable::Int(int))
+    }
+
+    /// The shared ints that it names.
+    pub fn ints(&self) -> impl Iterator<Item = &Ref> {
+        self.variables().filter_map(|variable| match variable {
+            Variable::Int(int) => Some(int),
+            Variable::Id | Variable::Local(_) => None,
+        })
     }
 
     /// Whether it names a shared int.
     pub fn reads_ints(&self) -> bool {
-        match self {
-            Self::Number(_) | Self::Id => false,
-            Self::Int(_) => true,
-            Self::Unary(_, operand) => operand.reads_ints(),
-            Self::Binary(_, left, right) => left.reads_ints() || right.reads_ints(),
-        }
+        self.ints().next().is_some()
+    }
+
+    /// Its value for the thread with this `id`, if it looks up nothing else and cannot fail.
+    pub fn fixed(&self, id: usize) -> Option<i32> {
+        let is_fixed = self.variables().all(|it| *it == Variable::Id);
+        // The limit on threads is far below `i32::MAX`.
+        is_fixed.then(|| self.evaluate(&mut |_| Ok(id as i32)).ok())?
     }
 }
 
@@ -148,6 +191,26 @@ impl BinaryOp {
             Self::NotEqual => (left != right).into(),
             Self::And => (left != 0 && right != 0).into(),
             Self::Or => (left != 0 || right != 0).into(),
+        })
+    }
+}
+
+impl fmt::Display for BinaryOp {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Remainder => "%",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::And => "&&",
+            Self::Or => "||",
         })
     }
 }

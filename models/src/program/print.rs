@@ -1,10 +1,12 @@
-//! A program as a scenario again, and what it means for two programs to be the same.
+//! A program as a scenario again.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 
+use itertools::Itertools;
+
 use super::{
-    Action, Attempt, BinaryOp, Block, Condition, Declared, Expr, Millis, Program, Ref, Table,
-    UnaryOp,
+    Action, Block, Body, Declared, Expr, Frame, Kind, Object, Program, Ref, Slot, UnaryOp, Variable,
 };
 
 /// A scenario that gives the same program, with the value of each constant in its place.
@@ -12,21 +14,21 @@ impl Display for Program {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         writeln!(out, "carriers {}", self.carriers)?;
         (self.max_pool.iter()).try_for_each(|it| writeln!(out, "max_pool {it}"))?;
+        out.write_str(word("poller_mode 1\n", self.platform_pollers))?;
         for (profile, verdict) in &self.expectations {
             writeln!(out, "expect {profile} {verdict}")?;
         }
         for (name, value) in &self.constants {
             writeln!(out, "const {name} = {value}")?;
         }
-        self.print_objects(out)?;
-        let functions = self
-            .functions
-            .iter()
-            .map(|it| (format!("fn {}()", it.name), &it.body));
-        let classes = self
-            .classes
-            .iter()
-            .map(|it| (format!("class {}", it.name), &it.body));
+        for declared in self.objects.declarations() {
+            writeln!(out, "{}", self.declaration(declared))?;
+        }
+        let functions = self.functions.iter().map(|it| {
+            let parameters = it.body.locals[..it.body.parameters].join(", ");
+            format!("fn {}({parameters})", it.name)
+        });
+        let classes = self.classes.iter().map(|it| format!("class {}", it.name));
         let threads = self.threads.declarations().iter().map(|it| {
             let daemon = word("daemon ", it.spec.daemon);
             let unstarted = word("unstarted ", it.spec.unstarted);
@@ -35,182 +37,165 @@ impl Display for Program {
             } else {
                 "platform"
             };
-            (
-                format!("{daemon}{unstarted}{kind} {}", sized(it)),
-                &it.spec.body,
-            )
+            format!("{daemon}{unstarted}{kind} {}", sized(it))
         });
-        let mut bodies = functions.chain(classes).chain(threads);
-        bodies.try_for_each(|(head, body)| self.print_block(out, &head, body, 0))
+        let heads = functions.chain(classes).chain(threads);
+        heads.zip(self.bodies()).try_for_each(|(head, body)| {
+            write!(out, "{head} ")?;
+            Printer::new(self, body).block(out, &body.block, 0)?;
+            writeln!(out)
+        })
     }
 }
 
 impl Program {
-    /// The program without its lines and the text of its statements. Two scenarios mean the same
-    /// if these are equal.
-    #[must_use]
-    pub fn without_source(mut self) -> Self {
-        self.ints.forget_lines();
-        self.monitors.forget_lines();
-        self.locks.forget_lines();
-        self.conditions.forget_lines();
-        self.rwlocks.forget_lines();
-        self.semaphores.forget_lines();
-        self.latches.forget_lines();
-        self.queues.forget_lines();
-        self.threads.forget_lines();
-        (self.threads.specs_mut()).for_each(|it| forget_source(&mut it.body));
-        for routine in self.functions.iter_mut().chain(&mut self.classes) {
-            routine.line = 0;
-            forget_source(&mut routine.body);
+    fn declaration(&self, declared: &Declared<Object>) -> String {
+        let name = sized(declared);
+        match declared.spec {
+            Object::Int(value) => format!("int {name} = {value}"),
+            Object::Monitor => format!("monitor {name}"),
+            Object::Lock { fair } => format!("{}lock {name}", word("fair ", fair)),
+            Object::Condition { lock } if declared.is_array => {
+                let is_paired = |it: &&Declared<Object>| {
+                    it.spec.kind() == Kind::Lock
+                        && it.numbers == (lock..lock + declared.numbers.len())
+                };
+                let locks = self.objects.declarations().iter().find(is_paired);
+                format!("condition {name} on {}", locks.map_or("", |it| &it.name))
+            }
+            Object::Condition { lock } => {
+                format!("condition {name} on {}", self.objects.name(lock))
+            }
+            Object::RwLock => format!("rwlock {name}"),
+            Object::Semaphore { fair, permits } => {
+                format!("{}semaphore {name} = {permits}", word("fair ", fair))
+            }
+            Object::Latch(count) => format!("latch {name} = {count}"),
+            Object::Queue(room) => format!("queue {name} = {room}"),
         }
-        self
+    }
+}
+
+struct Printer<'a> {
+    program: &'a Program,
+    body: &'a Body,
+    declared: HashSet<Slot>,
+    /// For each local, how often it is set or read.
+    uses: Vec<usize>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(program: &'a Program, body: &'a Body) -> Self {
+        let mut uses = vec![0; body.locals.len()];
+        (body.block.walk().flat_map(|it| it.action.locals())).for_each(|slot| uses[slot] += 1);
+        Self {
+            program,
+            body,
+            declared: HashSet::from_iter(0..body.parameters),
+            uses,
+        }
     }
 
-    fn print_objects(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        fn each<T>(
-            out: &mut Formatter<'_>,
-            table: &Table<T>,
-            line: impl Fn(String, &T) -> String,
-        ) -> fmt::Result {
-            let mut declarations = table.declarations().iter();
-            declarations.try_for_each(|it| writeln!(out, "{}", line(sized(it), &it.spec)))
+    fn block(&mut self, out: &mut Formatter<'_>, block: &Block, depth: usize) -> fmt::Result {
+        let indent = "    ".repeat(depth);
+        writeln!(out, "{{")?;
+        let mut actions = block.statements.iter().map(|it| &it.action).peekable();
+        while let Some(mut action) = actions.next() {
+            let head = match actions
+                .peek()
+                .and_then(|next| self.tested_call(action, next))
+            {
+                Some(head) => {
+                    action = actions.next().expect("it was there to peek at");
+                    head
+                }
+                None => self.target(action.sets()) + &self.head(action),
+            };
+            write!(out, "{indent}    {head}")?;
+            let second = if matches!(action, Action::Try(..)) {
+                " finally "
+            } else {
+                " else "
+            };
+            for (gap, inner) in [" ", second].into_iter().zip(action.blocks()) {
+                out.write_str(gap)?;
+                self.block(out, inner, depth + 1)?;
+            }
+            writeln!(out)?;
         }
-        each(out, &self.ints, |name, value| {
-            format!("int {name} = {value}")
-        })?;
-        each(out, &self.monitors, |name, ()| format!("monitor {name}"))?;
-        each(out, &self.locks, |name, it| {
-            format!("{}lock {name}", word("fair ", it.fair))
-        })?;
-        each(out, &self.conditions, |name, &lock| {
-            format!("condition {name} on {}", self.locks.name(lock))
-        })?;
-        each(out, &self.rwlocks, |name, ()| format!("rwlock {name}"))?;
-        each(out, &self.semaphores, |name, it| {
-            format!(
-                "{}semaphore {name} = {}",
-                word("fair ", it.fair),
-                it.permits
-            )
-        })?;
-        each(out, &self.latches, |name, count| {
-            format!("latch {name} = {count}")
-        })?;
-        each(out, &self.queues, |name, room| {
-            format!("queue {name} = {room}")
+        write!(out, "{indent}}}")
+    }
+
+    /// `if (call)`, where the result of `call` is used only by the `if` that comes `next`.
+    fn tested_call(&self, call: &Action, next: &Action) -> Option<String> {
+        let is_its_own = |slot: &Slot| self.uses[*slot] == 2 && !self.declared.contains(slot);
+        let result = Expr::local(call.sets().filter(is_its_own)?);
+        match (call, next) {
+            (Action::Invoke { .. } | Action::Call { .. }, Action::If(test, ..)) => {
+                let is_negated = *test == result.clone().negated();
+                (is_negated || *test == result)
+                    .then(|| format!("if ({}{})", word("!", is_negated), self.head(call)))
+            }
+            _ => None,
+        }
+    }
+
+    /// What stands before the value of a statement that sets a local.
+    fn target(&mut self, slot: Option<Slot>) -> String {
+        slot.map_or_else(String::new, |slot| {
+            let keyword = word("int ", self.declared.insert(slot));
+            format!("{keyword}{} = ", self.body.locals[slot])
         })
     }
 
-    fn print_block(
-        &self,
-        out: &mut Formatter<'_>,
-        head: &str,
-        block: &Block,
-        depth: usize,
-    ) -> fmt::Result {
-        let indent = "    ".repeat(depth);
-        writeln!(out, "{indent}{head} {{")?;
-        for action in block.statements.iter().map(|it| &it.action) {
-            let head = self.head(action);
-            if action.blocks().next().is_none() {
-                writeln!(out, "{indent}    {head}")?;
-            }
-            for (head, inner) in [&head, "else"].into_iter().zip(action.blocks()) {
-                self.print_block(out, head, inner, depth + 1)?;
-            }
-        }
-        writeln!(out, "{indent}}}")
-    }
-
-    /// A statement without its blocks.
+    /// A statement without its blocks, or the local that it sets.
     fn head(&self, action: &Action) -> String {
+        let values = action.values().iter().map(|it| self.value(it)).join(", ");
+        let program = self.program;
         match action {
-            Action::Synchronized(it, _) => {
-                format!("synchronized ({})", self.object(&self.monitors, it))
-            }
-            Action::Wait(it, millis) => self.call(&self.monitors, it, "wait", millis.as_ref()),
-            Action::Notify(it) => self.call(&self.monitors, it, "notify", None),
-            Action::NotifyAll(it) => self.call(&self.monitors, it, "notifyAll", None),
-            Action::Lock(it) => self.call(&self.locks, it, "lock", None),
-            Action::Unlock(it) => self.call(&self.locks, it, "unlock", None),
-            Action::Await(it, millis) => self.call(&self.conditions, it, "await", millis.as_ref()),
-            Action::Signal(it) => self.call(&self.conditions, it, "signal", None),
-            Action::SignalAll(it) => self.call(&self.conditions, it, "signalAll", None),
-            Action::ReadLock(it) => self.call(&self.rwlocks, it, "readLock", None),
-            Action::ReadUnlock(it) => self.call(&self.rwlocks, it, "readUnlock", None),
-            Action::WriteLock(it) => self.call(&self.rwlocks, it, "writeLock", None),
-            Action::WriteUnlock(it) => self.call(&self.rwlocks, it, "writeUnlock", None),
-            Action::Acquire(it) => self.call(&self.semaphores, it, "acquire", None),
-            Action::Release(it) => self.call(&self.semaphores, it, "release", None),
-            Action::AwaitLatch(it) => self.call(&self.latches, it, "await", None),
-            Action::CountDown(it) => self.call(&self.latches, it, "countDown", None),
-            Action::Put(it) => self.call(&self.queues, it, "put", None),
-            Action::Take(it) => self.call(&self.queues, it, "take", None),
-            Action::Start(it) => self.call(&self.threads, it, "start", None),
-            Action::Join(it) => self.call(&self.threads, it, "join", None),
-            Action::Sleep(millis) => format!("sleep({})", self.time(millis.as_ref())),
-            Action::SocketIo => "socketIo()".into(),
-            Action::FileIo => "fileIo()".into(),
-            Action::Yield => "yield()".into(),
-            Action::Native(_) => "native".into(),
-            Action::Init(class) => format!("init({})", self.classes[*class].name),
-            Action::Call(function) => format!("{}()", self.functions[*function].name),
-            Action::Assign(it, new) => {
-                format!("{} = {}", self.object(&self.ints, it), self.value(new))
-            }
-            Action::Add(it, more) => {
-                format!("{} += {}", self.object(&self.ints, it), self.value(more))
-            }
-            Action::If(test, ..) => format!("if ({})", self.condition(test)),
-            Action::While(test, _) => format!("while ({})", self.condition(test)),
-            Action::Repeat(count, _) => format!("repeat ({})", self.value(count)),
-            Action::Break => "break".into(),
-            Action::Return => "return".into(),
-            Action::Assert(test) => format!("assert ({})", self.value(test)),
-        }
-    }
-
-    fn condition(&self, condition: &Condition) -> String {
-        let (attempt, negated) = match condition {
-            Condition::Value(value) => return self.value(value),
-            Condition::Attempt { attempt, negated } => (attempt, *negated),
-        };
-        let call = match attempt {
-            Attempt::TryLock(it, millis) => self.call(&self.locks, it, "tryLock", millis.as_ref()),
-            Attempt::TryAcquire(it, millis) => {
-                self.call(&self.semaphores, it, "tryAcquire", millis.as_ref())
-            }
-            Attempt::Offer(it, millis) => self.call(&self.queues, it, "offer", millis.as_ref()),
-            Attempt::Poll(it, millis) => self.call(&self.queues, it, "poll", millis.as_ref()),
-            Attempt::AwaitLatch(it, millis) => self.call(&self.latches, it, "await", Some(millis)),
-            Attempt::CompareAndSet(it, expected, new) => {
-                let (expected, new) = (self.value(expected), self.value(new));
+            Action::Invoke {
+                method, receiver, ..
+            } => {
+                let signature = method.signature();
+                let receiver = receiver.as_ref().map(|it| match signature.receiver {
+                    Some(Kind::Thread) => self.element(&program.threads[it].name, it) + ".",
+                    _ => self.object(it) + ".",
+                });
                 format!(
-                    "{}.compareAndSet({expected}, {new})",
-                    self.object(&self.ints, it)
+                    "{}{}({values})",
+                    receiver.unwrap_or_default(),
+                    signature.name
                 )
             }
-            Attempt::Maybe => "maybe()".into(),
-        };
-        format!("{}{call}", word("!", negated))
+            Action::Call { function, .. } => {
+                format!("{}({values})", program.functions[*function].name)
+            }
+            Action::Init(class) => format!("init({})", program.classes[*class].name),
+            Action::Let(..) => values,
+            Action::Assign { int, .. } => format!("{} = {values}", self.object(int)),
+            Action::Assert(_) => format!("assert ({values})"),
+            Action::Synchronized(monitor, _) => format!("synchronized ({})", self.object(monitor)),
+            Action::Native(Frame::Upcall, _) => "native".into(),
+            Action::Native(Frame::ClassLoader, _) => "loadClass".into(),
+            Action::If(..) => format!("if ({values})"),
+            Action::While(..) => format!("while ({values})"),
+            Action::Repeat(..) => format!("repeat ({values})"),
+            Action::Try(..) => "try".into(),
+            Action::Break => "break".into(),
+            Action::Continue => "continue".into(),
+            Action::Return(None) => "return".into(),
+            Action::Return(Some(_)) => format!("return {values}"),
+        }
     }
 
-    fn call<T>(&self, table: &Table<T>, it: &Ref, method: &str, millis: Option<&Millis>) -> String {
-        format!("{}.{method}({})", self.object(table, it), self.time(millis))
+    fn object(&self, named: &Ref) -> String {
+        self.element(&self.program.objects[named].name, named)
     }
 
-    fn time(&self, millis: Option<&Millis>) -> String {
-        millis.map(|it| self.value(&it.value)).unwrap_or_default()
-    }
-
-    fn object<T>(&self, table: &Table<T>, object: &Ref) -> String {
-        let mut declarations = table.declarations().iter();
-        let declared = declarations.find(|it| it.numbers == object.numbers);
-        let name = &declared.expect("a reference is to a declaration").name;
-        match &object.index {
+    fn element(&self, name: &str, named: &Ref) -> String {
+        match &named.index {
             Some(index) => format!("{name}[{}]", self.value(index)),
-            None => name.clone(),
+            None => name.to_owned(),
         }
     }
 
@@ -221,9 +206,10 @@ impl Program {
         };
         match value {
             Expr::Number(number) => number.to_string(),
-            Expr::Id => "id".into(),
-            Expr::Int(int) => self.object(&self.ints, int),
-            // `-1` is a number, and `--` is no token.
+            Expr::Variable(Variable::Id) => "id".into(),
+            Expr::Variable(Variable::Local(slot)) => self.body.locals[*slot].clone(),
+            Expr::Variable(Variable::Int(int)) => self.object(int),
+            // `-1` is a number, and `--` is another token.
             Expr::Unary(UnaryOp::Negate, it) => format!("-({})", self.value(it)),
             Expr::Unary(UnaryOp::Not, it) => format!("!{}", operand(it, u8::MAX)),
             Expr::Binary(op, left, right) => {
@@ -238,26 +224,6 @@ impl Program {
     }
 }
 
-impl Display for BinaryOp {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Add => "+",
-            Self::Subtract => "-",
-            Self::Multiply => "*",
-            Self::Divide => "/",
-            Self::Remainder => "%",
-            Self::Less => "<",
-            Self::LessOrEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterOrEqual => ">=",
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::And => "&&",
-            Self::Or => "||",
-        })
-    }
-}
-
 fn word(word: &str, applies: bool) -> &str {
     if applies { word } else { "" }
 }
@@ -266,23 +232,5 @@ fn sized<T>(declared: &Declared<T>) -> String {
     match declared.is_array {
         true => format!("{}[{}]", declared.name, declared.numbers.len()),
         false => declared.name.clone(),
-    }
-}
-
-fn forget_source(block: &mut Block) {
-    block.end_line = 0;
-    for statement in &mut block.statements {
-        (statement.line, statement.text) = (0, String::new());
-        match &mut statement.action {
-            Action::If(_, then, otherwise) => {
-                forget_source(then);
-                otherwise.iter_mut().for_each(forget_source);
-            }
-            Action::Synchronized(_, body)
-            | Action::Native(body)
-            | Action::While(_, body)
-            | Action::Repeat(_, body) => forget_source(body),
-            _ => {}
-        }
     }
 }

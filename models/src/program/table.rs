@@ -1,16 +1,16 @@
-//! The objects of one kind, numbered from 0 across all their declarations.
+//! Objects or threads, numbered from 0 across all their declarations.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 
-use super::{Expr, Fault};
+use pinproof_core::Fault;
+
+use super::Expr;
 
 /// One declaration: a single object, or an array of like ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Declared<T> {
     /// Its name in the scenario.
     pub name: String,
-    /// The line of the declaration.
-    pub line: u32,
     /// The numbers of its objects. An array may be empty.
     pub numbers: Range<usize>,
     /// Whether it was declared as `name[E]`.
@@ -19,7 +19,24 @@ pub struct Declared<T> {
     pub spec: T,
 }
 
-/// Every declaration of one kind, in the order of the file.
+impl<T> Declared<T> {
+    /// The number of the element at `index`.
+    pub fn element(&self, index: i32) -> Result<usize, Fault> {
+        let number = usize::try_from(index).ok();
+        (number.and_then(|it| self.numbers.clone().nth(it))).ok_or_else(|| self.lacks(index))
+    }
+
+    /// The fault of an `index` that it lacks.
+    pub fn lacks(&self, index: i32) -> Fault {
+        Fault::IndexOutOfBounds {
+            object: self.name.clone(),
+            index: index.into(),
+            length: self.numbers.len(),
+        }
+    }
+}
+
+/// Declarations, in the order in which they were made.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Table<T> {
     declarations: Vec<Declared<T>>,
@@ -34,35 +51,26 @@ impl<T> Default for Table<T> {
 }
 
 impl<T> Table<T> {
-    /// Adds a declaration of `size` objects, or of one that is no array, and gives their numbers.
-    pub(crate) fn declare(
-        &mut self,
-        name: &str,
-        line: u32,
-        size: Option<usize>,
-        spec: T,
-    ) -> Range<usize> {
-        let numbers = self.len()..self.len() + size.unwrap_or(1);
+    /// Adds an array of `size` objects, or one that is no array.
+    pub fn declare(&mut self, name: &str, size: Option<usize>, spec: T) -> Ref {
         self.declarations.push(Declared {
             name: name.to_owned(),
-            line,
-            numbers: numbers.clone(),
+            numbers: self.len()..self.len() + size.unwrap_or(1),
             is_array: size.is_some(),
             spec,
         });
-        numbers
+        Ref {
+            declaration: self.declarations.len() - 1,
+            index: None,
+        }
     }
 
-    pub(crate) fn specs_mut(&mut self) -> impl Iterator<Item = &mut T> {
+    /// What each declaration says, to change it.
+    pub fn specs_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.declarations.iter_mut().map(|each| &mut each.spec)
     }
 
-    /// Moves every declaration to line 0.
-    pub(super) fn forget_lines(&mut self) {
-        self.declarations.iter_mut().for_each(|each| each.line = 0);
-    }
-
-    /// The declarations, in the order of the file.
+    /// The declarations, in order.
     pub fn declarations(&self) -> &[Declared<T>] {
         &self.declarations
     }
@@ -72,7 +80,7 @@ impl<T> Table<T> {
         self.declarations.last().map_or(0, |last| last.numbers.end)
     }
 
-    /// Whether there is no object of this kind.
+    /// Whether there is no object.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -104,33 +112,30 @@ impl<T> Table<T> {
     }
 }
 
+impl<T> Index<&Ref> for Table<T> {
+    type Output = Declared<T>;
+
+    fn index(&self, named: &Ref) -> &Declared<T> {
+        &self.declarations[named.declaration]
+    }
+}
+
 /// Objects as a statement names them: `m`, `span[id]`, or a whole array of threads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Ref {
-    /// The numbers of all the declaration's objects, in the [`Table`] of their kind.
-    pub numbers: Range<usize>,
+    /// The position of their declaration in its [`Table`].
+    pub declaration: usize,
     /// Which of them is meant. It reads no shared int.
     pub index: Option<Box<Expr>>,
 }
 
 impl Ref {
-    /// The number of the object that the thread with this `id` means.
-    pub fn resolve(&self, id: usize) -> Result<usize, Fault> {
-        let Some(index) = &self.index else {
-            return Ok(self.numbers.start);
-        };
-        let (index, length) = (index.evaluate_fixed(id)?, self.numbers.len());
-        match usize::try_from(index) {
-            Ok(index) if index < length => Ok(self.numbers.start + index),
-            _ => Err(Fault::IndexOutOfBounds { index, length }),
-        }
-    }
-
-    /// The same for `start` and `join`, which take a whole array too.
-    pub fn resolve_all(&self, id: usize) -> Result<Range<usize>, Fault> {
-        match self.index {
-            Some(_) => self.resolve(id).map(|number| number..number + 1),
-            None => Ok(self.numbers.clone()),
+    /// The element of this array at `index`.
+    #[must_use]
+    pub fn at(&self, index: Expr) -> Self {
+        Self {
+            declaration: self.declaration,
+            index: Some(index.into()),
         }
     }
 }

@@ -132,6 +132,7 @@ fn tree(seed: u64) -> impl ValueTree<Value = RandomScenario> {
 fn threads(statement: BoxedStrategy<Statement>) -> impl Strategy<Value = Vec<Thread>> {
     let modifiers = prop_oneof![
         12 => Just("virtual"),
+        1 => Just("daemon virtual"),
         3 => Just("platform"),
         3 => select(RARE_MODIFIERS),
     ];

@@ -8,7 +8,14 @@ pub(super) struct Topic {
 }
 
 pub(super) const CARRIERS: Topic = Topic {
-    simple: &["sleep()", "sleep(id)", "yield()", "socketIo()", "fileIo()"],
+    simple: &[
+        "sleep()",
+        "sleep(id)",
+        "yield()",
+        "socketIo()",
+        "fileIo()",
+        "systemIo()",
+    ],
     around: &[("native {", "}"), ("synchronized (own[id]) {", "}")],
 };
 
@@ -22,6 +29,7 @@ pub(super) const TOPICS: &[Topic] = &[
             "synchronized (m) { m.wait() }",
             "synchronized (m) { m.wait(5) }",
             "synchronized (m) { m.wait(id) }",
+            "synchronized (m) { m.wait(2000) }",
             "synchronized (m) { while (x == 0) { m.wait() } }",
             "synchronized (m) { m.notify() }",
             "synchronized (m) { x = 1 m.notifyAll() }",
@@ -40,12 +48,15 @@ pub(super) const TOPICS: &[Topic] = &[
             ("mine[id].lock()", "mine[id].unlock()"),
             ("if (l.tryLock()) {", "l.unlock() }"),
             ("if (l.tryLock(5)) {", "l.unlock() }"),
+            ("if (l.tryLock(2000)) {", "l.unlock() }"),
+            ("l.lock() try {", "} finally { l.unlock() }"),
         ],
     },
     Topic {
         simple: &[
             "l.lock() c.await() l.unlock()",
             "l.lock() c.await(5) l.unlock()",
+            "l.lock() if (!c.await(2000)) { x = 1 } l.unlock()",
             "l.lock() while (x == 0) { c.await() } l.unlock()",
             "l.lock() c.signal() l.unlock()",
             "l.lock() x = 1 c.signalAll() l.unlock()",
@@ -68,6 +79,7 @@ pub(super) const TOPICS: &[Topic] = &[
             ("s.acquire()", "s.release()"),
             ("if (s.tryAcquire()) {", "s.release() }"),
             ("if (s.tryAcquire(5)) {", "s.release() }"),
+            ("if (s.tryAcquire(2000)) {", "s.release() }"),
         ],
     },
     Topic {
@@ -89,6 +101,11 @@ pub(super) const TOPICS: &[Topic] = &[
             "x = 1 - x",
             "y += 1",
             "y -= 1",
+            "y++",
+            "--y",
+            "y.addAndGet(x)",
+            "assert (y.incrementAndGet() > x)",
+            "y.decrementAndGet()",
             "assert (y < 2)",
             "slot[id] = x",
             "assert (slot[id] == 0)",
@@ -141,6 +158,7 @@ pub(super) const TOPICS: &[Topic] = &[
             "l.lock() socketIo() l.unlock()",
             "synchronized (own[id]) { l.lock() l.unlock() }",
             "native { l.lock() l.unlock() }",
+            "native { if (l.tryLock(2000)) { l.unlock() } }",
         ],
         around: &[("synchronized (m) {", "}"), ("native {", "}")],
     },
@@ -164,6 +182,36 @@ pub(super) const TOPICS: &[Topic] = &[
             ("if (id == 0) {", "}"),
             ("if (id == 1) { return } else if (carriers > 1) {", "}"),
         ],
+    },
+    // Service loops, and daemons that wait for work.
+    Topic {
+        simple: &[
+            "q.put()",
+            "while (true) { q.take() }",
+            "while (true) { l.lock() sleep() l.unlock() }",
+            "while (true) { synchronized (m) { socketIo() } }",
+            "while (!l.tryLock()) { sleep() } l.unlock()",
+        ],
+        around: &[("while (true) {", "sleep() }"), ("l.lock()", "l.unlock()")],
+    },
+    // Parameters, results and locals, and what is chosen only as a thread runs.
+    Topic {
+        simple: &[
+            "x = 1 - x",
+            "if (true) { int seen = x; sleep(); assert (seen == x) }",
+            "y = swap(x)",
+            "assert (swap(id) != 1 || maybe())",
+            "mine[x].lock() mine[x].unlock()",
+            "synchronized (own[x + id]) { sleep(x) }",
+            "slot[x] += slot[y % 3]",
+            "for (int i = x; i < 2; i++) { if (maybe()) { continue } turn[i].acquire() turn[i].release() }",
+            "select()",
+            "loadClass { if (x == 1 && s.tryAcquire()) { return } }",
+        ],
+        around: &[(
+            "repeat (x + 1) { try {",
+            "if (y) { break } } finally { y = 0 } }",
+        )],
     },
     // What may go wrong.
     Topic {
@@ -201,6 +249,10 @@ pub(super) const OPERATORS: &[&str] = &[
 /// Each name that a statement can use, and its declaration, before any that it uses in turn.
 /// `FAIR`, `PERMITS` and `SIZE` stand for what a scenario draws.
 pub(super) const OBJECTS: &[(&str, &str)] = &[
+    (
+        "swap",
+        "synchronized fn swap(next) { int last = z; z = next; return last }",
+    ),
     ("m", "monitor m"),
     ("n", "monitor n"),
     ("own", "monitor own[3]"),

@@ -1,6 +1,6 @@
 //! More carriers as a cure, and how far it goes.
 
-use itertools::{Itertools, chain};
+use itertools::Itertools;
 
 use super::{Trial, remedy};
 use crate::{
@@ -134,12 +134,7 @@ impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
         // Arrays as long as the threads' own are taken to be indexed by `id`, and grow with it.
         let mut names = vec![thread];
         if declared.is_array {
-            names.extend(arrays(&program.monitors, size, |_| true));
-            names.extend(arrays(&program.locks, size, |_| true));
-            names.extend(arrays(&program.semaphores, size, |_| true));
-            names.extend(arrays(&program.latches, size, |_| true));
-            names.extend(arrays(&program.queues, size, |_| true));
-            names.extend(arrays(&program.ints, size, |_| true));
+            names.extend(arrays(&program.objects, size, |_| true));
             names.extend(arrays(&program.threads, size, |it| it.unstarted));
         }
         let least = size + carriers - program.carriers;
@@ -185,15 +180,5 @@ fn lengths<T>(table: &Table<T>) -> impl Iterator<Item = (&str, usize)> {
 }
 
 fn all_lengths(program: &Program) -> impl Iterator<Item = (&str, usize)> {
-    chain!(
-        lengths(&program.threads),
-        lengths(&program.monitors),
-        lengths(&program.locks),
-        lengths(&program.conditions),
-        lengths(&program.rwlocks),
-        lengths(&program.semaphores),
-        lengths(&program.latches),
-        lengths(&program.queues),
-        lengths(&program.ints),
-    )
+    lengths(&program.threads).chain(lengths(&program.objects))
 }

@@ -1,176 +1,134 @@
 //! Rewrites monitors as `ReentrantLock`s, as a Java programmer would with `try` and `finally`.
 
-use std::{mem, ops::Range};
+use std::collections::HashMap;
+use std::mem;
 
-use crate::program::{Action, Block, Lock, Millis, Program, Ref, Statement};
+use crate::program::{
+    Action, Block, Expr, Method, Object, Program, Ref, Slot, Statement, Variable,
+};
 
 /// `program` with a lock and a condition in place of each monitor declared as one of `names`.
 ///
 /// None if a `wait` on one has a timeout for some threads only, which `await` cannot say.
 pub fn with_locks(program: &Program, names: &[String]) -> Option<Program> {
-    let mut changed = program.clone();
-    let monitors = program
-        .monitors
-        .declarations()
-        .iter()
-        .filter(|it| names.contains(&it.name));
-    let replacements = monitors.map(|monitor| {
-        let size = monitor.is_array.then_some(monitor.numbers.len());
-        let locks = changed
-            .locks
-            .declare(&monitor.name, monitor.line, size, Lock { fair: false });
-        let first = changed.conditions.len();
-        for lock in locks.clone() {
-            let name = format!("{}.condition", changed.locks.name(lock));
-            changed.conditions.declare(&name, monitor.line, None, lock);
+    let (mut changed, mut stand_ins) = (program.clone(), HashMap::new());
+    for (position, monitor) in program.objects.declarations().iter().enumerate() {
+        if names.contains(&monitor.name) {
+            let (size, name) = (
+                monitor.is_array.then_some(monitor.numbers.len()),
+                &monitor.name,
+            );
+            let first = changed.objects.len();
+            let lock = (changed.objects).declare(
+                &format!("{name}$lock"),
+                size,
+                Object::Lock { fair: false },
+            );
+            let condition = Object::Condition { lock: first };
+            let condition = changed
+                .objects
+                .declare(&format!("{name}$condition"), size, condition);
+            stand_ins.insert(position, (lock.declaration, condition.declaration));
         }
-        let conditions = first..changed.conditions.len();
-        Replacement {
-            monitors: monitor.numbers.clone(),
-            locks,
-            conditions,
-        }
-    });
+    }
     let ids = program
         .threads
         .declarations()
         .iter()
         .map(|it| it.numbers.len());
-    let rewriter = Rewriter {
-        replacements: replacements.collect(),
-        ids: ids.max().unwrap_or(0),
-    };
-
-    let routines = changed
-        .functions
-        .iter_mut()
-        .chain(&mut changed.classes)
-        .map(|it| &mut it.body);
-    for body in routines.chain(changed.threads.specs_mut().map(|it| &mut it.body)) {
-        rewriter.block(body, &Held::default())?;
+    let ids = ids.max().unwrap_or(0);
+    let mut is_possible = true;
+    for body in changed.bodies_mut() {
+        let mut rewriter = Rewriter {
+            stand_ins: &stand_ins,
+            ids,
+            locals: &mut body.locals,
+        };
+        body.block
+            .edit(&mut |block| is_possible &= rewriter.block(block).is_some());
     }
-    Some(changed)
+    is_possible.then_some(changed)
 }
 
-struct Replacement {
-    monitors: Range<usize>,
-    locks: Range<usize>,
-    conditions: Range<usize>,
-}
-
-struct Rewriter {
-    replacements: Vec<Replacement>,
+struct Rewriter<'a> {
+    /// The declarations of the lock and the condition for each monitor's.
+    stand_ins: &'a HashMap<usize, (usize, usize)>,
     /// Every thread's `id` is below this.
     ids: usize,
+    locals: &'a mut Vec<String>,
 }
 
-/// The new locks that are held at some point of a body, outermost first.
-#[derive(Clone, Default)]
-struct Held {
-    locks: Vec<Ref>,
-    /// How many of them were taken outside the innermost loop.
-    outside_loop: usize,
-}
-
-impl Rewriter {
-    /// The lock and the condition that stand in for `monitor`, if it is replaced.
-    fn stand_ins(&self, monitor: &Ref) -> Option<(Ref, Ref)> {
-        let found = self
-            .replacements
-            .iter()
-            .find(|it| it.monitors == monitor.numbers)?;
-        let element = |numbers: &Range<usize>| Ref {
-            numbers: numbers.clone(),
-            index: monitor.index.clone(),
-        };
-        Some((element(&found.locks), element(&found.conditions)))
-    }
-
-    fn block(&self, block: &mut Block, held: &Held) -> Option<()> {
-        for Statement { line, text, action } in mem::take(&mut block.statements) {
-            let statement = |action| Statement {
-                line,
-                text: text.clone(),
-                action,
-            };
-            let unlocks = |locks: &[Ref]| {
-                locks
-                    .iter()
-                    .rev()
-                    .map(|lock| statement(Action::Unlock(lock.clone())))
-                    .collect::<Vec<_>>()
-            };
-            match action {
-                Action::Synchronized(monitor, mut body)
-                    if let Some((lock, _)) = self.stand_ins(&monitor) =>
-                {
-                    let mut inside = held.clone();
-                    inside.locks.push(lock.clone());
-                    self.block(&mut body, &inside)?;
-                    block.statements.push(statement(Action::Lock(lock.clone())));
-                    block.statements.extend(body.statements);
-                    block.statements.extend(unlocks(&[lock]));
-                }
-                Action::Break | Action::Return => {
-                    let kept = if action == Action::Break {
-                        held.outside_loop
-                    } else {
-                        0
+impl Rewriter<'_> {
+    fn block(&mut self, block: &mut Block) -> Option<()> {
+        for Statement { span, mut action } in mem::take(&mut block.statements) {
+            let mut emit = |action| block.statements.push(Statement { span, action });
+            let stand_ins = action
+                .target()
+                .and_then(|it| self.stand_ins.get(&it.declaration));
+            match (&mut action, stand_ins) {
+                (Action::Synchronized(monitor, body), Some(&(declaration, _))) => {
+                    let mut lock = Ref {
+                        declaration,
+                        ..monitor.clone()
                     };
-                    block.statements.extend(unlocks(&held.locks[kept..]));
-                    block.statements.push(statement(action));
+                    // The body may change the locals of an index.
+                    let has_locals =
+                        |it: &&mut Box<Expr>| it.variables().any(|it| *it != Variable::Id);
+                    if let Some(index) = lock.index.as_mut().filter(has_locals) {
+                        let slot = self.new_local();
+                        emit(Action::Let(slot, mem::replace(index, Expr::local(slot))));
+                    }
+                    emit(Action::on(&lock, Method::Lock));
+                    let (span, action) = (body.end, Action::on(&lock, Method::Unlock));
+                    let finally = Block {
+                        statements: vec![Statement { span, action }],
+                        end: span,
+                    };
+                    emit(Action::Try(mem::take(body), finally));
+                    continue;
                 }
-                action => block.statements.push(statement(self.action(action, held)?)),
+                (
+                    Action::Invoke {
+                        method,
+                        receiver: Some(receiver),
+                        arguments,
+                        ..
+                    },
+                    Some(&(_, condition)),
+                ) if let Some(on_condition) = on_condition(*method) => {
+                    (*method, receiver.declaration) = (on_condition, condition);
+                    if arguments
+                        .first()
+                        .map_or(Some(false), |time| self.is_zero(time))?
+                    {
+                        arguments.clear();
+                    }
+                }
+                _ => {}
             }
+            emit(action);
         }
         Some(())
     }
 
-    fn action(&self, mut action: Action, held: &Held) -> Option<Action> {
-        let condition = |monitor: &Ref| self.stand_ins(monitor).map(|(_, condition)| condition);
-        match &mut action {
-            Action::Wait(monitor, time) if let Some(condition) = condition(monitor) => {
-                let time = match time.take() {
-                    Some(time) => self.timeout(time)?,
-                    None => None,
-                };
-                return Some(Action::Await(condition, time));
-            }
-            Action::Notify(monitor) if let Some(it) = condition(monitor) => {
-                return Some(Action::Signal(it));
-            }
-            Action::NotifyAll(monitor) if let Some(it) = condition(monitor) => {
-                return Some(Action::SignalAll(it));
-            }
-            Action::While(_, body) | Action::Repeat(_, body) => {
-                self.block(
-                    body,
-                    &Held {
-                        outside_loop: held.locks.len(),
-                        ..held.clone()
-                    },
-                )?;
-            }
-            Action::Synchronized(_, body) | Action::Native(body) => self.block(body, held)?,
-            Action::If(_, then, otherwise) => {
-                for body in [then].into_iter().chain(otherwise) {
-                    self.block(body, held)?;
-                }
-            }
-            _ => {}
-        }
-        Some(action)
+    fn new_local(&mut self) -> Slot {
+        self.locals.push(format!("index${}", self.locals.len()));
+        self.locals.len() - 1
     }
 
-    /// The time for `await`, where `wait(0)` has none.
-    fn timeout(&self, time: Millis) -> Option<Option<Millis>> {
-        match (0..self.ids)
-            .filter(|&id| time.resolve(id) == Ok(0))
-            .count()
-        {
-            0 => Some(Some(time)),
-            untimed if untimed == self.ids => Some(None),
-            _ => None,
-        }
+    /// Whether a `wait` for `time` has no timeout, if that is the same for every thread.
+    fn is_zero(&self, time: &Expr) -> Option<bool> {
+        let mut answers = (0..self.ids).map(|id| time.fixed(id) == Some(0));
+        let first = answers.next().unwrap_or(false);
+        answers.all(|it| it == first).then_some(first)
+    }
+}
+
+fn on_condition(method: Method) -> Option<Method> {
+    match method {
+        Method::Wait => Some(Method::Await),
+        Method::Notify => Some(Method::Signal),
+        Method::NotifyAll => Some(Method::SignalAll),
+        _ => None,
     }
 }

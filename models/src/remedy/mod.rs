@@ -11,7 +11,7 @@ use pinproof_core::analysis::Culprits;
 use crate::{
     Overrides, Scenario,
     program::Program,
-    report::{Cause, Change, CheckResult, Profile, Remedy, Verdict},
+    report::{Cause, Change, CheckResult, Profile, Remedy, Verdict, Wait},
 };
 
 /// The most monitors that are tried one by one before all are changed together.
@@ -56,6 +56,16 @@ pub fn remedies(
             found,
         ));
     }
+    if finding.stuck.iter().any(|it| it.wait == Wait::Poller) {
+        let changed = Program {
+            platform_pollers: true,
+            ..trial.program.clone()
+        };
+        remedies.push(remedy(
+            Change::PlatformPollers,
+            (trial.check)(&changed, result.profile),
+        ));
+    }
     let larger_pool = trial.larger_pool();
     let is_enough = larger_pool
         .as_ref()
@@ -79,13 +89,8 @@ impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
     /// Each monitor that is enough by itself, or else all of them.
     fn locks(&mut self, monitors: &[String]) -> Vec<Remedy> {
         // A platform thread's own monitor, which `join` uses, is not the scenario's to change.
-        let declared = |name: &&String| {
-            self.program
-                .monitors
-                .declarations()
-                .iter()
-                .any(|it| it.name == **name)
-        };
+        let objects = self.program.objects.declarations();
+        let declared = |name: &&String| objects.iter().any(|it| it.name == **name);
         let monitors = monitors.iter().filter(declared).cloned().collect_vec();
         let mut attempt = |monitors: Vec<String>| {
             let found = (self.check)(&locks::with_locks(&self.program, &monitors)?, self.profile);

@@ -64,24 +64,19 @@ fn a_slip_gets_the_near_name() {
 #[test]
 fn a_java_habit_is_explained() {
     assert_refused(&[
-        ("virtual t { count^++ }", "x += 1"),
-        ("virtual t { ^try { } finally { } }", "no exceptions"),
-        ("virtual t { ^for (int i = 0; i < 2; i++) { } }", "repeat"),
-        ("virtual t { ^int i = 0 }", "no local variables"),
+        (
+            "virtual t { try { } ^catch (Exception e) { } }",
+            "no exceptions",
+        ),
+        ("virtual t { assert (count^++) }", "getAndIncrement"),
+        ("virtual t { ^lock l }", "only an `int` can be local"),
+        ("fn f(l) { ^l.lock() }", "pass the index"),
+        ("virtual t { if (guard.^lock()) { } }", "gives no value"),
         ("virtual t { ^Thread.sleep(5) }", "no `Thread.`"),
         ("virtual t { sleep(^5L) }", "no suffix"),
         ("virtual t { sleep(^010) }", "octal"),
-        (
-            "virtual t { synchronized (^this) { } }",
-            "declare a monitor",
-        ),
         ("virtual t { synchronized (^guard) { } }", "guard.lock()"),
         ("virtual t { rw.readLock()^.lock() }", "r.readUnlock()"),
-        ("virtual t { guard.^tryLock() }", "must be tested"),
-        (
-            "virtual t { if (count && ^guard.tryLock()) { } }",
-            "whole condition",
-        ),
         (
             "virtual t { if (guard.tryLock(5, ^MILLISECONDS)) { } }",
             "milliseconds",
@@ -89,14 +84,11 @@ fn a_java_habit_is_explained() {
         ("virtual t { if (count) ^sleep() }", "needs braces"),
         ("virtual t { if (count ^= 1) { } }", "`==`"),
         ("virtual t { jobs.put(^1) }", "only counts its items"),
-        ("virtual t { count.^incrementAndGet() }", "x += 1"),
         ("virtual t { ^wait() }", "m.wait()"),
         ("virtual t { assert (count) ^: \"why\" }", "messages"),
         ("^ReentrantLock l = new ReentrantLock();", "`lock l`"),
         ("lock l ^= new ReentrantLock()", "makes the object"),
         ("^static int x = 0", "modifiers"),
-        ("fn f(^int n) { }", "no parameters"),
-        ("fn f() { return ^1 }", "returns no value"),
     ]);
 }
 
@@ -104,6 +96,27 @@ fn a_java_habit_is_explained() {
 fn the_rules_of_the_language_page_are_enforced() {
     assert_refused(&[
         ("fn f() { g() }  fn g() { ^f() }", "recursive"),
+        (
+            "fn f() { if (g()) { return 1 } return 0 }  fn g() { ^return f() }",
+            "recursive",
+        ),
+        (
+            "fn f() { if (count) { return 1 } ^}",
+            "without returning a value",
+        ),
+        (
+            "fn f() { if (count) { ^return } return 1 }",
+            "needs a value",
+        ),
+        ("fn f(a, b) { }  virtual u { ^f(1) }", "takes 2 arguments"),
+        ("fn f(a) { int ^a = 1 }", "already has a meaning"),
+        ("virtual t { ^return 1 }", "only a method"),
+        (
+            "virtual t { if (1) { int a = 1 } assert (^a) }",
+            "not declared",
+        ),
+        ("condition c[3] on ^many", "as many locks"),
+        ("expect ^jdk99 safe", "newer than any"),
         ("const A = B  const B = ^A", "depends on itself"),
         ("lock twice  monitor ^twice", "already declared"),
         ("carriers 1  ^carriers 2", "set twice"),
@@ -117,14 +130,11 @@ fn the_rules_of_the_language_page_are_enforced() {
         ("monitor m[^1 / 0]", "division by zero"),
         ("condition c on ^mon", "is a monitor, not a lock"),
         ("condition c on ^many[2]", "out of bounds"),
-        ("rwlock r[^2]", "cannot be an array"),
-        ("virtual t { many[^count].lock() }", "shared int"),
         ("virtual t { ^many.lock() }", "is an array"),
         ("virtual t { ^guard[0].lock() }", "not an array"),
-        ("virtual t { repeat (^count) { } }", "shared int"),
         ("virtual t { sleep(^-1) }", "at least 0"),
         ("virtual t { if (guard.tryLock(^0)) { } }", "at least 1"),
-        ("^virtual t[2] { sleep(-id) }", "when `id` is 1"),
+        ("virtual t[2] { ^sleep(-id) }", "when `id` is 1"),
         ("virtual t { ^break }", "not inside a loop"),
         ("const N = 1  virtual t { ^N = 2 }", "is a constant"),
         ("const N = ^2147483648", "does not fit"),
@@ -160,7 +170,10 @@ fn a_file_saved_another_way_is_the_same_program() {
         utf16.flat_map(u16::to_le_bytes).collect(),
     ];
     for variant in variants {
-        assert_eq!(read(&variant), read(text.as_bytes()));
+        let [variant, clean] = [&variant, text.as_bytes()].map(|it| read(it).unwrap());
+        let lines = |it: &Program| Vec::from_iter(it.statements().map(|it| it.span.line));
+        assert_eq!(lines(&variant), lines(&clean));
+        assert_eq!(variant.without_source(), clean.without_source());
     }
 }
 

@@ -4,6 +4,7 @@ mod assumes;
 mod catalogue;
 mod errors;
 mod forms;
+mod java_rules;
 mod limits;
 mod reductions;
 mod schedules;

@@ -229,7 +229,7 @@ fn each_reduction_keeps_its_strength() {
         |name| [Reductions::ALL, no_outline, no_fusion, no_symmetry].map(|it| states(name, it));
     assert_eq!(
         [counts("netflix"), counts("guarded-counter")],
-        [[307, 3223, 93914, 83505], [55, 954, 1655, 954]]
+        [[307, 3223, 93914, 83505], [56, 955, 1657, 955]]
     );
 }
 

@@ -58,12 +58,12 @@ mod carriers {
     use super::*;
 
     each_changes! {
-        a_virtual_thread_is_never_preempted: Jdk25, "carriers 1  int x = 0  ‹virtual|platform› t[2] { x += 1 assert (x == 1) x -= 1 }", SAFE => FAILS;
+        a_virtual_thread_is_never_preempted: Jdk25, "carriers 1  int x = 0  ‹virtual|platform› t[2] { x.addAndGet(1) assert (x == 1) x.addAndGet(-1) }", SAFE => FAILS;
         joining_a_platform_thread_earns_a_spare: Jdk21, "carriers 1  monitor m  latch go = 1  ‹platform|virtual› b { go.await() }
             virtual a { synchronized (m) { b.join() } }  virtual c { go.countDown() }", SAFE => EXHAUSTED;
-        a_spare_is_left_over: Jdk21, "carriers 1  int x = 0  unstarted virtual t[2] { x += 1 assert (x == 1) x -= 1 }
+        a_spare_is_left_over: Jdk21, "carriers 1  int x = 0  unstarted virtual t[2] { x.addAndGet(1) assert (x == 1) x.addAndGet(-1) }
             virtual first { ‹fileIo()|sleep()› t.start() }", FAILS => SAFE;
-        spares_leave_half_the_parallelism_over: Jdk21, "carriers 4  int x = 0  unstarted virtual t[5] { x += 1 assert (x < 5) x -= 1 }
+        spares_leave_half_the_parallelism_over: Jdk21, "carriers 4  int x = 0  unstarted virtual t[5] { x.addAndGet(1) assert (x < 5) x.addAndGet(-1) }
             virtual f[‹3|2›] { fileIo() }  platform p { f.join() t.start() }", FAILS => SAFE;
         a_spare_left_over_is_not_sure: Jdk21, "carriers 1  latch go = 1  unstarted virtual b { go.countDown() }
             virtual a { fileIo() b.start() ‹native|if (1)› { go.await() } }", EXHAUSTED => SAFE;
@@ -82,9 +82,9 @@ mod carriers {
             daemon virtual a { while (true) { ping.acquire() pong.release() } }
             daemon virtual b { while (true) { pong.acquire() ping.release() } }  virtual c { }", EXHAUSTED => SAFE;
         favour_can_be_lost_only_beside_another_mounted_thread: Jdk25, "carriers ‹2|1›  semaphore s = 0  semaphore ping[2] = 1  semaphore pong[2] = 0
-            virtual woken { waker.start() s.acquire() }  unstarted virtual waker { s.release() a.start() b.start() }
-            unstarted daemon virtual a[2] { while (true) { ping[id].acquire() pong[id].release() } }
-            unstarted daemon virtual b[2] { while (true) { pong[id].acquire() ping[id].release() } }", EXHAUSTED => SAFE;
+            int done = 0  virtual woken { waker.start() s.acquire() done = 1 }  unstarted virtual waker { s.release() a.start() b.start() }
+            unstarted daemon virtual a[2] { while (done == 0) { ping[id].acquire() pong[id].release() } }
+            unstarted daemon virtual b[2] { while (done == 0) { pong[id].acquire() ping[id].release() } }", EXHAUSTED => SAFE;
         a_thread_that_a_platform_thread_wakes_is_not_favoured: Jdk25, "carriers 1  semaphore ping = 1  semaphore pong = 0
             daemon ‹platform|virtual› a { while (true) { ping.acquire() pong.release() } }
             daemon virtual b { while (true) { pong.acquire() ping.release() } }  unstarted virtual c { }  platform p { c.start() }", SAFE => EXHAUSTED;
@@ -102,10 +102,10 @@ mod verdicts {
             EXHAUSTED => "deadlock/carriers-exhausted,deadlock/lock-cycle";
         nobody_holds_a_permit: Jdk25, "semaphore s[2] = 1  lock l[2]  latch both = 2
             virtual t[2] { ‹s[id].acquire()|l[id].lock()› both.countDown() both.await() ‹s[1 - id].acquire()|l[1 - id].lock()› }", NEVER => CYCLE;
-        a_ring_beside_a_spinner_is_a_livelock: Jdk25, "virtual a { a.join() }  ‹|daemon› platform b { while (true) { } }", "livelock/lock-cycle" => CYCLE;
+        a_ring_beside_a_spinner_is_a_livelock: Jdk25, "int x = 0  virtual a { a.join() }  ‹|daemon› platform b { while (x == 0) { } }", "livelock/lock-cycle" => CYCLE;
         a_daemon_counts_for_a_ring: Jdk25, "latch go = 1  virtual a { go.await() }  daemon virtual d { ‹d.join()|› }", CYCLE => NEVER;
         daemons_go_on_after_the_rest: Jdk25, "virtual a { }  daemon virtual d { a.join() ‹assert (0)|› }", FAILS => SAFE;
-        a_sure_fault_leaves_a_stuck_set: Jdk25, "int x = 0  virtual t { while (true) { ‹if (maybe()) { assert (0) }|› } }", FAILS => SPINS;
+        a_sure_fault_leaves_a_stuck_set: Jdk25, "int x = 0  virtual t { while (x == 0) { ‹if (maybe()) { assert (0) }|› } }", FAILS => SPINS;
         nothing_is_reachable_past_a_fault: Jdk25, "lock l  virtual t { ‹l.unlock()|› assert (0) }", MISUSE => FAILS;
         wait_without_owning: Jdk21, "monitor m  virtual t { ‹if (1)|synchronized (m)› { m.wait(5) } }", MISUSE => SAFE;
         await_without_owning: Jdk21, "lock l  condition c on l  virtual t { ‹|l.lock()› c.await(5) }", MISUSE => SAFE;
@@ -159,7 +159,7 @@ mod profiles {
         naive_refuses_an_exit_from_another_carrier: Naive, "carriers ‹2|1›  monitor m  virtual t { synchronized (m) { sleep() } }", MISUSE => SAFE;
         naive_blocks_a_thread_on_itself: Naive, "monitor m  virtual t { synchronized (m) { sleep() ‹synchronized (m) { }|› } }", CYCLE => MISUSE;
         jdk_22_polls_from_a_virtual_thread: Jdk22, "carriers 1  monitor m  virtual t { ‹synchronized (m)|if (1)› { socketIo() } }", EXHAUSTED => SAFE;
-        jdk_23_adds_no_spare_for_a_file: Jdk23, "carriers 1  int x = 0  virtual t[2] { x += 1 ‹fileIo()|sleep()› assert (x == 1) x -= 1 }", SAFE => FAILS;
+        jdk_23_adds_no_spare_for_a_file: Jdk23, "carriers 1  int x = 0  virtual t[2] { x.addAndGet(1) ‹fileIo()|sleep()› assert (x == 1) x.addAndGet(-1) }", SAFE => FAILS;
         naive_records_the_carrier_after_wait: Naive, "monitor m  virtual t { synchronized (m) { ‹m.wait(5)|sleep()› } }", SAFE => MISUSE;
     }
 

@@ -76,20 +76,21 @@ pub fn verdicts(profile: Profile, text: &str) -> String {
 #[track_caller]
 pub fn changes(profile: Profile, text: &str, with: &str, without: &str) {
     assert_ne!(with, without);
-    for (side, expected) in [with, without].into_iter().enumerate() {
-        let parts = text
-            .split(['‹', '›'])
-            .enumerate()
-            .map(|(position, part)| match position % 2 {
-                0 => part,
-                _ => part
-                    .rsplit_once('|')
-                    .map(|(with, without)| [with, without][side])
-                    .unwrap(),
-            });
-        let text: String = parts.collect();
+    for (text, expected) in sides(text).into_iter().zip([with, without]) {
         assert_eq!(verdicts(profile, &text), expected, "{profile}: {text}");
     }
+}
+
+/// `text` with the first side of each `‹with|without›`, and with the second.
+pub fn sides(text: &str) -> [String; 2] {
+    [0, 1].map(|side| {
+        let parts = text.split(['‹', '›']).enumerate();
+        let chosen = parts.map(|(position, part)| match part.rsplit_once('|') {
+            Some((with, without)) if position % 2 == 1 => [with, without][side],
+            _ => part,
+        });
+        chosen.collect()
+    })
 }
 
 /// One test for each row: a name, a profile, a scenario for [`changes`], and its two verdicts.

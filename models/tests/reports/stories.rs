@@ -123,7 +123,7 @@ fn each_kind_of_failure_has_its_own_explanation() {
 #[test]
 fn a_loop_is_shown_once() {
     let report = told(
-        "int x = 0 platform t { repeat (100) { x += 1\n sleep() } assert (x == 0) }",
+        "int x = 0 platform t { repeat (100) { x.addAndGet(1)\n sleep() } assert (x == 0) }",
         Profile::Jdk25,
     );
     assert_says(
@@ -202,7 +202,10 @@ fn a_scenario_cannot_steer_the_terminal_or_the_page() {
 
 #[test]
 fn only_a_thread_that_never_unmounts_keeps_its_carrier_for_ever() {
-    let sleeper = told("virtual t { while (true) { sleep() } }", Profile::Jdk25);
+    let sleeper = told(
+        "int x = 0 virtual t { while (x == 0) { sleep() } }",
+        Profile::Jdk25,
+    );
     assert_says(
         &sleeper,
         &["runs for ever", "t waiting and running by turns"],

@@ -9,12 +9,18 @@ use std::{
 };
 
 use pinproof_models::{
-    Program, program,
+    Program,
     report::{Action, Fault, Finding, Limit, Object},
 };
 use pinproof_runtime::{Policy, thread::Readiness};
 
-use super::{circling::Circling, likeness::tells_apart, stage::Stage, world::World};
+use super::{
+    circling::Circling,
+    likeness::tells_apart,
+    rounds::Rounds,
+    stage::Stage,
+    world::{Timeouts, World},
+};
 use crate::{
     Checker, Runtime, Thread,
     checker::{
@@ -29,20 +35,23 @@ const HOPELESS_LAPS: u32 = 50;
 
 pub struct Checked {
     circling: Circling,
+    rounds: Rounds,
     /// The length of the log when something last changed.
     changed_at: AtomicUsize,
     lonely_laps: AtomicU32,
 }
 
 /// Makes the program's threads and objects, and starts it.
-pub fn set_up(program: &Arc<Program>, policy: Policy, no_timeouts: bool, runtime: &Runtime) {
+pub fn set_up(program: &Arc<Program>, policy: Policy, timeouts: Timeouts, runtime: &Runtime) {
+    let policy = program.adapt(policy);
     let stage = Checked {
         circling: Circling::new(program.pool(), policy),
+        rounds: Rounds::new(program.threads.len()),
         changed_at: AtomicUsize::new(0),
         lonely_laps: AtomicU32::new(0),
     };
-    let world = World::new(program.clone(), stage, no_timeouts, runtime);
-    for declared in program.threads.declarations() {
+    let world = World::new(program.clone(), stage, policy, timeouts, runtime);
+    for (position, declared) in program.threads.declarations().iter().enumerate() {
         let threads = &world.threads[declared.numbers.clone()];
         for thread in threads {
             with(|it| {
@@ -50,7 +59,7 @@ pub fn set_up(program: &Arc<Program>, policy: Policy, no_timeouts: bool, runtime
                 it.log.known(id).daemon = declared.spec.daemon;
             });
         }
-        if !tells_apart(program, declared) {
+        if !tells_apart(program, position) {
             crate::interchangeable(threads);
         }
     }
@@ -59,19 +68,14 @@ pub fn set_up(program: &Arc<Program>, policy: Policy, no_timeouts: bool, runtime
 
 /// The objects that hold a number, as a finding lists them.
 pub fn with_objects(program: &Program, finding: Finding) -> Finding {
-    fn of<T>(table: &program::Table<T>, initial: fn(&T) -> i64) -> impl Iterator<Item = Object> {
-        table
-            .iter()
-            .enumerate()
-            .map(move |(number, (declared, _))| Object {
-                name: table.name(number),
-                initial: initial(&declared.spec),
-            })
-    }
-    let objects = (of(&program.ints, |&it| it.into()))
-        .chain(of(&program.semaphores, |it| it.permits.into()))
-        .chain(of(&program.latches, |&it| it.into()))
-        .chain(of(&program.queues, |_| 0));
+    let objects = program
+        .objects
+        .iter()
+        .enumerate()
+        .filter_map(|(number, (declared, _))| {
+            let (initial, name) = (declared.spec.initial()?, program.objects.name(number));
+            Some(Object { name, initial })
+        });
     Finding {
         objects: objects.collect(),
         ..finding
@@ -112,32 +116,52 @@ impl Stage for Checked {
         with(|it| it.log.len())
     }
 
-    fn end_lap(&self, _: usize, start: usize, idle: bool) {
+    fn serves(&self, _: usize) {
+        let me = Thread::current_id().get();
+        with(|it| it.log.known(me).serves = true);
+    }
+
+    fn end_lap(&self, _: usize, start: usize, idle: bool, serves: bool) {
         let me = Thread::current_id().get();
         if with(|it| it.log.known(me).last_entry.is_none_or(|last| last < start)) {
             step::tell(None, || Action::Spin.into());
         }
-        if !idle || with(|it| it.steering.is_some()) {
+        if with(|it| it.steering.is_some()) {
             step::step();
             return;
         }
-        if self
-            .circling
-            .all_is_still(me, start, self.changed_at.load(Relaxed))
+        let may_go_on = serves || with(|it| it.log.known(me).daemon);
+        let all_ended = with(|it| it.log.all_ended());
+        // The test reads the whole trace, so it is spared while all may be going round.
+        let is_in_doubt = !all_ended
+            || self.rounds.are_in_doubt()
+            || self.lonely_laps.load(Relaxed) > HOPELESS_LAPS / 2;
+        if idle
+            && may_go_on
+            && is_in_doubt
+            && self
+                .circling
+                .all_is_still(me, start, self.changed_at.load(Relaxed))
         {
             step::abort(Ending::Still);
         }
         // Only if nobody else moved is the next lap sure to be the same, and so safe to put off.
-        let lonely = with(|it| it.log.is_alone_since(me, start));
-        with(|it| it.log.known(me).repeats_from = lonely.then_some(start));
-        if !lonely {
+        let lonely = idle && with(|it| it.log.is_alone_since(me, start));
+        if idle {
+            with(|it| it.log.known(me).repeats_from = lonely.then_some(start));
+        }
+        if idle && !lonely {
             self.lonely_laps.store(0, Relaxed);
-            step::step();
-        } else if self.lonely_laps.fetch_add(1, Relaxed) < HOPELESS_LAPS {
-            step::give_way();
-        } else {
+        }
+        let is_hopeless = lonely && self.lonely_laps.fetch_add(1, Relaxed) >= HOPELESS_LAPS;
+        if is_hopeless || (all_ended && self.rounds.are_enough(me, serves)) {
             let max = with(|it| it.settings.max_steps);
             step::abort(Ending::Limit(Limit::Steps { max }));
+        } else if lonely || all_ended || (may_go_on && self.rounds.has_had_its_share(me)) {
+            // A thread that goes on for ever must not keep the checker from the others.
+            step::give_way();
+        } else {
+            step::step();
         }
     }
 

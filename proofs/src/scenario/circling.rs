@@ -1,17 +1,23 @@
-//! Tells when only daemons still move, and will go round the same laps for ever.
+//! Tells when only daemons and service loops still move, and will go round the same laps for ever.
 //!
 //! Such an execution never falls still, yet it is over: all the other threads have ended, or they
 //! hang behind a process that looks alive. The test never takes a live execution for one. Since the
 //! last thing that could matter to anyone, each thread that can move has made a whole lap that
 //! changed nothing and had no choice in it, so each later lap is the same.
 
-use std::{collections::BTreeMap, sync};
+use std::{
+    collections::BTreeMap,
+    sync::{
+        self,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use pinproof_models::report::{self, Action, CarrierEffect, Outcome, Step, Wait};
 use pinproof_runtime::{
     Policy,
     platform::Mutex,
-    policy::{PoolSize, SocketPoller},
+    policy::{MonitorOwner, PoolSize, SocketPoller},
 };
 
 use crate::checker::{
@@ -19,11 +25,17 @@ use crate::checker::{
     state::State,
 };
 
+/// Each test reads the whole log. All together read it no more than this many times, so that a long
+/// execution costs no more for each step than a short one.
+const MOST_READINGS: usize = 32;
+
 pub struct Circling {
     pool: PoolSize,
     policy: Policy,
     /// Where each daemon's latest idle lap began in the log.
     laps: sync::Mutex<BTreeMap<u64, usize>>,
+    /// How many entries the tests have read.
+    read: AtomicUsize,
 }
 
 /// A daemon that gives up its carrier in each lap.
@@ -62,6 +74,7 @@ impl Circling {
             pool,
             policy,
             laps: sync::Mutex::default(),
+            read: AtomicUsize::new(0),
         }
     }
 
@@ -69,27 +82,29 @@ impl Circling {
     /// since `changed_at`.
     pub fn all_is_still(&self, thread: u64, start: usize, changed_at: usize) -> bool {
         with(|it| {
-            if !it.log.known(thread).daemon || it.ending.is_some() {
+            if it.ending.is_some() {
                 return false;
             }
             self.laps.with(|laps| {
                 laps.insert(thread, start);
                 start >= changed_at
                     && it.log.only_daemons_since(start)
+                    && self.read.load(Relaxed) < MOST_READINGS * it.log.len()
                     && self.judge(it, laps, changed_at)
             })
         })
     }
 
     fn judge(&self, it: &mut Execution, laps: &BTreeMap<u64, usize>, changed_at: usize) -> bool {
+        self.read.fetch_add(it.log.len(), Relaxed);
         let names = it.log.names();
         let (started, trace) = (it.log.cast(&names, true), it.log.steps(0, &names));
-        let is_daemon = |name: &str| started.iter().any(|it| it.daemon && it.name == name);
+        let is_daemon = |name: &str| names.id(name).is_some_and(|id| it.log.need_not_end(id));
         let last_news = trace
             .iter()
             .rposition(|step| !is_daemon(&step.thread) || could_matter(step));
         let quiet_from = last_news.map_or(0, |at| at + 1).max(changed_at);
-        if !it.log.all_ended() && could_contend(&trace[quiet_from..]) {
+        if could_contend(&trace[quiet_from..]) {
             return false;
         }
 
@@ -111,6 +126,13 @@ impl Circling {
                     let lap = || trace[start..].iter().filter(own);
                     let leaves = |step: &&Step| step.effect == Some(CarrierEffect::Unmounted);
                     if lap().any(|step| leaves(&step)) {
+                        // It may come back on another carrier, and then not own its monitor.
+                        if self.policy.monitor_owner == MonitorOwner::Carrier
+                            && lap().any(|step| matches!(step.action, Action::Exit { .. }))
+                            && !self.policy.monitors_pin
+                        {
+                            return false;
+                        }
                         sharers.push(Sharer {
                             id,
                             only_yields: lap().filter(leaves).all(|it| it.action == Action::Yield),

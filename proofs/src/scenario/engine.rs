@@ -7,10 +7,11 @@ use std::{
 
 use pinproof_models::{
     Program,
-    report::{CheckResult, Coverage, Engine, Finding, Limit, Profile, Step},
+    program::LONG_TIMEOUT,
+    report::{CheckResult, Coverage, Engine, Finding, Limit, Outcome, Profile, Step, Verdict},
 };
 
-use super::{checked, conform};
+use super::{checked, conform, world::Timeouts};
 use crate::{
     Check, Search,
     checker::tasks::{LOOM_THREADS, SHUTTLE_THREADS},
@@ -26,6 +27,9 @@ const BOUNDS: [Option<usize>; 5] = [Some(0), Some(1), Some(2), Some(3), None];
 /// loom's pass with one preemption may take this many times the budget that is left, since a search
 /// with none meets no race.
 const FIRST_PREEMPTION_OVERDRAFT: u64 = 3;
+
+/// The search for a stall gets the budget divided by this.
+const STALL_SHARE: u64 = 4;
 
 /// How a scenario is checked on the runtime.
 #[derive(Clone, Debug)]
@@ -60,7 +64,8 @@ impl Default for Options {
 
 pub(super) fn configure(program: &Program, profile: Profile) -> Check {
     let pool = program.pool();
-    (Check::new(profile.policy()).carriers(pool.parallelism())).max_pool(pool.max_pool())
+    (Check::new(program.adapt(profile.policy())).carriers(pool.parallelism()))
+        .max_pool(pool.max_pool())
 }
 
 /// Runs `program` on the runtime under loom, or else under shuttle. The verdict is never `safe`.
@@ -70,13 +75,22 @@ pub fn check(
     engine: Engine,
     options: &Options,
 ) -> CheckResult {
-    let (coverage, findings) = match too_many_threads(program, engine) {
+    let (coverage, mut findings) = match too_many_threads(program, engine) {
         Some(limit) => (
             limited(Coverage::default(), Some(limit), engine),
             Vec::new(),
         ),
-        None => Searcher::new(program, profile, options).search(engine),
+        None => Searcher::new(
+            program,
+            profile,
+            options,
+            Timeouts::unless(options.no_timeouts),
+        )
+        .search(engine),
     };
+    if (findings.is_empty() || options.all) && !options.no_timeouts && coverage.explored > 0 {
+        findings.extend(stall(program, profile, engine, options));
+    }
     let findings = findings
         .into_iter()
         .map(|it| checked::with_objects(program, it));
@@ -95,6 +109,52 @@ pub fn check(
     result
 }
 
+/// Searches again while long timeouts never expire, for a schedule that stops with the carriers
+/// held. The runtime cannot tell that from a wait that is merely long, so the model judges its end.
+fn stall(
+    program: &Program,
+    profile: Profile,
+    engine: Engine,
+    options: &Options,
+) -> Option<Finding> {
+    let may_be_long = |(time, _): (&pinproof_models::program::Expr, _)| {
+        time.variables().next().is_some() || time.fixed(0) >= Some(LONG_TIMEOUT as i32)
+    };
+    let waits = program
+        .statements()
+        .filter(|it| it.action.target().is_some());
+    waits
+        .filter_map(|it| it.action.time())
+        .find(|&it| may_be_long(it))?;
+    let Searcher { check, subject, .. } = Searcher::new(program, profile, options, Timeouts::Short);
+    let passes = match engine {
+        Engine::Loom => [0, 1].map(|it| Search::Loom { bound: Some(it) }).to_vec(),
+        _ => Search::shuttle(SCHEDULES).to_vec(),
+    };
+    let budget = Budget {
+        work: Some(options.budget / STALL_SHARE / passes.len() as u64),
+        deadline: options.deadline,
+        stop: options.stop.clone(),
+        keep_traces: true,
+        ..Budget::default()
+    };
+    let check = check.all();
+    let traces = passes
+        .into_iter()
+        .flat_map(|pass| search::run(&check, pass, &subject, budget.clone()).traces);
+    let leaves_one_waiting = |trace: &Vec<Step>| {
+        let mut seen = std::collections::HashSet::new();
+        let mut last_steps = trace.iter().rev().filter(|it| seen.insert(&it.thread));
+        last_steps.any(|it| it.outcome == Some(Outcome::Queued))
+    };
+    traces.filter(leaves_one_waiting).find_map(|trace| {
+        let finding = conform::follow_on_model(program, profile, false, &trace)
+            .ok()?
+            .finding();
+        finding.ok()?.filter(|it| it.verdict == Verdict::Stall)
+    })
+}
+
 /// Some schedules of the runtime.
 #[derive(Clone, Debug, Default)]
 pub struct Sample {
@@ -108,7 +168,7 @@ pub struct Sample {
 /// So many schedules that shuttle draws, each cut off at about 500 steps.
 pub fn sample(program: &Program, profile: Profile, schedules: usize) -> Sample {
     let options = Options::default();
-    let Searcher { check, subject, .. } = Searcher::new(program, profile, &options);
+    let Searcher { check, subject, .. } = Searcher::new(program, profile, &options, Timeouts::All);
     let check = check.all().max_steps(2_000);
     let budget = Budget {
         keep_traces: true,
@@ -161,16 +221,16 @@ struct Searcher<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    fn new(program: &Program, profile: Profile, options: &'a Options) -> Self {
+    fn new(program: &Program, profile: Profile, options: &'a Options, timeouts: Timeouts) -> Self {
         let check = configure(program, profile).max_steps(MAX_STEPS);
-        let (program, no_timeouts) = (Arc::new(program.clone()), options.no_timeouts);
+        let program = Arc::new(program.clone());
         // SAFETY: the interpreter lends nothing from its stack to another thread.
         let check = unsafe { check.eager_freeze() };
         Self {
             check: if options.all { check.all() } else { check },
             subject: Arc::new(Subject {
                 setup: Box::new(move |runtime| {
-                    checked::set_up(&program, profile.policy(), no_timeouts, runtime)
+                    checked::set_up(&program, profile.policy(), timeouts, runtime)
                 }),
                 steer: None,
             }),

@@ -1,15 +1,12 @@
 //! The statements that read and write shared ints.
 
 use pinproof_models::{
-    program::{self, Expr, Ref},
+    program::{Expr, Ref},
     report::{Action, Fault, Outcome, Reading},
 };
 use pinproof_runtime::platform::Mutex;
 
-use super::{
-    interpreter::{Interpreter, array_name},
-    stage::Stage,
-};
+use super::{interpreter::Interpreter, stage::Stage};
 use crate::trace::Told;
 
 /// A step that tested something.
@@ -31,52 +28,21 @@ fn leaving(told: impl Into<Told>, value: i32) -> Told {
     }
 }
 
-/// Why a step on the ints did not happen.
-enum Refusal<'a> {
-    Fault(program::Fault, &'a Expr),
-    /// The int with this number cannot store the value under a checker.
-    Range(usize),
-}
-
 impl<S: Stage> Interpreter<'_, S> {
     /// One step, in which nobody else touches any int.
-    fn step<'e, R>(&self, step: impl FnOnce(&mut [i32]) -> Result<R, Refusal<'e>>) -> R {
+    fn step<R>(&self, step: impl FnOnce(&mut [i32]) -> Result<R, Fault>) -> R {
         self.world.stage.approach();
-        match self.world.ints.with(|ints| step(ints)) {
-            Ok(result) => result,
-            Err(Refusal::Fault(fault, expression)) => {
-                self.meet(fault, self.array_in(expression, fault).unwrap_or(""))
-            }
-            Err(Refusal::Range(int)) => self.world.stage.out_of_range(self.name(int), self.line),
-        }
-    }
-
-    fn evaluate<'e>(&self, expression: &'e Expr, ints: &[i32]) -> Result<i32, Refusal<'e>> {
-        let value = expression.evaluate(self.id, &mut |int| ints[int]);
-        value.map_err(|fault| Refusal::Fault(fault, expression))
-    }
-
-    /// The array whose index gives `fault`.
-    fn array_in(&self, expression: &Expr, fault: program::Fault) -> Option<&str> {
-        match expression {
-            Expr::Number(_) | Expr::Id => None,
-            Expr::Int(int) => (int.resolve(self.id) == Err(fault))
-                .then(|| array_name(&self.world.program.ints, int)),
-            Expr::Unary(_, operand) => self.array_in(operand, fault),
-            Expr::Binary(_, left, right) => {
-                (self.array_in(left, fault)).or_else(|| self.array_in(right, fault))
-            }
-        }
+        self.or_fail(self.world.ints.with(|ints| step(ints)))
     }
 
     fn name(&self, int: usize) -> String {
-        self.world.program.ints.name(int)
+        self.world.program.objects.name(int)
     }
 
     /// The ints that `expression` reads, each once.
     fn readings(&self, expression: &Expr, ints: &[i32]) -> Vec<Reading> {
         let mut reads = Vec::new();
-        let _ = expression.evaluate(self.id, &mut |int| {
+        let _ = self.evaluate(expression, &mut |int| {
             let (object, value) = (self.name(int), ints[int].into());
             if reads.iter().all(|it: &Reading| it.object != object) {
                 reads.push(Reading { object, value });
@@ -89,12 +55,10 @@ impl<S: Stage> Interpreter<'_, S> {
     /// Evaluates `expression`, in a step that `tell` describes if it reads an int.
     fn read(&self, expression: &Expr, tell: impl FnOnce(Vec<Reading>, i32) -> Told) -> i32 {
         if !expression.reads_ints() {
-            return expression
-                .evaluate_fixed(self.id)
-                .unwrap_or_else(|fault| self.meet(fault, ""));
+            return self.or_fail(self.private(expression));
         }
         self.step(|ints| {
-            let value = self.evaluate(expression, ints)?;
+            let value = self.evaluate(expression, &mut |int| ints[int])?;
             self.world
                 .stage
                 .tell(|| tell(self.readings(expression, ints), value));
@@ -120,37 +84,44 @@ impl<S: Stage> Interpreter<'_, S> {
     }
 
     /// One step that gives an int the value that `change` returns, and is told as it says.
-    fn write<'e, T: FnOnce(String) -> Told>(
+    fn write<T: FnOnce(String) -> Told>(
         &mut self,
-        int: &Ref,
-        change: impl FnOnce(&Self, &[i32], i32) -> Result<(i32, T), Refusal<'e>>,
-    ) {
-        let int = self.resolve(&self.world.program.ints, int);
-        let changed = self.step(|ints| {
-            let (value, tell) = change(self, ints, ints[int])?;
+        int: usize,
+        change: impl FnOnce(&Self, &[i32]) -> Result<(i32, T), Fault>,
+    ) -> i32 {
+        let written = self.step(|ints| {
+            let (value, tell) = change(self, ints)?;
             if S::LIMITS_INTS && i8::try_from(value).is_err() {
-                return Err(Refusal::Range(int));
+                return Ok(None);
             }
             self.world
                 .stage
                 .tell(|| leaving(tell(self.name(int)), value));
-            Ok(std::mem::replace(&mut ints[int], value) != value)
+            Ok(Some((std::mem::replace(&mut ints[int], value), value)))
         });
-        if changed {
+        let (old, new) =
+            written.unwrap_or_else(|| self.world.stage.out_of_range(self.name(int), self.line));
+        if old != new {
             self.changed();
         }
+        new
+    }
+
+    pub fn load(&self, value: &Expr) -> i32 {
+        self.read(value, |reads, _| Action::Read { reads }.into())
     }
 
     pub fn assign(&mut self, int: &Ref, value: &Expr) {
-        let value = self.read(value, |reads, _| Action::Read { reads }.into());
-        self.write(int, |_, _, _| {
+        let (int, value) = (self.resolve(int), self.load(value));
+        self.write(int, |_, _| {
             Ok((value, |object| Action::Write { object }.into()))
         });
     }
 
-    pub fn add(&mut self, int: &Ref, amount: &Expr) {
-        self.write(int, |me, ints, old| {
-            let amount = me.evaluate(amount, ints)?;
+    pub fn add(&mut self, int: &Ref, amount: &Expr) -> i32 {
+        let int = self.resolve(int);
+        self.write(int, |me, ints| {
+            let amount = me.evaluate(amount, &mut |it| ints[it])?;
             let tell = move |object| {
                 Action::Add {
                     object,
@@ -158,14 +129,15 @@ impl<S: Stage> Interpreter<'_, S> {
                 }
                 .into()
             };
-            Ok((old.wrapping_add(amount), tell))
-        });
+            Ok((ints[int].wrapping_add(amount), tell))
+        })
     }
 
     pub fn compare_and_set(&mut self, int: &Ref, expected: &Expr, new: &Expr) -> bool {
-        let mut succeeded = false;
-        self.write(int, |me, ints, old| {
-            let (expected, new) = (me.evaluate(expected, ints)?, me.evaluate(new, ints)?);
+        let (int, mut succeeded) = (self.resolve(int), false);
+        self.write(int, |me, ints| {
+            let expected = me.evaluate(expected, &mut |it| ints[it])?;
+            let (new, old) = (me.evaluate(new, &mut |it| ints[it])?, ints[int]);
             succeeded = old == expected;
             let tell = move |object| {
                 let action = Action::CompareAndSet {

@@ -11,6 +11,7 @@ mod likeness;
 mod live;
 mod outcome;
 mod replay;
+mod rounds;
 mod stage;
 mod statements;
 mod watchdog;
@@ -18,6 +19,6 @@ mod world;
 
 pub use conform::follow_on_model;
 pub use engine::{Options, Sample, check, sample};
-pub use live::{MAX_PLATFORM_THREADS, MAX_THREADS, run};
+pub use live::{MAX_PLATFORM_THREADS, MAX_THREADS, run, run_for};
 pub use outcome::{Ending, Lifetime, Pin, Run, Waiting};
 pub use replay::{confirm, replay};

@@ -9,7 +9,7 @@ use pinproof_models::report::{Fault, PinReason};
 pub struct Run {
     /// How it ended.
     pub ending: Ending,
-    /// When the last thread that is not a daemon ended, or the failure was seen.
+    /// When the last thread ended that must end, or else when the run did.
     pub elapsed: Duration,
     /// The blocks that kept their carrier for 20 ms or more, in the order in which they ended.
     pub pins: Vec<Pin>,
@@ -20,8 +20,12 @@ pub struct Run {
 /// How a run ended.
 #[derive(Clone, Debug)]
 pub enum Ending {
-    /// Every thread that is not a daemon ended.
+    /// Every thread ended, was an idle daemon, or kept going round a service loop.
     Finished,
+    /// The time allowed ran out first. This is the dump.
+    TimedOut(Vec<Waiting>),
+    /// Every carrier was held for about a second by waits for a long timeout. This is the dump.
+    Stall(Vec<Waiting>),
     /// Nothing happened for 2.5 s after the last sleep or timeout was due. This is the dump.
     Hang(Vec<Waiting>),
     /// A thread failed.

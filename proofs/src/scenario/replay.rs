@@ -13,7 +13,7 @@ use pinproof_models::{
 };
 use pinproof_runtime::platform::Mutex;
 
-use super::{checked, conform::is_silent, engine};
+use super::{checked, conform::is_silent, engine, world::Timeouts};
 use crate::{
     Search,
     checker::{
@@ -76,8 +76,8 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     if let Some(limit) = engine::too_many_threads(program, Engine::Shuttle) {
         return Driven::CutShort(limit);
     }
-    let only_steps =
-        finding.verdict == Verdict::Livelock || finding.cause == Some(Cause::WakeUpLost);
+    let only_steps = matches!(finding.verdict, Verdict::Livelock | Verdict::Stall)
+        || finding.cause == Some(Cause::WakeUpLost);
     let followed = Arc::new(sync::Mutex::new(Err(Mismatch::whole(
         "the runtime failed before the first step",
     ))));
@@ -91,7 +91,7 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     let subject = Arc::new(Subject {
         setup: Box::new(move |runtime| {
             with(|it| it.steering = Some(Steering::default()));
-            checked::set_up(&shared, policy, no_timeouts, runtime);
+            checked::set_up(&shared, policy, Timeouts::unless(no_timeouts), runtime);
         }),
         steer: Some(Box::new(move || {
             let fits = follow(&trace);
@@ -174,7 +174,11 @@ fn take(step: &Step) -> Result<(), String> {
     let first = |threads: &[String]| with(|it| it.log.thread_named(threads.first()?));
     let (successor, notified) = (first(&step.woke), first(&step.notified));
     steer(|it| (it.successor, it.notified) = (successor, notified))?;
-    steer(|it| it.maybe = step.outcome == Some(Outcome::Succeeded))?;
+    let choice = match step.action {
+        Action::Init { .. } => step.effect == Some(CarrierEffect::Unmounted),
+        _ => step.outcome == Some(Outcome::Succeeded),
+    };
+    steer(|it| it.maybe = choice)?;
     for _ in 0..SILENT_STEPS {
         if step.action == Action::Timeout || !steer(|it| it.gated.contains_key(&thread))? {
             ring(thread)?;

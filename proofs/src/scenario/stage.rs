@@ -25,6 +25,10 @@ pub trait Stage: Send + Sync + Sized + 'static {
     fn tell(&self, _told: impl FnOnce() -> Told) {}
     /// It has changed something that another thread, or its own next lap, could notice.
     fn changed(&self);
+    /// It has come to a service loop.
+    fn serves(&self, thread: usize);
+    /// It is about to sleep this long.
+    fn sleeps(&self, _thread: usize, _time: Duration) {}
     /// It is about to wait for at most this long.
     fn waits(&self, _thread: usize, _timeout: Duration) {}
     /// Returns once all the threads that start by themselves have.
@@ -33,8 +37,9 @@ pub trait Stage: Send + Sync + Sized + 'static {
     /// It has made a call, or been round a `repeat`, which can be all that it does for a long time.
     fn repeated(&self);
     fn begin_lap(&self, thread: usize) -> Self::Lap;
-    /// The lap was `idle` if it changed nothing, so that the next may be just the same.
-    fn end_lap(&self, thread: usize, lap: Self::Lap, idle: bool);
+    /// The lap was `idle` if it changed nothing, so that the next may be just the same. It
+    /// `serves` if its loop is a service loop.
+    fn end_lap(&self, thread: usize, lap: Self::Lap, idle: bool, serves: bool);
 
     fn maybe(&self) -> bool;
     fn socket_io(&self);

@@ -5,261 +5,251 @@
 use std::time::Duration;
 
 use pinproof_models::{
-    program::{Action, Attempt, Condition, Millis, Ref},
+    program::{Action, Method, Ref},
     report::{self, Fault},
 };
-use pinproof_runtime::{Misuse, event::Label, thread::Thread};
-
-use super::{
-    interpreter::{Hold, Interpreter, array_name},
-    ints::verdict,
-    stage::Stage,
+use pinproof_runtime::{
+    Misuse,
+    event::Label,
+    policy::{Blocking, Frames, Operation},
+    thread::Thread,
 };
 
-/// How long `sleep()`, `socketIo()` and `fileIo()` take in real time.
+use super::{
+    interpreter::{Hold, Interpreter},
+    ints::verdict,
+    stage::Stage,
+    world::Shared,
+};
+
+/// How long `sleep()` and each kind of I/O take in real time.
 pub const MOMENT: Duration = Duration::from_millis(1);
 
-/// Resolves a reference into the program's table of one kind, and gives its number and object.
-macro_rules! find {
-    ($thread:expr, $kind:ident, $reference:expr) => {{
-        let world = $thread.world;
-        let number = $thread.resolve(&world.program.$kind, $reference);
-        (number, &world.$kind[number])
-    }};
+/// How long a call may wait.
+#[derive(Clone, Copy)]
+enum Time {
+    NotGiven,
+    AtMost(Duration),
+    /// It was given, but is 0 or may not expire.
+    Unlimited,
 }
 
 impl<S: Stage> Interpreter<'_, S> {
-    /// Runs a statement that has no block and does not jump.
-    pub fn operate(&mut self, action: &Action) {
-        match action {
-            Action::Wait(monitor, millis) => self.wait(monitor, millis.as_ref()),
-            Action::Notify(monitor) | Action::NotifyAll(monitor) => {
-                let (number, monitor) = find!(self, monitors, monitor);
-                let notified = match action {
-                    Action::Notify(_) => monitor.object.notify(),
-                    _ => monitor.object.notify_all(),
+    /// Runs an [`Action::Invoke`], and gives its result if it has one.
+    pub fn invoke(&mut self, action: &Action) -> i32 {
+        let Action::Invoke {
+            method,
+            receiver,
+            arguments,
+            ..
+        } = action
+        else {
+            unreachable!("only a call of the library comes here")
+        };
+        let Some(receiver) = receiver else {
+            return self.without_receiver(*method, action).into();
+        };
+        match method {
+            Method::Start | Method::Join => self.on_threads(*method, receiver),
+            Method::AddAndGet => return self.add(receiver, &arguments[0]),
+            Method::CompareAndSet => {
+                return self
+                    .compare_and_set(receiver, &arguments[0], &arguments[1])
+                    .into();
+            }
+            _ => {
+                let number = self.resolve(receiver);
+                let time = match self.duration(action).map(|it| self.timeout(it)) {
+                    None => Time::NotGiven,
+                    Some(timeout) => timeout.map_or(Time::Unlimited, Time::AtMost),
                 };
-                self.as_owner(notified, Hold::Monitor(number), monitor.object.label());
-                self.changed();
+                return self.on_object(*method, number, time).into();
             }
-            Action::Lock(lock) => {
-                let (number, lock) = find!(self, locks, lock);
-                lock.object.lock();
-                self.gain(Hold::Lock(number));
-            }
-            Action::Unlock(lock) => {
-                let (number, lock) = find!(self, locks, lock);
-                self.lose(Hold::Lock(number));
-                self.as_owner(
-                    lock.object.unlock(),
-                    Hold::Lock(number),
-                    lock.object.label(),
-                );
-            }
-            Action::Await(condition, millis) => self.await_signal(condition, millis.as_ref()),
-            Action::Signal(condition) | Action::SignalAll(condition) => {
-                let (number, condition) = find!(self, conditions, condition);
-                let signalled = match action {
-                    Action::Signal(_) => condition.signal(),
-                    _ => condition.signal_all(),
-                };
-                let (hold, lock) = self.lock_of(number);
-                self.as_owner(signalled, hold, &lock);
-                self.changed();
-            }
-            Action::ReadLock(lock) => {
-                let (number, lock) = find!(self, rwlocks, lock);
-                lock.read_lock();
-                self.gain(Hold::Read(number));
-            }
-            Action::WriteLock(lock) => {
-                let (number, lock) = find!(self, rwlocks, lock);
-                lock.write_lock();
-                self.gain(Hold::Write(number));
-            }
-            Action::ReadUnlock(lock) => {
-                let (number, lock) = find!(self, rwlocks, lock);
-                self.lose(Hold::Read(number));
-                self.as_owner(lock.read_unlock(), Hold::Read(number), lock.label());
-            }
-            Action::WriteUnlock(lock) => {
-                let (number, lock) = find!(self, rwlocks, lock);
-                self.lose(Hold::Write(number));
-                self.as_owner(lock.write_unlock(), Hold::Write(number), lock.label());
-            }
-            Action::Acquire(semaphore) => {
-                self.changes_with(find!(self, semaphores, semaphore).1.acquire())
-            }
-            Action::Release(semaphore) => {
-                find!(self, semaphores, semaphore).1.release();
-                self.changed();
-            }
-            Action::AwaitLatch(latch) => drop(find!(self, latches, latch).1.wait()),
-            Action::CountDown(latch) => {
-                find!(self, latches, latch).1.count_down();
-                self.changed();
-            }
-            Action::Put(queue) => self.changes_with(find!(self, queues, queue).1.put(())),
-            Action::Take(queue) => self.changes_with(find!(self, queues, queue).1.take()),
-            Action::Start(threads) => self.threads(threads).for_each(|number| self.start(number)),
-            Action::Join(threads) => {
-                for number in self.threads(threads) {
-                    let _ = self.world.threads[number].join();
-                }
-            }
-            Action::Sleep(millis) => match millis.as_ref().map_or(MOMENT, |it| self.duration(it)) {
-                Duration::ZERO => Thread::<S::P>::yield_now(),
-                duration => {
-                    self.world.stage.waits(self.number, duration);
-                    let _ = Thread::<S::P>::sleep(duration);
-                }
-            },
-            Action::SocketIo => self.world.stage.socket_io(),
-            Action::FileIo => Thread::<S::P>::file_io(|| self.world.stage.file_io()),
-            Action::Yield => Thread::<S::P>::yield_now(),
-            Action::Assign(int, value) => self.assign(int, value),
-            Action::Add(int, amount) => self.add(int, amount),
-            Action::Assert(test) => self.assert(test),
-            _ => unreachable!("`statement` runs blocks and jumps itself"),
         }
+        0
     }
 
-    pub fn test(&mut self, condition: &Condition) -> bool {
-        match condition {
-            Condition::Value(test) => self.holds_true(test),
-            Condition::Attempt { attempt, negated } => self.attempt(attempt) != *negated,
-        }
-    }
-
-    fn attempt(&mut self, attempt: &Attempt) -> bool {
-        let timeout = |millis: &Option<Millis>| millis.as_ref().map(|it| self.timeout(Some(it)));
-        let succeeded = match attempt {
-            Attempt::TryLock(lock, millis) => {
-                let (number, lock) = find!(self, locks, lock);
-                let locked = match timeout(millis) {
-                    None => lock.object.try_lock(),
-                    Some(Some(timeout)) => lock.object.try_lock_for(timeout) == Ok(true),
-                    Some(None) => lock.object.lock_interruptibly().is_ok(),
+    /// Gives whether the call succeeded.
+    fn on_object(&mut self, method: Method, number: usize, time: Time) -> bool {
+        use {Method as M, Time::*};
+        let world = self.world;
+        let (succeeded, changes) = match &world.objects[number] {
+            Shared::Monitor(monitor) => {
+                let (monitor, hold) = (&monitor.object, Hold::Monitor(number));
+                match (method, time) {
+                    (M::Notify, _) => self.as_owner(monitor.notify(), hold, monitor.label()),
+                    (M::NotifyAll, _) => self.as_owner(monitor.notify_all(), hold, monitor.label()),
+                    (_, AtMost(time)) => {
+                        self.outside(hold, monitor.label(), || monitor.wait_for(time).map(drop))
+                    }
+                    _ => self.outside(hold, monitor.label(), || monitor.wait().map(drop)),
+                }
+                (true, method != M::Wait)
+            }
+            Shared::Lock(lock) => {
+                let (lock, hold) = (&lock.object, Hold::Lock(number));
+                if method == M::Unlock {
+                    self.lose(hold);
+                    self.as_owner(lock.unlock(), hold, lock.label());
+                    return true;
+                }
+                let locked = match (method, time) {
+                    (M::TryLock, NotGiven) => lock.try_lock(),
+                    (_, AtMost(time)) => lock.try_lock_for(time) == Ok(true),
+                    _ => {
+                        lock.lock();
+                        true
+                    }
                 };
                 if locked {
-                    self.gain(Hold::Lock(number));
+                    self.gain(hold);
                 }
-                return locked;
+                (locked, false)
             }
-            Attempt::TryAcquire(semaphore, millis) => {
-                match (find!(self, semaphores, semaphore).1, timeout(millis)) {
-                    (semaphore, None) => semaphore.try_acquire(),
-                    (semaphore, Some(Some(timeout))) => {
-                        semaphore.try_acquire_for(timeout) == Ok(true)
+            Shared::Condition(condition) => {
+                let hold = Hold::Lock(world.program.lock_of(number).expect("it is a condition"));
+                let lock = world.watched(hold).expect("it is a lock").1;
+                match (method, time) {
+                    (M::Signal, _) => self.as_owner(condition.signal(), hold, lock),
+                    (M::SignalAll, _) => self.as_owner(condition.signal_all(), hold, lock),
+                    (_, AtMost(time)) => {
+                        return self.outside(hold, lock, || condition.wait_for(time)) == Ok(true);
                     }
-                    (semaphore, Some(None)) => semaphore.acquire().is_ok(),
+                    _ => self.outside(hold, lock, || condition.wait().map(drop)),
                 }
+                (true, method != M::Await)
             }
-            Attempt::Offer(queue, millis) => {
-                match (find!(self, queues, queue).1, timeout(millis)) {
-                    (queue, None) => queue.offer(()).is_ok(),
-                    (queue, Some(Some(timeout))) => queue.offer_for((), timeout).is_ok(),
-                    (queue, Some(None)) => queue.put(()).is_ok(),
+            Shared::RwLock(lock) => {
+                let (read, write) = (Hold::Read(number), Hold::Write(number));
+                match method {
+                    M::ReadLock => lock.read_lock(),
+                    M::WriteLock => lock.write_lock(),
+                    M::ReadUnlock => self.as_owner(lock.read_unlock(), read, lock.label()),
+                    _ => self.as_owner(lock.write_unlock(), write, lock.label()),
                 }
+                match method {
+                    M::ReadLock => self.gain(read),
+                    M::WriteLock => self.gain(write),
+                    M::ReadUnlock => self.lose(read),
+                    _ => self.lose(write),
+                }
+                (true, false)
             }
-            Attempt::Poll(queue, millis) => match (find!(self, queues, queue).1, timeout(millis)) {
-                (queue, None) => queue.poll().is_some(),
-                (queue, Some(Some(timeout))) => queue.poll_for(timeout) == Ok(Some(())),
-                (queue, Some(None)) => queue.take().is_ok(),
-            },
-            Attempt::AwaitLatch(latch, millis) => {
-                return match (find!(self, latches, latch).1, self.timeout(Some(millis))) {
-                    (latch, Some(timeout)) => latch.wait_for(timeout) == Ok(true),
-                    (latch, None) => latch.wait().is_ok(),
+            Shared::Semaphore(semaphore) => {
+                let moved = match (method, time) {
+                    (M::Release, _) => {
+                        semaphore.release();
+                        true
+                    }
+                    (M::TryAcquire, NotGiven) => semaphore.try_acquire(),
+                    (_, AtMost(time)) => semaphore.try_acquire_for(time) == Ok(true),
+                    _ => semaphore.acquire().is_ok(),
                 };
+                (moved, moved)
             }
-            Attempt::CompareAndSet(int, expected, new) => {
-                return self.compare_and_set(int, expected, new);
+            Shared::Latch(latch) => match (method, time) {
+                (M::CountDown, _) => {
+                    latch.count_down();
+                    (true, true)
+                }
+                (_, AtMost(time)) => (latch.wait_for(time) == Ok(true), false),
+                _ => (latch.wait().is_ok(), false),
+            },
+            Shared::Queue(queue) => {
+                let moved = match (method, time) {
+                    (M::Offer, NotGiven) => queue.offer(()).is_ok(),
+                    (M::Offer, AtMost(time)) => queue.offer_for((), time).is_ok(),
+                    (M::Offer | M::Put, _) => queue.put(()).is_ok(),
+                    (M::Poll, NotGiven) => queue.poll().is_some(),
+                    (_, AtMost(time)) => queue.poll_for(time) == Ok(Some(())),
+                    _ => queue.take().is_ok(),
+                };
+                (moved, moved)
             }
-            Attempt::Maybe => {
-                self.world.stage.approach();
-                let holds = self.world.stage.maybe();
-                self.world
-                    .stage
-                    .tell(|| verdict(report::Action::Maybe, holds));
-                // Its next lap may go the other way.
-                self.changed();
-                return holds;
-            }
+            Shared::Int => unreachable!("`invoke` works on ints itself"),
         };
-        if succeeded {
+        if changes {
             self.changed();
         }
         succeeded
     }
 
-    fn changes_with<E>(&mut self, _: Result<(), E>) {
-        self.changed();
+    fn without_receiver(&mut self, method: Method, action: &Action) -> bool {
+        let (stage, policy) = (&self.world.stage, self.world.policy);
+        match method {
+            Method::Yield => Thread::<S::P>::yield_now(),
+            Method::SocketIo => stage.socket_io(),
+            Method::FileIo => Thread::<S::P>::file_io(|| stage.file_io()),
+            Method::Select
+                if policy.blocking(Operation::Select, Frames::default()) != Blocking::Spare =>
+            {
+                self.sleep(MOMENT);
+            }
+            Method::SystemIo | Method::Select => Thread::<S::P>::system_io(|| stage.file_io()),
+            Method::Sleep => self.sleep(self.duration(action).unwrap_or(MOMENT)),
+            _ => {
+                stage.approach();
+                let holds = stage.maybe();
+                stage.tell(|| verdict(report::Action::Maybe, holds));
+                // Its next lap may go the other way.
+                self.changed();
+                return holds;
+            }
+        }
+        true
+    }
+
+    fn sleep(&self, duration: Duration) {
+        if duration.is_zero() {
+            return Thread::<S::P>::yield_now();
+        }
+        self.world.stage.sleeps(self.number, duration);
+        let _ = Thread::<S::P>::sleep(duration);
     }
 
     /// Fails if the runtime took the thread for a stranger.
-    fn as_owner<T>(&self, result: Result<T, Misuse>, hold: Hold, label: &Label) {
-        if result.is_err() {
+    fn as_owner<T>(&self, result: Result<T, Misuse>, hold: Hold, label: &Label) -> T {
+        result.unwrap_or_else(|_| {
             let object = label.to_string();
             self.fail(match hold {
                 Hold::Monitor(_) if self.holds.contains(&hold) => Fault::WrongCarrier { object },
                 _ => Fault::NotOwner { object },
-            });
-        }
+            })
+        })
     }
 
     /// Runs a wait, during which the thread is not inside.
-    fn outside<T>(&self, hold: Hold, label: &Label, wait: impl FnOnce() -> Result<T, Misuse>) {
+    fn outside<T>(&self, hold: Hold, label: &Label, wait: impl FnOnce() -> Result<T, Misuse>) -> T {
         if self.holds.contains(&hold) {
             self.occupy(hold, false);
         }
-        self.as_owner(wait(), hold, label);
+        let result = self.as_owner(wait(), hold, label);
         self.occupy(hold, true);
+        result
     }
 
-    fn wait(&self, monitor: &Ref, millis: Option<&Millis>) {
-        let (number, monitor) = find!(self, monitors, monitor);
-        let (monitor, timeout) = (&monitor.object, self.timeout(millis));
-        self.outside(Hold::Monitor(number), monitor.label(), || match timeout {
-            Some(timeout) => monitor.wait_for(timeout).map(drop),
-            None => monitor.wait().map(drop),
-        });
-    }
-
-    fn await_signal(&self, condition: &Ref, millis: Option<&Millis>) {
-        let (number, condition) = find!(self, conditions, condition);
-        let ((hold, lock), timeout) = (self.lock_of(number), self.timeout(millis));
-        self.outside(hold, &lock, || match timeout {
-            Some(timeout) => condition.wait_for(timeout).map(drop),
-            None => condition.wait().map(drop),
-        });
-    }
-
-    fn lock_of(&self, condition: usize) -> (Hold, Label) {
-        let lock = self.world.program.conditions.locate(condition).0.spec;
-        (
-            Hold::Lock(lock),
-            self.world.locks[lock].object.label().clone(),
-        )
-    }
-
-    fn threads(&self, threads: &Ref) -> std::ops::Range<usize> {
-        self.world.stage.await_all_started();
-        let name = || array_name(&self.world.program.threads, threads);
-        threads
-            .resolve_all(self.id)
-            .unwrap_or_else(|fault| self.meet(fault, name()))
-    }
-
-    fn start(&mut self, number: usize) {
-        self.changed();
-        if self.world.start(number).is_err() {
-            let object = self.world.program.threads.name(number);
-            let action = report::Action::Start {
-                object: object.clone(),
-            };
-            self.world.stage.tell(|| action.into());
-            self.fail(Fault::SecondStart { object });
+    fn on_threads(&mut self, method: Method, named: &Ref) {
+        let world = self.world;
+        world.stage.await_all_started();
+        let declared = &world.program.threads[named];
+        let one = named
+            .index
+            .as_ref()
+            .map(|it| self.or_fail(self.private(it).and_then(|it| declared.element(it))));
+        for number in one.map_or(declared.numbers.clone(), |it| it..it + 1) {
+            if method == Method::Join {
+                let _ = world.threads[number].join();
+                continue;
+            }
+            self.changed();
+            if world.start(number).is_err() {
+                let object = world.program.threads.name(number);
+                let action = report::Action::Start {
+                    object: object.clone(),
+                };
+                world.stage.tell(|| action.into());
+                self.fail(Fault::SecondStart { object });
+            }
         }
     }
 }

@@ -74,7 +74,7 @@ impl Watchdog {
         (self.start.elapsed() + wait).as_micros() as u64
     }
 
-    fn is_circling(&self, thread: usize) -> bool {
+    pub fn is_circling(&self, thread: usize) -> bool {
         self.circled_in[thread].load(Relaxed) == self.epoch()
     }
 

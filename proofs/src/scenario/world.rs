@@ -5,9 +5,10 @@ use std::{
     sync::{Arc, atomic::AtomicUsize},
 };
 
-use pinproof_models::{Program, program::Table};
+use pinproof_models::{Program, program::Object};
 use pinproof_runtime::{
-    Misuse, Platform,
+    Misuse, Platform, Policy,
+    event::Label,
     platform::Mutex,
     runtime::Runtime,
     sync::{
@@ -17,52 +18,90 @@ use pinproof_runtime::{
     thread::Thread,
 };
 
-use super::{interpreter::Interpreter, stage::Stage};
+use super::{
+    interpreter::{Hold, Interpreter},
+    stage::Stage,
+};
 
-/// Each list is in the order of the program's table of that kind.
+/// Which timed waits can expire.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timeouts {
+    All,
+    Short,
+    /// Every timed wait is its untimed form.
+    None,
+}
+
+impl Timeouts {
+    pub const fn unless(no_timeouts: bool) -> Self {
+        if no_timeouts { Self::None } else { Self::All }
+    }
+}
+
+/// Each list is in the order of the program's table.
 pub struct World<S: Stage> {
     pub program: Arc<Program>,
     pub stage: S,
-    pub no_timeouts: bool,
-    /// Under one lock, because an expression reads all its ints in one step.
+    pub policy: Policy,
+    pub timeouts: Timeouts,
+    /// The value of each object that is an int. One lock puts their steps in the order of the trace.
     pub ints: <S::P as Platform>::Mutex<Vec<i32>>,
-    pub monitors: Vec<Watched<Monitor<S::P>>>,
-    pub locks: Vec<Watched<ReentrantLock<S::P>>>,
-    pub conditions: Vec<Condition<S::P>>,
-    pub rwlocks: Vec<ReadWriteLock<S::P>>,
-    pub semaphores: Vec<Semaphore<S::P>>,
-    pub latches: Vec<Latch<S::P>>,
-    pub queues: Vec<BlockingQueue<S::P, ()>>,
+    pub objects: Vec<Shared<S::P>>,
     pub classes: Vec<ClassInit<S::P>>,
     pub threads: Vec<Thread<S::P>>,
+}
+
+/// An object of the program, on the runtime.
+pub enum Shared<P: Platform> {
+    Int,
+    Monitor(Watched<Monitor<P>>),
+    Lock(Watched<ReentrantLock<P>>),
+    Condition(Condition<P>),
+    RwLock(ReadWriteLock<P>),
+    Semaphore(Semaphore<P>),
+    Latch(Latch<P>),
+    Queue(BlockingQueue<P, ()>),
 }
 
 /// A monitor or lock, and who is inside it by the threads' own account.
 pub struct Watched<T> {
     pub object: T,
     /// The latest to go in, as its number plus one, above a bit that says it has set out to leave.
-    pub occupant: AtomicUsize,
+    occupant: AtomicUsize,
 }
 
 fn watched<T>(object: T) -> Watched<T> {
-    Watched {
-        object,
-        occupant: AtomicUsize::new(0),
-    }
+    let occupant = AtomicUsize::new(0);
+    Watched { object, occupant }
 }
 
-fn each<T, R>(table: &Table<T>, make: impl Fn(Option<&str>, &T) -> R) -> Vec<R> {
-    let specs = table.iter().map(|(declared, _)| &declared.spec).enumerate();
-    specs
-        .map(|(number, spec)| make(Some(&table.name(number)), spec))
-        .collect()
-}
-
-fn fairness(fair: bool) -> Fairness {
-    if fair {
-        Fairness::Fair
-    } else {
-        Fairness::Barging
+fn make<P: Platform>(program: &Program, spec: Object, made: &[Shared<P>]) -> Shared<P> {
+    let name = program.objects.name(made.len());
+    let name = Some(&*name);
+    let fairness = |fair| {
+        if fair {
+            Fairness::Fair
+        } else {
+            Fairness::Barging
+        }
+    };
+    match spec {
+        Object::Int(_) => Shared::Int,
+        Object::Monitor => Shared::Monitor(watched(Monitor::with(name))),
+        Object::Lock { fair } => Shared::Lock(watched(ReentrantLock::with(name, fairness(fair)))),
+        Object::Condition { .. } => match program.lock_of(made.len()).map(|it| &made[it]) {
+            Some(Shared::Lock(lock)) => Shared::Condition(lock.object.condition(name)),
+            _ => unreachable!("a condition comes after its lock"),
+        },
+        Object::RwLock => Shared::RwLock(ReadWriteLock::with(name)),
+        Object::Semaphore { fair, permits } => {
+            Shared::Semaphore(Semaphore::with(name, fairness(fair), permits))
+        }
+        Object::Latch(count) => Shared::Latch(Latch::with(name, count)),
+        Object::Queue(room) => {
+            let room = NonZero::new(room as usize).expect("a queue has room for one");
+            Shared::Queue(BlockingQueue::with(name, room))
+        }
     }
 }
 
@@ -70,44 +109,44 @@ impl<S: Stage> World<S> {
     pub fn new(
         program: Arc<Program>,
         stage: S,
-        no_timeouts: bool,
+        policy: Policy,
+        timeouts: Timeouts,
         runtime: &Runtime<S::P>,
     ) -> Arc<Self> {
-        let locks = each(&program.locks, |name, it| {
-            watched(ReentrantLock::with(name, fairness(it.fair)))
-        });
-        let capacity = |&room: &u32| NonZero::new(room as usize).expect("a queue has room for one");
+        let specs = || program.objects.iter().map(|(it, _)| it.spec);
+        let mut objects = Vec::with_capacity(program.objects.len());
+        specs().for_each(|spec| objects.push(make(&program, spec, &objects)));
+        let thread = |number| {
+            let builder = runtime.builder().name(program.threads.name(number));
+            match program.threads.locate(number).0.spec.is_virtual {
+                true => builder.unstarted(),
+                false => builder.platform().unstarted(),
+            }
+        };
         Arc::new(Self {
-            ints: Mutex::new(program.ints.iter().map(|(it, _)| it.spec.into()).collect()),
-            monitors: each(&program.monitors, |name, ()| watched(Monitor::with(name))),
-            conditions: each(&program.conditions, |name, &lock| {
-                locks[lock].object.condition(name)
-            }),
-            locks,
-            rwlocks: each(&program.rwlocks, |name, ()| ReadWriteLock::with(name)),
-            semaphores: each(&program.semaphores, |name, it| {
-                Semaphore::with(name, fairness(it.fair), it.permits)
-            }),
-            latches: each(&program.latches, |name, &count| Latch::with(name, count)),
-            queues: each(&program.queues, |name, room| {
-                BlockingQueue::with(name, capacity(room))
-            }),
+            ints: Mutex::new(specs().map(|it| it.initial().unwrap_or(0) as i32).collect()),
+            objects,
             classes: (program.classes.iter())
                 .map(|class| ClassInit::with(Some(&class.name)))
                 .collect(),
-            threads: each(&program.threads, |name, thread| {
-                let builder = runtime.builder().name(name.unwrap_or_default());
-                if thread.is_virtual {
-                    builder
-                } else {
-                    builder.platform()
-                }
-                .unstarted()
-            }),
+            threads: (0..program.threads.len()).map(thread).collect(),
             program,
             stage,
-            no_timeouts,
+            policy,
+            timeouts,
         })
+    }
+
+    /// Who is inside the object of an exclusive `hold`, and what that is called.
+    pub fn watched(&self, hold: Hold) -> Option<(&AtomicUsize, &Label)> {
+        let (Hold::Monitor(number) | Hold::Lock(number)) = hold else {
+            return None;
+        };
+        match &self.objects[number] {
+            Shared::Monitor(it) => Some((&it.occupant, it.object.label())),
+            Shared::Lock(it) => Some((&it.occupant, it.object.label())),
+            _ => None,
+        }
     }
 
     /// Starts every thread that does not wait for a `start()`.

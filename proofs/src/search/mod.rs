@@ -298,7 +298,7 @@ impl Pass {
     fn judge(&mut self, execution: Execution) -> ControlFlow<()> {
         let (log, seen) = (execution.log, &mut self.seen);
         let is_rust = self.settings.loops.is_some();
-        let hangs = execution.ending == Some(Ending::Still) && !log.all_ended();
+        let hangs = execution.ending == Some(Ending::Still) && log.hangs();
         let finding = match execution.ending.expect("teardown has a reason") {
             Ending::OutOfCoins => {
                 self.out_of_coins = true;
@@ -318,8 +318,8 @@ impl Pass {
             Ending::Limit(limit) => {
                 let endless = matches!(limit, Limit::Steps { .. });
                 seen.cut_off += u64::from(endless);
-                // Daemons are meant to go on for ever.
-                if !(endless && log.all_ended()) {
+                // Daemons and service loops are meant to go on for ever.
+                if !(endless && log.is_concluded) {
                     seen.limit.get_or_insert(limit);
                 }
                 None

@@ -1,6 +1,8 @@
 //! Turns a log into the steps and findings that every engine reports in.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+
+use pinproof_core::{Cause, Stuck, Wait};
 
 use pinproof_core::{MemoryAccess, MissedWrite, Outcome};
 use pinproof_models::report::{
@@ -9,7 +11,7 @@ use pinproof_models::report::{
 use pinproof_runtime::event::{Effect, Kind};
 
 use super::{
-    log::{Entry, Log, What},
+    log::{Entry, Known, Log, What},
     objects::ObjectNames,
 };
 use crate::checker::memory::{Origin, Race};
@@ -135,9 +137,34 @@ impl Log {
                 .map(|id| &self.known[id as usize - 1]);
             if known.is_some_and(|it| it.circles || it.spins) {
                 stuck.wait = report::Wait::Nothing;
+                stuck.spins = !known.is_some_and(|it| it.daemon || it.serves);
             }
         }
         Finding::hang(self.cast(&names, false), trace, stuck)
+    }
+
+    /// Whether it is a failure that nobody moves again, or only those that circle.
+    pub fn hangs(&self) -> bool {
+        let is_left = |it: &Known| it.started && !it.ended && !it.hidden;
+        if !self.all_ended() || !self.known.iter().any(is_left) {
+            return !self.all_ended();
+        }
+        let hang = self.hang();
+        let is_well = |it: &Stuck| it.wait == Wait::Nothing || is_idle(&hang, it);
+        !hang.stuck.iter().all(is_well) || hang.cause == Some(Cause::LockCycle)
+    }
+
+    /// Notes that the execution need not go on, if every thread but those that `went_round` is idle.
+    pub fn conclude_if_others_are_idle(&mut self, went_round: &BTreeSet<u64>) -> bool {
+        let (hang, names) = (self.hang(), self.names());
+        let is_well = |it: &Stuck| {
+            names
+                .id(&it.thread)
+                .is_some_and(|id| went_round.contains(&id))
+                || is_idle(&hang, it)
+        };
+        self.is_concluded = hang.stuck.iter().all(is_well) && hang.cause != Some(Cause::LockCycle);
+        self.is_concluded
     }
 
     pub fn failure(&self, fault: Fault) -> Finding {
@@ -148,6 +175,14 @@ impl Log {
         let trace = self.shown(&self.entries[..end], &names);
         Finding::failure(self.cast(&names, false), trace, fault)
     }
+}
+
+fn is_idle(hang: &Finding, stuck: &Stuck) -> bool {
+    stuck.wait.is_for_work()
+        && hang
+            .threads
+            .iter()
+            .any(|it| it.daemon && it.name == stuck.thread)
 }
 
 impl Entry {

@@ -80,6 +80,8 @@ pub struct Known {
     pub started: bool,
     pub ended: bool,
     pub daemon: bool,
+    /// It is in a service loop.
+    pub serves: bool,
     /// The scenario line that it is on.
     pub line: Option<u32>,
     /// Threads with the same value here are alike until they first run.
@@ -103,6 +105,8 @@ pub struct Known {
 
 #[derive(Default)]
 pub struct Log {
+    /// It was ended while each thread that was left kept going round, or was idle.
+    pub is_concluded: bool,
     pub(super) entries: Vec<Entry>,
     /// By id, from 1.
     pub(super) known: Vec<Known>,
@@ -188,7 +192,7 @@ impl Log {
 
     /// Whether every thread that must end has.
     pub fn all_ended(&self) -> bool {
-        (self.known.iter()).all(|it| !it.started || it.ended || it.daemon || it.hidden)
+        (self.known.iter()).all(|it| !it.started || it.ended || it.daemon || it.serves || it.hidden)
     }
 
     pub fn thread_named(&self, name: &str) -> Option<u64> {
@@ -206,7 +210,12 @@ impl Log {
     }
 
     pub fn only_daemons_since(&self, start: usize) -> bool {
-        (self.entries[start..].iter()).all(|it| self.known[it.thread as usize - 1].daemon)
+        (self.entries[start..].iter()).all(|it| self.need_not_end(it.thread))
+    }
+
+    pub fn need_not_end(&self, thread: u64) -> bool {
+        let known = &self.known[thread as usize - 1];
+        known.daemon || known.serves
     }
 
     /// The positions of the queued threads that are worth telling apart. Those that only spin go

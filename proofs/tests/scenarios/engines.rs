@@ -92,8 +92,8 @@ fn loom_names_shuttle_when_it_lacks_threads() {
 #[test]
 fn a_schedule_that_never_ends_is_cut_off_and_counted() {
     let endless = [
-        "virtual t { while (true) { } }",
-        "int x = 0  virtual t { while (true) { x = 1 - x } }",
+        "int x = 0  virtual t { while (x == 0) { } }",
+        "int x = 0  virtual t { while (x < 2) { x = 1 - x } }",
     ];
     for (text, engine) in endless
         .into_iter()

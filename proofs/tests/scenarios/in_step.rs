@@ -80,7 +80,7 @@ fn a_spare_that_was_added_while_nobody_was_queued_can_be_mounted_on() {
 fn a_spare_that_only_the_jdk_would_keep_is_a_limit_and_no_difference() {
     let program = program(
         "carriers 4  int inside = 0  virtual reader[3] { fileIo() }
-        virtual t[5] { inside += 1  assert (inside < 5)  inside -= 1 }",
+        virtual t[5] { inside.addAndGet(1)  assert (inside < 5)  inside.addAndGet(-1) }",
     );
     let model = explore(&program, Profile::Jdk21);
     assert_eq!(

@@ -3,7 +3,7 @@
 
 use pinproof_models::{
     Overrides, Program, Scenario,
-    program::{Action, Block},
+    program::Action,
     report::{Cause, CheckResult, Finding, OnRuntime, Profile, Step, Verdict},
 };
 use pinproof_proofs::scenario;
@@ -29,16 +29,13 @@ pub fn has_carriers_enough(findings: &[Finding]) -> Holds {
 
 /// Whether it has a native frame, a class initialiser or a `while`.
 pub fn can_hold_carriers_on_25(program: &Program) -> bool {
-    fn within(block: &Block) -> bool {
-        block.statements.iter().any(|it| match &it.action {
-            Action::Native(_) | Action::Init(_) | Action::While(..) => true,
-            other => other.blocks().any(within),
-        })
-    }
-    let threads = program.threads.declarations().iter();
-    (threads.map(|it| &it.spec.body))
-        .chain(program.functions.iter().map(|it| &it.body))
-        .any(within)
+    let holds = |action: &Action| {
+        matches!(
+            action,
+            Action::Native(..) | Action::Init(_) | Action::While(..)
+        )
+    };
+    program.statements().any(|it| holds(&it.action))
 }
 
 pub fn is_path_of_model(program: &Program, profile: Profile, trace: &[Step]) -> Holds {

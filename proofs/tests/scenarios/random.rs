@@ -73,14 +73,19 @@ fn every_property_holds_and_every_verdict_is_reached() {
         "livelock (never-signalled)",
         "misuse",
         "safe",
+        "stall (carriers-exhausted)",
     ];
     let missing = Vec::from_iter(labels.iter().filter(|&&it| !tally.has_reached(it)));
     assert!(missing.is_empty(), "no program gave {missing:?}");
 }
 
 #[test]
-fn they_hold_on_the_jdks_between_21_and_24() {
-    for (number, profile) in SEEDED.zip([Profile::Jdk22, Profile::Jdk23].into_iter().cycle()) {
+fn they_hold_on_the_other_jdks() {
+    for (number, profile) in SEEDED.zip(
+        [Profile::Jdk22, Profile::Jdk23, Profile::Jdk26]
+            .into_iter()
+            .cycle(),
+    ) {
         let property = |program: &Program| Tally::default().examine_under(program, profile);
         let holds = property(&random::numbered(number).program()).is_ok();
         assert!(holds, "on {profile}: {:?}", shrunk(number, property));
@@ -128,7 +133,8 @@ fn the_programs_use_the_whole_language() {
         .start()|.join()|[0].join()|sleep()|sleep(id)|socketIo()|fileIo()|yield()|native {|init(|\
         f()|x = |y += |y -= |if (|else {|else if|while (|repeat (|break|return|assert (|\
         .tryLock()|.tryLock(5)|.tryAcquire()|.tryAcquire(5)|.offer()|.offer(5)|.poll()|.poll(5)|\
-        .compareAndSet(|maybe()|true|false|-(|!(|;";
+        .compareAndSet(|.addAndGet(|.incrementAndGet()|y++|--y|systemIo()|select()|loadClass {|(2000)|\
+        for (|continue|try {|finally|synchronized fn|int seen|mine[x]|maybe()|true|false|-(|!(|;";
     let operators = "+ - * / % < <= > >= == != && ||"
         .split(' ')
         .map(|it| format!(" {it} "));

@@ -98,6 +98,16 @@ fn result(report: &Report, result: &CheckResult) -> Value {
         .map(|it| Story::new(result, it))
         .collect_vec();
     let findings = stories.iter().zip(shapes::apart(&stories));
+    let on_findings = result
+        .findings
+        .iter()
+        .flat_map(crate::note::on_finding)
+        .unique();
+    let notes = [
+        result.notes(true),
+        report.notes_on(result),
+        on_findings.collect(),
+    ];
     json!({
         "profile": result.profile,
         "jdk": result.profile.in_words(),
@@ -108,7 +118,7 @@ fn result(report: &Report, result: &CheckResult) -> Value {
         "label": label(result.verdict, result.cause),
         "meaning": summary::meaning(result.verdict),
         "lesson": lesson::of(report, result),
-        "notes": result.notes(true),
+        "notes": notes.concat(),
         "remedies": remedies.collect_vec(),
         "findings": findings.map(|(story, apart)| finding(report, story, &apart)).collect_vec(),
     })

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use pinproof_core::analysis::{Relation, Want};
 
 use super::{Phase, Story, narrate, phrase};
-use crate::{CarrierEffect, Place, Step, Stuck, Wait};
+use crate::{CarrierEffect, InWords, Place, Step, Stuck, Wait};
 
 /// One stuck thread, or several of an array that are stuck alike.
 pub struct StuckGroup<'a> {
@@ -119,17 +119,7 @@ impl<'a> Story<'a> {
             (Wait::Lock { object }, Some(pending)) if pending.object == object => {
                 narrate::wanted(pending)
             }
-            (Wait::Monitor { object } | Wait::Lock { object }, _) => object.clone(),
-            (Wait::Class { object }, _) => format!("class {object}"),
-            (Wait::Join { object }, _) => format!("{object} to end"),
-            (Wait::Notify { object }, _) => format!("a notify on {object}"),
-            (Wait::Signal { object }, _) => format!("a signal on {object}"),
-            (Wait::Permit { object }, _) => format!("a permit of {object}"),
-            (Wait::Latch { object }, _) => format!("latch {object}"),
-            (Wait::Unpark, _) => "an unpark".into(),
-            (Wait::Poller, _) => "the socket poller".into(),
-            (Wait::Carrier, _) => "a carrier".into(),
-            (Wait::Nothing, _) => "nothing".into(),
+            (wait, _) => wait.in_words(),
         }
     }
 

@@ -7,7 +7,7 @@ use super::{
     Phase, Story, narrate,
     phrase::{crowd, list},
 };
-use crate::{Action, Cause, Fault, InWords, Step, Stuck, Wait, ring_in};
+use crate::{Action, Cause, Fault, InWords, Step, Stuck, Verdict, Wait, ring_in};
 
 impl<'a> Story<'a> {
     pub fn headline(&self) -> String {
@@ -18,6 +18,11 @@ impl<'a> Story<'a> {
         ) {
             (Some(fault), Some(step), _) => self.fault(fault, step),
             (_, _, Some(Cause::LockCycle)) => self.ring(),
+            _ if self.finding.verdict == Verdict::Stall => format!(
+                "{}, {}. Only a timeout of a second or more ends that.",
+                self.who_has_the_carriers(),
+                self.who_goes_without()
+            ),
             (_, _, Some(Cause::CarriersExhausted)) => {
                 format!(
                     "{}, {}.",
@@ -149,8 +154,9 @@ impl<'a> Story<'a> {
                 .iter()
                 .any(|it| it.daemon && it.name == name)
         };
+        let goes_round = |it: &Stuck| it.wait == Wait::Nothing && !it.spins;
         let roots = stuck.iter().filter(|it| !it.blockers.iter().any(is_stuck));
-        let Some(root) = roots.min_by_key(|it| (is_daemon(&it.thread), it.wait != Wait::Nothing))
+        let Some(root) = roots.min_by_key(|it| (goes_round(it), is_daemon(&it.thread), !it.spins))
         else {
             return "The threads cannot go on.".into();
         };

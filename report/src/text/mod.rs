@@ -8,6 +8,7 @@ mod trace;
 use std::fmt;
 
 use anstyle::Style;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use sheet::{BAD, BOLD, DIM, Fit, GOOD, PLAIN, Sheet, UNSURE};
 
@@ -38,22 +39,30 @@ impl Default for Options {
 /// The traces of [`Report::featured`] results, and then every verdict with what it covers.
 pub fn render(report: &Report, options: Options) -> String {
     let mut sheet = Sheet::new(options);
-    let name = report.scenario.as_ref().map_or("This code", |it| &it.name);
     if !report.sweep.is_empty() {
-        sheet.heading(&format!("{name}, by {}", list(&report.sweep)));
+        sheet.heading(&format!("{}, by {}", name(report), list(&report.sweep)));
         sheet.sweep(report);
         return sheet.finish();
     }
-    let featured = report.featured();
-    for result in &featured {
-        sheet.findings(report, name, result);
-        sheet.remedies(result);
-    }
+    let featured = sheet.failures(report);
     if featured.is_empty() {
-        sheet.no_findings(report, name);
+        sheet.no_findings(report, name(report));
     }
     sheet.verdicts(report, &featured);
+    sheet.notes(report);
     sheet.finish()
+}
+
+/// The first part of [`render`]: the traces and their remedies. What it gives for a report is the
+/// start of what it gives once that has more results or remedies, so it can be shown early.
+pub fn render_failures(report: &Report, options: Options) -> String {
+    let mut sheet = Sheet::new(options);
+    sheet.failures(report);
+    sheet.finish()
+}
+
+fn name(report: &Report) -> &str {
+    report.scenario.as_ref().map_or("This code", |it| &it.name)
 }
 
 impl fmt::Display for Report {
@@ -86,6 +95,36 @@ const fn style_of(verdict: Verdict) -> Style {
 }
 
 impl Sheet {
+    fn failures<'a>(&mut self, report: &'a Report) -> Vec<&'a CheckResult> {
+        let featured = report.featured();
+        for result in &featured {
+            self.findings(report, name(report), result);
+            self.remedies(result);
+        }
+        featured
+    }
+
+    /// Each note once, after the profiles that it is about.
+    fn notes(&mut self, report: &Report) {
+        let mut notes = IndexMap::<String, Vec<_>>::new();
+        for result in report.judged() {
+            for note in report.notes_on(result) {
+                notes.entry(note).or_default().push(result.profile.name());
+            }
+        }
+        let row = |(note, profiles): (String, Vec<&str>)| {
+            vec![
+                self.paint(BOLD, &profiles.join(", ")),
+                self.paint(PLAIN, &note),
+            ]
+        };
+        let rows = notes.into_iter().map(row).collect_vec();
+        if !rows.is_empty() {
+            self.gap();
+            self.table("", &[Fit::Left, Fit::Wrap], &rows);
+        }
+    }
+
     fn findings(&mut self, report: &Report, name: &str, result: &CheckResult) {
         for (finding, number) in result.findings.iter().zip(1..) {
             let subject = format!(

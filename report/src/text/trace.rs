@@ -21,6 +21,10 @@ impl Sheet {
         if !story.finding.stuck.is_empty() {
             self.stuck(story);
         }
+        for note in crate::note::on_finding(story.finding) {
+            self.gap();
+            self.paragraph("", "", &self.paint(PLAIN, &note));
+        }
         if let Some(dump) = story.thread_dump().filter(|_| report.scenario.is_some()) {
             self.gap();
             let title = self.paint(BOLD, "A thread dump would show");
@@ -98,7 +102,11 @@ impl Sheet {
     }
 
     fn stuck(&mut self, story: &Story) {
-        self.heading("Stuck for good");
+        self.heading(if story.finding.verdict == crate::Verdict::Stall {
+            "Held until a timeout"
+        } else {
+            "Stuck for good"
+        });
         let rows = story.stuck_groups().into_iter().map(|group| {
             let place = group.place.map(|place| match place.file {
                 Some(_) => place.to_string(),

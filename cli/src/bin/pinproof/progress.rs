@@ -1,6 +1,10 @@
 //! What the terminal adds to a long search: a line on standard error, and Ctrl-C.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::Arc,
+    time::Duration,
+};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pinproof::check::{Options, Progress};
@@ -29,6 +33,13 @@ pub fn interactive() -> Result<Options, Failure> {
         progress: Some(Arc::new(move |now| show(&line, &now))),
         ..options
     })
+}
+
+/// Wipes the line, so that what is printed next does not run into it.
+pub fn clear() {
+    if io::stderr().is_terminal() {
+        let _ = write!(anstream::stderr(), "\r\x1b[2K");
+    }
 }
 
 fn show(line: &ProgressBar, now: &Progress) {

@@ -3,7 +3,7 @@ final class Actor {
     /** In place of a line: it waits at no gate, or at the one before its end. */
     static final int NO_GATE = 0, END = -1;
     static final List<Actor> all = new ArrayList<>();
-    /** The started threads that must end, and have not. */
+    /** The started threads that must end, and have neither done so nor come to a service loop. */
     static final AtomicInteger unfinished = new AtomicInteger();
     private static final ThreadLocal<Actor> CURRENT = new ThreadLocal<>();
 
@@ -16,10 +16,16 @@ final class Actor {
     volatile int line;
     volatile long due;
     volatile Loop loop;
+    // Also whether it is in a service loop, how often it has gone round, and what kind of wait it is in.
+    volatile boolean serves, awaitsWork, waitsLong;
+    volatile long laps;
     // For the director: the line at which it waits, leave to pass, the way that the schedule goes
     // there, and whether its sleep or read must last.
     volatile int gate;
     volatile boolean mayPass, choice, resting, reading;
+    // Whom it lets through their gate as soon as it has taken its step, and whether it is such a one.
+    volatile Actor successor;
+    volatile boolean eager;
     // For `NativeFrame`.
     Harness.Body callback;
 
@@ -29,6 +35,7 @@ final class Actor {
         thread = builder.name(name).unstarted(() -> {
             CURRENT.set(this);
             perform(body);
+            handOver();
             awaitTurn(END);
             Watchdog.progress();
             if (!daemon) unfinished.decrementAndGet();
@@ -78,7 +85,9 @@ final class Actor {
     }
 
     void reach(int next) {
+        handOver();
         line = next;
+        awaitsWork = waitsLong = false;
         long now = Watchdog.now();
         if (due > now) due = now;
         if (loop == null || loop.meetsFirst(next) || !loop.repeats()) Watchdog.progress();
@@ -92,14 +101,33 @@ final class Actor {
         if (!Director.steering) return;
         gate = place;
         while (Director.steering && !mayPass) {
-            if (thread.isVirtual()) Thread.onSpinWait();
+            if (thread.isVirtual() || eager) Thread.onSpinWait();
             else LockSupport.parkNanos(200_000);
         }
         gate = NO_GATE;
-        mayPass = false;
+        mayPass = eager = false;
     }
 
-    int expectWait(int millis, int least) {
+    private void handOver() {
+        Actor next = successor;
+        if (next == null) return;
+        next.mayPass = true;
+        successor = null;
+    }
+
+    /** It has come to a service loop. */
+    void serve() {
+        if (!serves && !daemon) unfinished.decrementAndGet();
+        serves = true;
+    }
+
+    int expectTimeout(int millis, int least) {
+        awaitsWork = millis == 0;
+        waitsLong = millis >= Watchdog.LONG;
+        return expectWait(millis, least);
+    }
+
+    private int expectWait(int millis, int least) {
         if (millis < least) throw new IllegalArgumentException("a time of " + millis + " ms is too short");
         due = Watchdog.now() + millis;
         if (loop != null && loop.meetsFirst(-millis)) Watchdog.progress();

@@ -2,19 +2,21 @@
 final class Director {
     /** How long a turn may take to come, and to come to rest, in milliseconds. */
     private static final int PATIENCE = 2000, SETTLING = 400;
-    /** How long daemons go on after the other threads have ended. */
-    private static final int AFTERMATH = 200;
+    /** How long daemons and service loops go on, once no other thread is left, before they are judged. */
+    private static final int AFTERMATH = 1000;
 
     static volatile boolean steering;
     /** The longest random delay in this round, in nanoseconds. */
     private static volatile int jitter;
     /** In this round, threads try to take their steps at the same instant. */
     static volatile boolean meetings;
+    static int parallelism;
     private static int round;
     private static String course = "", firstCourse;
 
     /** Never returns. It begins new rounds for `roundsFor` milliseconds after the first. */
     static void run(Runnable declare, int carriers, int maxPool, int roundsFor, String schedule) {
+        parallelism = Math.min(carriers, maxPool);
         if (Boolean.getBoolean("scenario.endsWithInput")) Thread.ofPlatform().start(Director::endWithInput);
         System.setProperty("jdk.virtualThreadScheduler.parallelism", "" + carriers);
         System.setProperty("jdk.virtualThreadScheduler.maxPoolSize", "" + maxPool);
@@ -22,12 +24,17 @@ final class Director {
             warmUp();
             long until = Long.MAX_VALUE;
             do {
-                // Rounds 1, 2, 4, 8 and so on are steered. The others look for races too narrow to steer.
+                // Rounds 1, 2, 4, 8 and so on are steered, and all if a turn is itself a race. The others look for races too narrow to steer.
                 round++;
-                meetings = !schedule.isEmpty() && round > 1 && round % 2 == 1;
-                play(declare, Integer.bitCount(round) == 1 ? schedule : "");
+                boolean steers = Integer.bitCount(round) == 1 || schedule.contains(" barges\n");
+                meetings = !schedule.isEmpty() && !steers && round % 2 == 1;
+                play(declare, steers ? schedule : "");
                 if (round == 1) until = Watchdog.now() + roundsFor;
-            } while (Watchdog.now() < until && carriersAlive() <= Math.min(carriers, maxPool));
+            } while (Watchdog.now() < until && carriersAlive() <= parallelism && !Watchdog.sawStall);
+            if (Watchdog.sawStall) {
+                System.out.println("Every carrier was held until a timeout, and then the threads went on.");
+                Watchdog.exit("stall", 1);
+            }
             System.out.println("Every thread that must end did so, in " + round + (round == 1 ? " round." : " rounds."));
             if (!schedule.isEmpty()) System.out.println(firstCourse);
             Watchdog.exit("finished", 0);
@@ -59,10 +66,11 @@ final class Director {
     /** The JDK sets up its scheduler, timers and pollers on first use, which must not be on a pinned thread. */
     private static void warmUp() throws Exception {
         Io.readFile();
+        Selector.open().close();
         Actor actor = Harness.virtual("warm-up", 0, id -> {
             Harness.sleep();
             Harness.socketIo();
-            new Int(0).set(1);
+            Loader.run(() -> {});
         });
         actor.launch();
         while (actor.thread.isAlive()) Watchdog.tick();
@@ -71,6 +79,7 @@ final class Director {
     private static void play(Runnable declare, String schedule) throws Exception {
         Actor.all.clear();
         Loop.forget();
+        Watchdog.locks.clear();
         declare.run();
         List<Actor> actors = new ArrayList<>(Actor.all);
         if (round > 1) Collections.shuffle(actors);
@@ -92,11 +101,13 @@ final class Director {
         }
         Watchdog.watch();
         // What daemons do after the others have ended still counts, and they may start more.
-        if (actors.stream().anyMatch(actor -> actor.daemon)) {
-            while (await(() -> Actor.unfinished.get() > 0, AFTERMATH)) Watchdog.watch();
+        while (actors.stream().anyMatch(actor -> actor.daemon || actor.serves)) {
+            if (!await(() -> Actor.unfinished.get() > 0, AFTERMATH)) Watchdog.watchTheRest();
+            if (Actor.unfinished.get() == 0) break;
+            Watchdog.watch();
         }
         // No `join`, which could queue behind a thread of the scenario that has no carrier.
-        await(() -> actors.stream().noneMatch(actor -> !actor.daemon && actor.thread.isAlive()), PATIENCE);
+        await(() -> actors.stream().noneMatch(actor -> !actor.daemon && !actor.serves && actor.thread.isAlive()), PATIENCE);
     }
 
     private static void follow(List<String> turns) throws IOException {
@@ -105,9 +116,23 @@ final class Director {
         for (int taken = 0; taken < turns.size(); taken++) {
             course = "It was steered as far as turn " + (taken + 1) + " of " + turns.size() + ".";
             String[] words = turns.get(taken).split(" ");
-            if (!take(named.get(words[0]), words[1], words.length > 2)) return;
+            Actor actor = named.get(words[0]);
+            String next = taken + 1 < turns.size() ? turns.get(taken + 1) : "";
+            if (next.endsWith(" barges")) actor.successor = eager(named.get(next.split(" ")[0]));
+            if (words[1].equals("queues")) actor.launch();
+            else if (words[1].equals("barges")) await(() -> !actor.mayPass, SETTLING);
+            else if (!take(actor, words[1], words.length > 2)) return;
         }
         course = "It was steered to the end of the schedule.";
+    }
+
+    /** A newcomer must follow a release at once, before the thread that the release wakes can run. */
+    private static Actor eager(Actor newcomer) throws IOException {
+        newcomer.launch();
+        if (!await(() -> newcomer.gate != Actor.NO_GATE, PATIENCE)) return null;
+        newcomer.eager = true;
+        await(() -> false, 1);
+        return newcomer;
     }
 
     /** Gives a thread one turn, and says whether the schedule can go on. */

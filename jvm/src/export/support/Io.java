@@ -1,4 +1,4 @@
-/** Real I/O that needs no network and writes no file. */
+/** Real I/O that needs no network. */
 final class Io {
     private record Request(Actor reader, Pipe pipe, long due) {}
 
@@ -7,12 +7,30 @@ final class Io {
 
     /** A read from a pipe parks on the JDK's socket poller, as a read from a socket does. */
     static void awaitPeer() throws IOException {
+        try (var source = ask()) {
+            source.read(ByteBuffer.allocate(1));
+        }
+    }
+
+    static void select() throws IOException {
+        try (var source = ask(); var selector = Selector.open()) {
+            source.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+            selector.select();
+        }
+    }
+
+    private static Pipe.SourceChannel ask() throws IOException {
         Pipe pipe = Pipe.open();
         Actor reader = Actor.current();
         reader.reading = true;
         requests.add(new Request(reader, pipe, Watchdog.now() + 2));
-        try (var source = pipe.source()) {
-            source.read(ByteBuffer.allocate(1));
+        return pipe.source();
+    }
+
+    /** The JDK asks for a spare carrier while a file is forced to its disk. */
+    static void force() throws IOException {
+        try (var file = FileChannel.open(Files.createTempFile("scenario", null), WRITE, DELETE_ON_CLOSE)) {
+            file.force(true);
         }
     }
 

@@ -12,26 +12,36 @@ final class Loop implements AutoCloseable {
     /** How many laps it has made since the watchdog's epoch last changed, and how many make it idle. */
     private volatile long epoch = -1, laps, enough = 1;
 
-    Loop() { actor.loop = this; }
+    private final boolean serves;
+
+    Loop(boolean serves) {
+        this.serves = serves;
+        actor.loop = this;
+        if (serves) actor.serve();
+    }
+
     @Override public void close() { actor.loop = outer; }
 
     static void watch(IntSupplier value) { values.add(value); }
     static void forget() { values.clear(); }
 
-    boolean lap(int line) {
+    boolean lap(int line, int... locals) {
         actor.line = line;
+        if (serves || actor.daemon) actor.laps++;
         long state = 0;
-        for (IntSupplier each : values) {
-            // A daemon that counts for ever is a heartbeat too, once it has left the checker's range.
-            int value = actor.daemon ? Math.clamp(each.getAsInt(), -129, 128) : each.getAsInt();
-            state = (state + value) * 0x9E3779B97F4A7C15L;
-        }
+        for (int local : locals) state = mix(state, local);
+        for (IntSupplier each : values) state = mix(state, each.getAsInt());
         repeating = seen.size() < MOST_REMEMBERED ? !seen.add(state) : seen.contains(state);
         if (!repeats()) Watchdog.progress();
         long current = Watchdog.epoch.get();
         laps = current == epoch ? laps + 1 : 0;
         epoch = current;
         return true;
+    }
+
+    /** A daemon that counts for ever is a heartbeat too, once it has left the checker's range. */
+    private long mix(long state, int value) {
+        return (state + (actor.daemon || actor.serves ? Math.clamp(value, -129, 128) : value)) * 0x9E3779B97F4A7C15L;
     }
 
     /** A lap may begin like the last and go another way, as when a `tryLock` succeeds. */

@@ -1,10 +1,5 @@
 /** Runs code above a real native frame: a downcall straight into an upcall stub. */
 final class NativeFrame {
-    /** How a `native` block was left. */
-    enum Left { AT_END, BY_BREAK, BY_RETURN }
-
-    interface Block { void run() throws Exception; }
-
     private static java.lang.invoke.MethodHandle downcall;
 
     static void link() throws Throwable {
@@ -15,15 +10,9 @@ final class NativeFrame {
         cross();
     }
 
-    static void run(Block block) {
+    static void run(Harness.Block block) {
         Actor.current().callback = id -> block.run();
         cross();
-    }
-
-    static Left call(Callable<Left> block) {
-        Left[] left = new Left[1];
-        run(() -> left[0] = block.call());
-        return left[0];
     }
 
     private static void cross() {

@@ -3,6 +3,13 @@ final class Watchdog {
     private record Failure(Actor actor, int line, Throwable thrown) {}
 
     private static final int QUIET = 2500, MOST_LISTED = 40;
+    /** In milliseconds: a timeout that is long, and how long carriers must be held for one to be stalled. */
+    static final int LONG = 1000, STALLED = 850;
+    static final List<ReentrantLock> locks = new ArrayList<>();
+    /** The schedule leads to a stall, so there is no need to wait for what comes after one. */
+    static boolean expectsStall;
+    static boolean sawStall;
+    private static long stalledSince = -1, lookedForStall;
     private static final long START = System.nanoTime();
     private static final AtomicReference<Failure> failure = new AtomicReference<>();
     /** Grows with each statement that is not a repetition. */
@@ -25,9 +32,61 @@ final class Watchdog {
             if (seen != epoch.get() || Actor.all.stream().anyMatch(actor -> isExpected(actor, before))) quiet = 0;
             seen = epoch.get();
             looked = now;
-            if (quiet >= QUIET) reportHang();
+            if (quiet >= QUIET) report("Nothing new has happened for " + QUIET + " ms. Stuck:", "hang");
         }
     }
+
+    /** Returns when each daemon and service loop has gone round again or is idle, or a thread has begun that must end. */
+    static void watchTheRest() throws IOException {
+        Map<Actor, Long> doubtful = new HashMap<>();
+        Actor.all.forEach(actor -> doubtful.put(actor, actor.laps));
+        long quiet = 0, looked = now();
+        while (!doubtful.isEmpty() && Actor.unfinished.get() == 0) {
+            tick();
+            long now = now(), before = looked;
+            if (now - looked < 20) continue;
+            quiet += Math.min(now - looked, 50);
+            looked = now;
+            boolean isNews = doubtful.entrySet().removeIf(it -> it.getKey().laps > it.getValue() || isAtRest(it.getKey()));
+            if (isNews || doubtful.keySet().stream().anyMatch(actor -> isExpected(actor, before))) quiet = 0;
+            if (quiet >= QUIET) report("Nothing new has happened for " + QUIET + " ms. Stuck:", "hang");
+        }
+    }
+
+    /** It has ended, is in a sleep too long to wait for, or is a daemon that waits for work and not for its lock. */
+    private static boolean isAtRest(Actor actor) {
+        Thread thread = actor.thread;
+        return !thread.isAlive() || actor.due > now() + QUIET && (actor.daemon || !actor.waitsLong)
+            || actor.daemon && actor.awaitsWork && thread.getState() == Thread.State.WAITING
+                && locks.stream().noneMatch(lock -> lock.hasQueuedThread(thread));
+    }
+
+    /** Every carrier is held by a thread that waits for another, one of them for long, and a thread has none. */
+    private static boolean isStalled() {
+        if (Actor.all.stream().noneMatch(actor -> actor.waitsLong)) return false;
+        int held = 0;
+        boolean isStarved = false;
+        for (Actor actor : Actor.all) {
+            Thread thread = actor.thread;
+            if (!thread.isVirtual() || !thread.isAlive()) continue;
+            boolean runs = thread.getState() == Thread.State.RUNNABLE, sleeps = actor.resting || actor.due > now() && !actor.waitsLong;
+            if (!isMounted(thread)) isStarved |= runs || actor.due < now() && thread.getState() == Thread.State.TIMED_WAITING;
+            else if (runs || sleeps) return false;
+            else held++;
+        }
+        return isStarved && held >= Director.parallelism;
+    }
+
+    private static void lookForStall() {
+        long now = now();
+        if (now - lookedForStall < 20) return;
+        lookedForStall = now;
+        stalledSince = !isStalled() ? -1 : stalledSince < 0 ? now : stalledSince;
+        sawStall |= stalledSince >= 0 && now - stalledSince >= STALLED;
+        if (sawStall && expectsStall) report("Every carrier has been held for " + STALLED + " ms, until a timeout:", "stall");
+    }
+
+    private static boolean isMounted(Thread thread) { return thread.toString().contains("@"); }
 
     private static boolean isExpected(Actor actor, long since) {
         Loop loop = actor.loop;
@@ -38,6 +97,7 @@ final class Watchdog {
     static void tick() throws IOException {
         LockSupport.parkNanos(200_000);
         Io.answer();
+        lookForStall();
         Failure failed = failure.get();
         if (failed == null) return;
         Throwable thrown = failed.thrown;
@@ -49,13 +109,13 @@ final class Watchdog {
         exit("error", 2);
     }
 
-    private static void reportHang() {
+    private static void report(String heading, String result) {
         System.out.println(Director.whereItIs());
-        System.out.println("Nothing new has happened for " + QUIET + " ms. Stuck:");
+        System.out.println(heading);
         List<Actor> stuck = Actor.all.stream().filter(actor -> actor.thread.isAlive()).toList();
         stuck.stream().limit(MOST_LISTED).forEach(actor -> System.out.println("  " + describe(actor)));
         if (stuck.size() > MOST_LISTED) System.out.println("  and " + (stuck.size() - MOST_LISTED) + " more");
-        exit("hang", 1);
+        exit(result, 1);
     }
 
     private static String describe(Actor actor) {
@@ -63,7 +123,7 @@ final class Watchdog {
         Loop loop = actor.loop;
         return thread.getName() + (actor.daemon ? " (daemon)" : "")
             + (actor.line == 0 ? " before its first statement: " : " at line " + actor.line + ": ") + thread.getState()
-            + (!thread.isVirtual() ? ", a platform thread" : thread.toString().contains("@") ? ", on a carrier" : ", with no carrier")
+            + (!thread.isVirtual() ? ", a platform thread" : isMounted(thread) ? ", on a carrier" : ", with no carrier")
             + (loop != null && loop.isIdle() ? ", going round a loop" : "");
     }
 

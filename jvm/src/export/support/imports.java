@@ -1,8 +1,10 @@
+import static java.nio.file.StandardOpenOption.*;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.*;
 import java.nio.ByteBuffer;
-import java.nio.channels.Pipe;
+import java.nio.channels.*;
+import java.nio.file.Files;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;

@@ -137,12 +137,11 @@ impl Space {
         cells(a).cmp(cells(b))
     }
 
-    /// Whether an earlier thread is so like `id` that their steps lead to symmetric states.
+    /// The thread before `id` in its group, if the two are so alike that their steps lead to
+    /// symmetric states.
     #[inline]
-    pub(in crate::explorer) fn has_twin(&self, state: &State, id: ThreadId) -> bool {
-        let Some(twin) = self.twins[id] else {
-            return false;
-        };
+    pub(in crate::explorer) fn twin(&self, state: &State, id: ThreadId) -> Option<ThreadId> {
+        let twin = self.twins[id]?;
         let holds = |field: &Field| {
             state.cells[field.object]
                 .holder()
@@ -153,10 +152,11 @@ impl Space {
             state.threads[id].carrier.is_some()
                 || private.iter().any(|it| it.is_monitor && holds(it))
         };
-        self.record(state, id) == self.record(state, twin)
+        let is_alike = self.record(state, id) == self.record(state, twin)
             && self.compare_private(state, id, twin).is_eq()
             && !self.layout.shared.iter().any(holds)
-            && (self.carriers == Carriers::Counted || !has_seat())
+            && (self.carriers == Carriers::Counted || !has_seat());
+        is_alike.then_some(twin)
     }
 
     /// Overwrites `state`, which must be one of this machine's, with a packed one.

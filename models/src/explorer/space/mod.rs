@@ -19,7 +19,7 @@ pub(super) use walker::{Edge, Stride, Walker};
 use self::layout::Layout;
 use self::sharing::Sharing;
 use super::Reductions;
-use crate::machine::{Kind, Machine, State, ThreadId};
+use crate::machine::{Kind, Machine, Pc, State, ThreadId};
 
 /// How much a stored state says about which carrier is which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,8 @@ pub(super) struct Space {
     unseen: Vec<bool>,
     carriers: Carriers,
     keeps_favour: bool,
+    /// It has no edge on which a long timeout expires while other threads could still run.
+    pub is_patient: bool,
     layout: Layout,
 }
 
@@ -70,6 +72,7 @@ impl Space {
             },
             carriers,
             keeps_favour: !reductions.forgetting || machine.has_loops(),
+            is_patient: false,
             layout: Layout::new(&machine, &sharing, carriers),
             machine,
         }
@@ -78,6 +81,17 @@ impl Space {
     /// How many kinds of thread there are, counting each group as one.
     pub fn kinds_of_thread(&self) -> usize {
         self.twins.iter().filter(|twin| twin.is_none()).count()
+    }
+
+    /// The instruction at `pc`, in its own thread and in each that can change places with it.
+    pub fn alike(&self, pc: Pc) -> impl Iterator<Item = (ThreadId, Pc)> {
+        let (id, threads) = (self.machine.thread_at(pc), &self.machine.threads);
+        let group = self.groups.iter().find(|it| it.binary_search(&id).is_ok());
+        let offset = pc - threads[id].code.start as Pc;
+        let members = group.cloned().unwrap_or_else(|| vec![id]);
+        members
+            .into_iter()
+            .map(move |id| (id, threads[id].code.start as Pc + offset))
     }
 
     /// Whether it can matter which carrier a thread mounts on.

@@ -1,6 +1,6 @@
 //! A simpler machine that can fail exactly if the real one can, and has more threads alike.
 //!
-//! It cannot say how it fails: lines, declarations and some steps are gone.
+//! It cannot say how it fails: declarations and some steps are gone, and lines do not count.
 
 use std::ops::Range;
 
@@ -8,8 +8,7 @@ use pinproof_core::policy::Blocking;
 
 use super::owners_can_move;
 use super::sharing::Sharing;
-use crate::machine::{Instruction, Kind, Machine, Mode, Op, Patience, ThreadId};
-use crate::report::PinReason;
+use crate::machine::{Instruction, Kind, Machine, Mode, Op, ThreadId, Waiting};
 
 pub(in crate::explorer) fn outline(machine: &Machine) -> Machine {
     let mut outline = machine.clone();
@@ -26,9 +25,7 @@ pub(in crate::explorer) fn outline(machine: &Machine) -> Machine {
         join_at_once(&mut outline, first..first + array.len());
         first += array.len();
     }
-    for at in &mut outline.code {
-        (at.line, at.pin) = (0, PinReason::Native);
-    }
+    outline.is_outline = true;
     outline
 }
 
@@ -43,7 +40,7 @@ fn skip_idle_steps(machine: &mut Machine) {
     for at in &machine.code {
         match at.op {
             Op::Enter | Op::Exit { .. } if monitors_are_idle => {}
-            Op::Acquire(Mode::Lock, Patience::Endless) | Op::Release(Mode::Lock) => {}
+            Op::Acquire(Mode::Lock, Waiting::Untimed) | Op::Release(Mode::Lock) => {}
             _ => at
                 .touched()
                 .into_iter()

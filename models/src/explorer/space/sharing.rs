@@ -2,7 +2,7 @@
 
 use pinproof_core::policy::Blocking;
 
-use crate::machine::{Instruction, Machine, Mode, ObjectId, Op, Patience, ThreadId};
+use crate::machine::{Instruction, Machine, Mode, ObjectId, Op, ThreadId, Waiting};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Users {
@@ -74,9 +74,7 @@ impl Sharing {
                     Op::Sleep | Op::Exit { last: false } => true,
                     Op::SocketIo => !machine.needs_poller(id, at),
                     Op::Yield => at.blocking != Blocking::Unmount,
-                    Op::FileIo | Op::FileDone => {
-                        !(thread.is_virtual && machine.policy.file_io_gets_spare)
-                    }
+                    Op::BeginIo(_) | Op::EndIo(_) => at.blocking != Blocking::Spare,
                     Op::End => at.objects[0].is_none(),
                     Op::Enter if self.held[pc].contains(&at.object()) => true,
                     // Whether the joined thread has started is not in any object.
@@ -130,7 +128,15 @@ fn is_on_data(op: &Op) -> bool {
     use Op::*;
     matches!(
         op,
-        Read(_) | Write(_) | Add(_) | CompareAndSet(..) | Test(_) | Assert(_) | Put | Take
+        Read(_)
+            | Load(_)
+            | Write(_)
+            | Add(_)
+            | CompareAndSet(..)
+            | Test(_)
+            | Assert(_)
+            | Put
+            | Take
     )
 }
 
@@ -171,7 +177,7 @@ fn holds(machine: &Machine, unbalanced: &mut [bool]) -> Vec<Held> {
             _ => {}
         }
         match at.op {
-            Op::Acquire(_, Patience::None | Patience::Timed) => {
+            Op::Acquire(_, Waiting::No | Waiting::Timed) => {
                 pending.extend([
                     (at.otherwise as usize, before.clone()),
                     (at.next as usize, after),

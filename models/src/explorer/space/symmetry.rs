@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use super::sharing::{Sharing, Users};
 use crate::machine::{Instruction, Kind, Machine, Pc, ThreadId};
+use crate::program::Span;
+use crate::report::PinReason;
 
 /// All that a thread's behaviour depends on, with its private objects numbered as it meets them.
 #[derive(PartialEq, Eq, Hash)]
@@ -46,6 +48,9 @@ fn signature(machine: &Machine, sharing: &Sharing, id: ThreadId) -> Signature {
     let mut code = machine.code_of(id).to_vec();
     for at in &mut code {
         at.rename(&mut |object| slots.get(&object).copied().unwrap_or(object));
+        if machine.is_outline {
+            (at.span, at.pin) = (Span::default(), PinReason::Native);
+        }
         at.next -= thread.code.start as Pc;
         at.otherwise -= thread.code.start as Pc;
     }

@@ -4,7 +4,8 @@
 //! and its unseen steps after that. Every edge is a real schedule of the machine.
 
 use super::Space;
-use crate::machine::{Halt, Load, Move, MoveKind, Op, Phase, State, Sureness, ThreadId};
+use crate::machine::{Halt, Load, Move, MoveKind, Op, Pc, Phase, State, Sureness, ThreadId};
+use crate::report::Outcome;
 
 /// The most steps to fuse. It keeps the work for one state small.
 const LONGEST_RUN: usize = 256;
@@ -22,6 +23,10 @@ pub(in crate::explorer) struct Edge<'a> {
     pub moves: &'a [Move],
     pub sureness: Sureness,
     pub halt: Option<&'a Halt>,
+    /// Whether its thread finishes a lap of a service loop.
+    pub went_round: bool,
+    /// The instruction of its last step that others can see, and how that went.
+    pub seen: Option<(Pc, Outcome)>,
 }
 
 pub(in crate::explorer) struct Walker<'a> {
@@ -41,6 +46,8 @@ struct Run {
     sureness: Sureness,
     was_seen: bool,
     has_looped: bool,
+    went_round: bool,
+    seen: Option<(Pc, Outcome)>,
 }
 
 impl<'a> Walker<'a> {
@@ -81,7 +88,7 @@ impl<'a> Walker<'a> {
 
     #[inline]
     fn skips(&self, state: &State, thread: ThreadId) -> bool {
-        self.skips_twins && self.space.has_twin(state, thread)
+        self.skips_twins && self.space.twin(state, thread).is_some()
     }
 
     fn start(
@@ -97,6 +104,8 @@ impl<'a> Walker<'a> {
                 sureness,
                 was_seen: false,
                 has_looped: false,
+                went_round: false,
+                seen: None,
             };
             if kind == MoveKind::Run && self.is_unseen_next(state, run) {
                 self.on_copy(state, |this, copy| this.run_on(copy, run, visit));
@@ -125,7 +134,10 @@ impl<'a> Walker<'a> {
         mut run: Run,
         visit: &mut impl FnMut(Edge<'_>),
     ) {
-        let thread = run.thread;
+        let (thread, machine) = (run.thread, &self.space.machine);
+        if self.space.is_patient && machine.expires(state, thread, kind) && machine.is_busy(state) {
+            return;
+        }
         if kind == MoveKind::Mount {
             let mut carriers = std::mem::take(&mut self.carriers);
             self.space.carrier_choices(state, &mut carriers);
@@ -148,7 +160,7 @@ impl<'a> Walker<'a> {
         let mut next = Some(0);
         let picks_thread = !matches!(
             self.space.machine.at(&state.threads[thread]).op,
-            Op::Maybe | Op::Yield
+            Op::Maybe | Op::Yield | Op::Init
         );
         while let Some(choice) = next {
             next = self.take_choice(
@@ -177,6 +189,7 @@ impl<'a> Walker<'a> {
         visit: &mut impl FnMut(Edge<'_>),
     ) -> Option<u16> {
         self.on_copy(state, |this, state| {
+            let pc = state.threads[step.thread].pc;
             let taken = this.space.machine.step(state, step);
             let choice = taken.as_ref().map_or(step.choice, |taken| taken.choice);
             this.moves.push(Move { choice, ..step });
@@ -184,6 +197,8 @@ impl<'a> Walker<'a> {
                 this.finish(state, run, taken.err().as_deref(), visit);
                 return None;
             };
+            run.went_round |= taken.went_round;
+            run.seen = taken.outcome.map(|outcome| (pc, outcome));
             if taken.optional {
                 run.sureness = Sureness::OPTIONAL;
             }
@@ -245,9 +260,10 @@ impl<'a> Walker<'a> {
                 choice: 0,
             };
             // A step that halts changes nothing. It counts as seen, so that others may go first.
-            if machine.step(state, step).is_err() {
+            let Ok(taken) = machine.step(state, step) else {
                 break;
-            }
+            };
+            run.went_round |= taken.went_round;
             self.moves.push(step);
             run.was_seen |= state.threads[thread].phase != Phase::Ready;
         }
@@ -287,6 +303,8 @@ impl<'a> Walker<'a> {
             moves: &self.moves,
             sureness: run.sureness,
             halt,
+            went_round: run.went_round,
+            seen: run.seen,
         });
     }
 }

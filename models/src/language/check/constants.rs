@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::body::Uses;
-use super::names::{Kind, Symbol};
-use super::{Checked, Checker, order, out_of_range};
+use super::names::Symbol;
+use super::statements::Lowering;
+use super::{Checked, Checker, order};
 use crate::language::source::Span;
-use crate::language::syntax::{Declaration, Expr, ExprKind, Place};
+use crate::language::syntax::{Declaration, Expr, ExprKind};
 use crate::language::{Overrides, Problem, limits};
+use crate::program::out_of_range;
 
 const DEFAULT_CARRIERS: i32 = 2;
 
@@ -79,17 +80,28 @@ impl Checker<'_> {
     }
 
     pub(super) fn constant(&self, value: &Expr) -> Checked<i32> {
-        (self.expression(value, Uses::Constants)?.evaluate_fixed(0))
-            .map_err(|fault| Problem::new(value.span, fault.to_string()))
+        self.refuse_variables(value)?;
+        let lowered = Lowering::new(self).value(value)?;
+        (lowered.fixed(0)).ok_or_else(|| Problem::new(value.span, "division by zero"))
     }
 
-    /// The number of an object that a declaration names.
-    pub(super) fn constant_object(&self, place: &Place, kind: Kind) -> Checked<usize> {
-        if let Some(index) = &place.index {
-            self.constant(index)?;
+    fn refuse_variables(&self, value: &Expr) -> Checked<()> {
+        let refuse = |name: Span, why: &str| {
+            let help = "constants, sizes and first values are fixed before the threads run";
+            Err(Problem::new(name, format!("`{}` {why}", self.text(name))).help(help))
+        };
+        match &value.kind {
+            ExprKind::Call(call) => refuse(call.name, "is a call, which cannot be used here"),
+            ExprKind::Place(place) if self.text(place.name) == "id" => {
+                refuse(place.name, "has a value only inside a body")
+            }
+            ExprKind::Place(place) if self.names.is_object(place.name) => {
+                // What is no int is refused as it would be in a body.
+                Lowering::new(self).value(value)?;
+                refuse(place.name, "is a shared int, which cannot be used here")
+            }
+            other => (other.operands().into_iter()).try_for_each(|it| self.refuse_variables(it)),
         }
-        (self.object_of_kind(place, kind)?.resolve(0))
-            .map_err(|fault| Problem::new(place.name, fault.to_string()))
     }
 }
 

@@ -1,168 +1,151 @@
-//! The calls that each kind of object takes, and the built-in ones.
+//! Resolves a call: of a built-in method, or of one that the scenario declares.
 
-use super::body::Uses;
-use super::names::Kind;
-use super::{Checked, Checker};
+use itertools::Itertools;
+
+use super::Checked;
+use super::names::THIS;
+use super::statements::Lowering;
 use crate::language::syntax::{Call, ExprKind, Place};
 use crate::language::{Problem, habits};
-use crate::program::{Action, Attempt, Millis};
+use crate::program::{Action, BinaryOp, Expr, Kind, Method, Ref, Takes, out_of_range};
 
-enum Resolved {
-    Statement(Action),
-    Condition(Attempt),
+/// The methods of `AtomicInteger` that are forms of `addAndGet`: what each adds unless it is told,
+/// and whether it gives the value from before.
+const ADDITIONS: [(&str, Option<i32>, bool); 5] = [
+    ("incrementAndGet", Some(1), false),
+    ("decrementAndGet", Some(-1), false),
+    ("getAndIncrement", Some(1), true),
+    ("getAndDecrement", Some(-1), true),
+    ("getAndAdd", None, true),
+];
+
+fn find(receiver: Option<Kind>, name: &str) -> Option<Method> {
+    Method::of(receiver).find(|it| it.signature().name == name)
 }
 
-fn methods(kind: Kind) -> &'static [&'static str] {
-    match kind {
-        Kind::Int => &["compareAndSet"],
-        Kind::Monitor => &["wait", "notify", "notifyAll"],
-        Kind::Lock => &["lock", "unlock", "tryLock"],
-        Kind::Condition => &["await", "signal", "signalAll"],
-        Kind::RwLock => &["readLock", "readUnlock", "writeLock", "writeUnlock"],
-        Kind::Semaphore => &["acquire", "release", "tryAcquire"],
-        Kind::Latch => &["await", "countDown"],
-        Kind::Queue => &["put", "take", "offer", "poll"],
-        Kind::Thread => &["start", "join"],
-    }
-}
-
-impl Checker<'_> {
-    pub(super) fn call_statement(&self, call: &Call, written: &str) -> Checked<Action> {
-        match self.resolve(call)? {
-            Resolved::Statement(action) => Ok(action),
-            Resolved::Condition(_) => {
-                let message = format!("the result of `{written}` must be tested");
-                let help = format!("write `if ({written}) {{ ... }}`; the block may be empty");
-                Err(Problem::new(call.name, message).help(help))
-            }
-        }
-    }
-
-    pub(super) fn call_condition(&self, call: &Call) -> Checked<Attempt> {
-        match self.resolve(call)? {
-            Resolved::Condition(attempt) => Ok(attempt),
-            Resolved::Statement(_) => {
-                let message = format!("this `{}` gives no value", self.text(call.name));
-                Err(Problem::new(call.name, message).help("call it as a statement of its own"))
-            }
-        }
-    }
-
-    fn resolve(&self, call: &Call) -> Checked<Resolved> {
-        match &call.receiver {
-            Some(receiver) => self.method(receiver, call),
-            None => self.plain_call(call),
-        }
-    }
-
-    fn plain_call(&self, call: &Call) -> Checked<Resolved> {
-        let action = match (self.text(call.name), &call.arguments[..]) {
-            ("sleep", _) => return Ok(Resolved::Statement(Action::Sleep(self.time(call, 0)?))),
-            ("init", [class]) => {
-                let ExprKind::Place(Place { name, index: None }) = class.kind else {
-                    return Err(Problem::new(class.span, "expected the name of a class"));
-                };
-                return Ok(Resolved::Statement(Action::Init(self.names.class(name)?)));
-            }
-            ("maybe", _) => return self.bare(call, Resolved::Condition(Attempt::Maybe)),
-            ("socketIo", _) => Action::SocketIo,
-            ("fileIo", _) => Action::FileIo,
-            ("yield", _) => Action::Yield,
-            _ => Action::Call(self.names.function(call.name)?),
-        };
-        self.bare(call, Resolved::Statement(action))
-    }
-
-    fn method(&self, receiver: &Place, call: &Call) -> Checked<Resolved> {
-        use Resolved::{Condition, Statement};
-
-        let (kind, on) = self.any_object(receiver, true)?;
-        let name = self.text(call.name);
-        let bare = |action| self.bare(call, Statement(action));
-        let timeout = || self.time(call, 1);
-        match (kind, name) {
-            (Kind::Monitor, "wait") => Ok(Statement(Action::Wait(on, self.time(call, 0)?))),
-            (Kind::Monitor, "notify") => bare(Action::Notify(on)),
-            (Kind::Monitor, "notifyAll") => bare(Action::NotifyAll(on)),
-            (Kind::Lock, "lock") => bare(Action::Lock(on)),
-            (Kind::Lock, "unlock") => bare(Action::Unlock(on)),
-            (Kind::Lock, "tryLock") => Ok(Condition(Attempt::TryLock(on, timeout()?))),
-            (Kind::Condition, "await") => Ok(Statement(Action::Await(on, timeout()?))),
-            (Kind::Condition, "signal") => bare(Action::Signal(on)),
-            (Kind::Condition, "signalAll") => bare(Action::SignalAll(on)),
-            (Kind::RwLock, "readLock") => bare(Action::ReadLock(on)),
-            (Kind::RwLock, "readUnlock") => bare(Action::ReadUnlock(on)),
-            (Kind::RwLock, "writeLock") => bare(Action::WriteLock(on)),
-            (Kind::RwLock, "writeUnlock") => bare(Action::WriteUnlock(on)),
-            (Kind::Semaphore, "acquire") => bare(Action::Acquire(on)),
-            (Kind::Semaphore, "release") => bare(Action::Release(on)),
-            (Kind::Semaphore, "tryAcquire") => Ok(Condition(Attempt::TryAcquire(on, timeout()?))),
-            (Kind::Latch, "await") => Ok(match timeout()? {
-                Some(time) => Condition(Attempt::AwaitLatch(on, time)),
-                None => Statement(Action::AwaitLatch(on)),
-            }),
-            (Kind::Latch, "countDown") => bare(Action::CountDown(on)),
-            (Kind::Queue, "put") => bare(Action::Put(on)),
-            (Kind::Queue, "take") => bare(Action::Take(on)),
-            (Kind::Queue, "offer") => Ok(Condition(Attempt::Offer(on, timeout()?))),
-            (Kind::Queue, "poll") => Ok(Condition(Attempt::Poll(on, timeout()?))),
-            (Kind::Thread, "start") => bare(Action::Start(on)),
-            (Kind::Thread, "join") => bare(Action::Join(on)),
-            (Kind::Int, "compareAndSet") => {
-                let [expected, new] = &call.arguments[..] else {
-                    let message = "`compareAndSet` takes the expected value and the new one";
-                    return Err(Problem::new(call.name, message));
-                };
-                let value = |value| self.expression(value, Uses::Ints);
-                Ok(Condition(Attempt::CompareAndSet(
-                    on,
-                    value(expected)?,
-                    value(new)?,
-                )))
-            }
-            _ => {
-                let (object, methods) = (self.text(receiver.name), methods(kind));
-                let message = format!("`{object}` is {kind}, which has no method `{name}`");
-                Err(Problem::new(call.name, message)
-                    .or_help(habits::method(name))
-                    .suggest(name, methods.iter().copied())
-                    .or_help(Some(format!("{kind} has `{}`", methods.join("`, `")))))
-            }
-        }
-    }
-
-    /// Gives `resolved` if the call has no arguments.
-    fn bare(&self, call: &Call, resolved: Resolved) -> Checked<Resolved> {
-        let Some(argument) = call.arguments.first() else {
-            return Ok(resolved);
+impl Lowering<'_, '_> {
+    /// Emits `call`. If its result `is_used`, and it has one, this gives that.
+    pub fn call(&mut self, call: &Call, is_used: bool) -> Checked<Option<Expr>> {
+        let Some(receiver) = &call.receiver else {
+            return self.plain_call(call, is_used);
         };
         let name = self.text(call.name);
-        let help = match name {
-            "put" => Some("a queue only counts its items"),
-            "acquire" | "release" => Some("permits move one at a time; `repeat` moves several"),
-            "join" => Some("there is no timed join: use a latch, and `if (l.await(MS)) { }`"),
-            _ => None,
-        };
-        Err(Problem::new(argument.span, format!("`{name}` takes no argument")).or_help(help))
-    }
-
-    /// The call's one optional argument, a time of at least `least`.
-    fn time(&self, call: &Call, least: u32) -> Checked<Option<Millis>> {
-        match &call.arguments[..] {
-            [] => Ok(None),
-            [time] => {
-                let value = self.expression(time, Uses::Id)?;
-                let millis = Millis { value, least };
-                // A time that depends on `id` is checked later, for the threads that reach it.
-                if let Ok(constant) = self.constant(time) {
-                    super::times::refuse_short(constant, &millis, time.span)?;
+        if let ("set", [value]) = (name, &call.arguments[..]) {
+            return self.assign(receiver, None, value).map(|()| None);
+        }
+        let (kind, object) = self.any_object(receiver)?;
+        if let Some(method) = find(Some(kind), name) {
+            let arguments = self.arguments(call, method.signature().takes)?;
+            return Ok(self.invoke(method, Some(object), arguments, is_used));
+        }
+        if (kind, name) == (Kind::Int, "get") {
+            self.arguments(call, Takes::Values(0))?;
+            return Ok(Some(Expr::int(object)));
+        }
+        if let Some(&(_, amount, gives_old)) = ADDITIONS
+            .iter()
+            .find(|it| (Kind::Int, it.0) == (kind, name))
+        {
+            let mut arguments = self.arguments(call, Takes::Values(amount.is_none().into()))?;
+            arguments.extend(amount.map(Expr::Number));
+            let added = arguments[0].clone();
+            let sum = self.invoke(Method::AddAndGet, Some(object), arguments, is_used);
+            return Ok(sum.map(|it| {
+                if gives_old {
+                    it.with(BinaryOp::Subtract, added)
+                } else {
+                    it
                 }
-                Ok(Some(millis))
-            }
-            [_, extra, ..] => {
-                let message = format!("`{}` takes at most one argument", self.text(call.name));
-                Err(Problem::new(extra.span, message).help("it is a time in milliseconds"))
-            }
+            }));
         }
+        let methods = Method::of(Some(kind))
+            .map(|it| it.signature().name)
+            .collect_vec();
+        let message = format!(
+            "`{}` is {kind}, which has no method `{name}`",
+            self.text(receiver.name)
+        );
+        Err(Problem::new(call.name, message)
+            .or_help(habits::method(name))
+            .suggest(name, methods.iter().copied())
+            .or_help(Some(format!("{kind} has `{}`", methods.join("`, `")))))
+    }
+
+    fn plain_call(&mut self, call: &Call, is_used: bool) -> Checked<Option<Expr>> {
+        let (names, name) = (&self.checker.names, self.text(call.name));
+        let declared = names.find_function(call.name);
+        // With one argument it is `init(C)`, unless a method of that name takes one.
+        if let ("init", [class]) = (name, &call.arguments[..])
+            && declared.is_none_or(|it| it.parameters != 1)
+        {
+            let ExprKind::Place(Place { name, index: None }) = class.kind else {
+                return Err(Problem::new(class.span, "expected the name of a class"));
+            };
+            self.emit(Action::Init(names.class(name)?));
+            return Ok(None);
+        }
+        let built_in = find(None, name).map(|it| (it, None));
+        let on_this = || Some((find(Some(Kind::Monitor), name)?, Some(names.monitor(THIS)?)));
+        if let Some((method, receiver)) = built_in.or_else(on_this).filter(|_| declared.is_none()) {
+            let arguments = self.arguments(call, method.signature().takes)?;
+            return Ok(self.invoke(method, receiver, arguments, is_used));
+        }
+        let function = names.function(call.name)?;
+        let arguments = self.arguments(call, Takes::Values(function.parameters))?;
+        let result = (is_used && function.has_result).then(|| self.temporary());
+        self.emit(Action::Call {
+            function: function.position,
+            arguments,
+            result,
+        });
+        Ok(result.map(Expr::local))
+    }
+
+    fn invoke(
+        &mut self,
+        method: Method,
+        receiver: Option<Ref>,
+        arguments: Vec<Expr>,
+        is_used: bool,
+    ) -> Option<Expr> {
+        let result = (is_used && method.has_result(arguments.len())).then(|| self.temporary());
+        self.emit(Action::Invoke {
+            method,
+            receiver,
+            arguments,
+            result,
+        });
+        result.map(Expr::local)
+    }
+
+    fn arguments(&mut self, call: &Call, takes: Takes) -> Checked<Vec<Expr>> {
+        let (name, given) = (self.text(call.name), &call.arguments);
+        let (least, most, wanted) = match takes {
+            Takes::Time(_) => (0, 1, "at most one argument".into()),
+            Takes::Values(0) => (0, 0, "no argument".into()),
+            Takes::Values(1) => (1, 1, "one argument".into()),
+            Takes::Values(count) => (count, count, format!("{count} arguments")),
+        };
+        if !(least..=most).contains(&given.len()) {
+            let span = given.get(most).map_or(call.name, |extra| extra.span);
+            let time = matches!(takes, Takes::Time(_)).then_some("it is a time in milliseconds");
+            let help = time.or(call.receiver.as_ref().and(habits::arguments(name)));
+            return Err(Problem::new(span, format!("`{name}` takes {wanted}")).or_help(help));
+        }
+        let values = given.iter().map(|it| self.private_value(it));
+        let values = values.collect::<Checked<Vec<_>>>()?;
+        // A time that depends on the thread is checked later, for the threads that reach it.
+        if let (Takes::Time(least), [time]) = (takes, &values[..])
+            && time.variables().next().is_none()
+            && let Some(millis) = time.fixed(0)
+            && let Some(message) = out_of_range(
+                millis.into(),
+                "a time in milliseconds",
+                least as i32..=i32::MAX,
+            )
+        {
+            return Err(Problem::new(given[0].span, message));
+        }
+        Ok(values)
     }
 }

@@ -1,20 +1,25 @@
 //! From the syntax tree to a [`Program`]: names, sizes, and the rules that a grammar cannot state.
 
-mod body;
-mod calls;
 mod constants;
+mod expressions;
 mod methods;
 mod names;
 mod order;
-mod times;
+mod statements;
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use self::names::{Kind, Names, Symbol};
+use pinproof_core::Edition;
+
+use self::names::{Names, Symbol, THIS, kind_of};
+use self::statements::Lowering;
 use super::source::{Source, Span};
-use super::syntax::{self, Declaration, Object, Place};
+use super::syntax::{self, Declaration, Function, Object, Place};
 use super::{Overrides, Problem, limits};
-use crate::program::{Block, Lock, Program, Routine, Semaphore, Thread};
+use crate::program::{
+    self, Action, Block, Body, Kind, Program, Routine, Statement, Thread, out_of_range,
+};
 
 type Checked<T> = Result<T, Problem>;
 
@@ -22,18 +27,28 @@ pub(super) fn check(
     declarations: &[Declaration],
     source: &Source,
     overrides: &Overrides,
+    edition: Edition,
 ) -> Checked<Program> {
     let mut checker = Checker {
         source,
         names: Names::collect(declarations, source)?,
-        program: Program::default(),
+        program: Program {
+            edition,
+            ..Program::new(0)
+        },
+        counts: HashMap::new(),
     };
     checker.constants(declarations, overrides)?;
     checker.settings(declarations)?;
     checker.objects(declarations)?;
     checker.bodies(declarations)?;
-    calls::check(declarations, &checker.names)?;
-    times::check(&checker.program, source)?;
+    checker.program.validate().map_err(|invalid| {
+        let problem = match source.find(invalid.span) {
+            Some(span) => Problem::new(span, invalid.message),
+            None => Problem::unplaced(invalid.message),
+        };
+        problem.or_help(invalid.help)
+    })?;
     if checker.program.threads.declarations().is_empty() {
         let message = format!("{:?} declares no thread", source.name());
         return Err(Problem::unplaced(message).help("add one, as in `virtual t { sleep() }`"));
@@ -45,6 +60,8 @@ struct Checker<'a> {
     source: &'a Source,
     names: Names<'a>,
     program: Program,
+    /// How many objects of each kind there are so far.
+    counts: HashMap<Kind, usize>,
 }
 
 impl<'a> Checker<'a> {
@@ -65,6 +82,7 @@ impl<'a> Checker<'a> {
     }
 
     fn settings(&mut self, declarations: &[Declaration]) -> Checked<()> {
+        let mut has_poller_mode = false;
         for declaration in declarations {
             match *declaration {
                 Declaration::MaxPool(keyword, _) if self.program.max_pool.is_some() => {
@@ -74,6 +92,14 @@ impl<'a> Checker<'a> {
                     let max_pool =
                         self.bounded(value, "`max_pool`", 1..=limits::CARRIERS as i32)?;
                     self.program.max_pool = Some(max_pool as usize);
+                }
+                Declaration::PollerMode(keyword, _) if has_poller_mode => {
+                    return Err(Problem::new(keyword, "`poller_mode` is set twice"));
+                }
+                Declaration::PollerMode(_, ref value) => {
+                    self.program.platform_pollers =
+                        self.bounded(value, "`poller_mode`", 1..=2)? == 1;
+                    has_poller_mode = true;
                 }
                 Declaration::Expect(span, profile, _)
                     if self.program.expected(profile).is_some() =>
@@ -93,6 +119,13 @@ impl<'a> Checker<'a> {
     }
 
     fn objects(&mut self, declarations: &[Declaration]) -> Checked<()> {
+        if self.names.implies_this {
+            let this = self
+                .program
+                .objects
+                .declare(THIS, None, program::Object::Monitor);
+            self.define(THIS, Kind::Monitor, this.declaration, false);
+        }
         // A condition needs its lock, which may be declared below it.
         for conditions in [false, true] {
             for declaration in declarations {
@@ -107,80 +140,109 @@ impl<'a> Checker<'a> {
     }
 
     fn object(&mut self, place: &Place, object: &Object) -> Checked<()> {
-        let (name, line, kind) = (
-            self.text(place.name),
-            self.source.line(place.name),
-            Kind::of(object),
-        );
-        let size = match &place.index {
-            Some(size) if matches!(kind, Kind::Condition | Kind::RwLock) => {
-                let problem = Problem::new(size.span, format!("{kind} cannot be an array"));
-                return Err(problem.help("declare each one by itself"));
-            }
-            Some(size) => Some(self.bounded(size, "the size of an array", 0..=i32::MAX)? as usize),
-            None => None,
-        };
-        let numbers = match *object {
+        let (name, kind) = (self.text(place.name), kind_of(object));
+        let size = place.index.as_ref();
+        let size = size.map(|it| self.bounded(it, "the size of an array", 0..=i32::MAX));
+        let size = size.transpose()?.map(|it| it as usize);
+        let count = self.counts.entry(kind).or_default();
+        *count += size.unwrap_or(1);
+        if *count > limits::OBJECTS {
+            let (plural, limit) = (kind.plural(), limits::OBJECTS);
+            let message = format!("this makes {count} {plural}, and the limit is {limit}");
+            let help = "a few are enough to show a hang: start with one more than `carriers`";
+            let span = place.index.as_ref().map_or(place.name, |size| size.span);
+            return Err(Problem::new(span, message).help(help));
+        }
+        let spec = match *object {
             Object::Int(ref value) => {
                 let value = self.bounded(value, "an int", i8::MIN.into()..=i8::MAX.into())?;
-                self.program.ints.declare(name, line, size, value as i8)
+                program::Object::Int(value as i8)
             }
-            Object::Monitor => self.program.monitors.declare(name, line, size, ()),
-            Object::Lock { fair } => self.program.locks.declare(name, line, size, Lock { fair }),
-            Object::Condition(ref lock) => {
-                let lock = self.constant_object(lock, Kind::Lock)?;
-                self.program.conditions.declare(name, line, size, lock)
-            }
-            Object::RwLock => self.program.rwlocks.declare(name, line, size, ()),
+            Object::Monitor => program::Object::Monitor,
+            Object::Lock { fair } => program::Object::Lock { fair },
+            Object::Condition(ref lock) => program::Object::Condition {
+                lock: self.lock_for(lock, size)?,
+            },
+            Object::RwLock => program::Object::RwLock,
             Object::Semaphore { fair, ref permits } => {
                 let permits = self.constant(permits)?;
-                let semaphore = Semaphore { fair, permits };
-                self.program.semaphores.declare(name, line, size, semaphore)
+                program::Object::Semaphore { fair, permits }
             }
             Object::Latch(ref count) => {
-                let count = self.bounded(count, "the count of a latch", 0..=i32::MAX)?;
-                self.program.latches.declare(name, line, size, count as u32)
+                program::Object::Latch(
+                    self.bounded(count, "the count of a latch", 0..=i32::MAX)? as u32
+                )
             }
-            Object::Queue(ref room) => {
-                let room = self.bounded(room, "the capacity of a queue", 1..=i32::MAX)?;
-                self.program.queues.declare(name, line, size, room as u32)
-            }
+            Object::Queue(ref room) => program::Object::Queue(self.bounded(
+                room,
+                "the capacity of a queue",
+                1..=i32::MAX,
+            )? as u32),
             Object::Thread {
                 is_virtual,
                 daemon,
                 unstarted,
                 ..
             } => {
-                let body = Block::default();
                 let thread = Thread {
                     is_virtual,
                     daemon,
                     unstarted,
-                    body,
+                    body: Body::default(),
                 };
-                self.program.threads.declare(name, line, size, thread)
+                let declared = self.program.threads.declare(name, size, thread);
+                self.define(name, kind, declared.declaration, size.is_some());
+                return Ok(());
             }
         };
-        if numbers.end > limits::OBJECTS {
-            let (count, limit) = (numbers.end, limits::OBJECTS);
-            let message = format!(
-                "this makes {count} {}, and the limit is {limit}",
-                kind.plural()
-            );
-            let help = "a few are enough to show a hang: start with one more than `carriers`";
-            let span = place.index.as_ref().map_or(place.name, |size| size.span);
-            return Err(Problem::new(span, message).help(help));
-        }
-        let is_array = size.is_some();
+        let declared = self.program.objects.declare(name, size, spec);
+        self.define(name, kind, declared.declaration, size.is_some());
+        Ok(())
+    }
+
+    fn define(&mut self, name: &str, kind: Kind, declaration: usize, is_array: bool) {
         self.names.define(
             name,
             Symbol::Object {
                 kind,
-                numbers,
+                declaration,
                 is_array,
             },
         );
-        Ok(())
+    }
+
+    /// The number of a condition's lock or, for an array of this `size`, of the first lock.
+    fn lock_for(&self, place: &Place, size: Option<usize>) -> Checked<usize> {
+        let objects = self.program.objects.declarations();
+        if let Some(size) = size {
+            return match (self.names.symbol(place.name)?, &place.index) {
+                (
+                    &Symbol::Object {
+                        kind: Kind::Lock,
+                        declaration,
+                        is_array: true,
+                    },
+                    None,
+                ) if objects[declaration].numbers.len() == size => {
+                    Ok(objects[declaration].numbers.start)
+                }
+                _ => Err(Problem::new(
+                    place.name,
+                    "an array of conditions needs an array of as many locks",
+                )
+                .help("write it as in `lock l[2]` and `condition c[2] on l`")),
+            };
+        }
+        let index = place.index.as_ref().map_or(Ok(0), |it| self.constant(it))?;
+        let locks =
+            &self.program.objects[&Lowering::new(self).object_of_kind(place, Kind::Lock)?];
+        locks.element(index).map_err(|_| {
+            let message = format!(
+                "index {index} is out of bounds for length {}",
+                locks.numbers.len()
+            );
+            Problem::new(place.name, message)
+        })
     }
 
     fn bodies(&mut self, declarations: &[Declaration]) -> Checked<()> {
@@ -188,14 +250,14 @@ impl<'a> Checker<'a> {
         for declaration in declarations {
             match declaration {
                 Declaration::Object(_, Object::Thread { body, .. }) => {
-                    threads.push(self.block(body, false)?);
+                    threads.push(Lowering::new(self).body(&[], body)?);
                 }
-                Declaration::Function(name, body) => {
-                    let function = self.routine(*name, body)?;
+                Declaration::Function(function) => {
+                    let function = self.function(function)?;
                     self.program.functions.push(function);
                 }
                 Declaration::Class(name, body) => {
-                    let class = self.routine(*name, body)?;
+                    let class = self.routine(*name, &[], body)?;
                     self.program.classes.push(class);
                 }
                 _ => {}
@@ -207,22 +269,29 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn routine(&self, name: Span, body: &syntax::Block) -> Checked<Routine> {
+    fn function(&self, function: &Function) -> Checked<Routine> {
+        let mut routine = self.routine(function.name, &function.parameters, &function.body)?;
+        if let Some(keyword) = function.synchronized {
+            let this = self.names.monitor(THIS).ok_or_else(|| {
+                Problem::new(
+                    keyword,
+                    "this locks `this`, which the scenario declares as no single monitor",
+                )
+            })?;
+            let (span, end) = (self.source.locate(keyword), routine.body.block.end);
+            let action = Action::Synchronized(this, routine.body.block);
+            routine.body.block = Block {
+                statements: vec![Statement { span, action }],
+                end,
+            };
+        }
+        Ok(routine)
+    }
+
+    fn routine(&self, name: Span, parameters: &[Span], body: &syntax::Block) -> Checked<Routine> {
         Ok(Routine {
             name: self.text(name).to_owned(),
-            line: self.source.line(name),
-            body: self.block(body, false)?,
+            body: Lowering::new(self).body(parameters, body)?,
         })
     }
-}
-
-/// What to say if `number`, which is `what`, does not lie in `range`.
-fn out_of_range(number: i128, what: &str, range: RangeInclusive<i32>) -> Option<String> {
-    let (least, most) = range.into_inner();
-    let allowed = match most {
-        i32::MAX => format!("at least {least}"),
-        _ => format!("from {least} to {most}"),
-    };
-    let fits = (least.into()..=most.into()).contains(&number);
-    (!fits).then(|| format!("{what} must be {allowed}, and this is {number}"))
 }

@@ -1,68 +1,40 @@
 //! What each name means. As in Java, methods, classes and variables have separate names.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::ops::Range;
 
 use super::Checked;
+use crate::language::lexer;
 use crate::language::source::{Source, Span};
 use crate::language::syntax::{Declaration, Object};
 use crate::language::{Problem, habits, limits};
+use crate::program::{Kind, Method, Ref};
 
-/// The calls that need no declaration.
-pub(super) const BUILT_IN: [&str; 5] = ["fileIo", "maybe", "sleep", "socketIo", "yield"];
+/// The monitor of every `synchronized fn`. It needs no declaration.
+pub(super) const THIS: &str = "this";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    Int,
-    Monitor,
-    Lock,
-    Condition,
-    RwLock,
-    Semaphore,
-    Latch,
-    Queue,
-    Thread,
-}
+/// The built-in calls whose names a scenario may not take for its own.
+const BUILT_IN: [&str; 5] = ["fileIo", "maybe", "sleep", "socketIo", "yield"];
 
-impl Kind {
-    pub fn of(object: &Object) -> Self {
-        match object {
-            Object::Int(_) => Self::Int,
-            Object::Monitor => Self::Monitor,
-            Object::Lock { .. } => Self::Lock,
-            Object::Condition(_) => Self::Condition,
-            Object::RwLock => Self::RwLock,
-            Object::Semaphore { .. } => Self::Semaphore,
-            Object::Latch(_) => Self::Latch,
-            Object::Queue(_) => Self::Queue,
-            Object::Thread { .. } => Self::Thread,
-        }
-    }
-
-    fn nouns(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Int => ("an int", "ints"),
-            Self::Monitor => ("a monitor", "monitors"),
-            Self::Lock => ("a lock", "locks"),
-            Self::Condition => ("a condition", "conditions"),
-            Self::RwLock => ("a read-write lock", "read-write locks"),
-            Self::Semaphore => ("a semaphore", "semaphores"),
-            Self::Latch => ("a latch", "latches"),
-            Self::Queue => ("a queue", "queues"),
-            Self::Thread => ("a thread", "threads"),
-        }
-    }
-
-    pub fn plural(self) -> &'static str {
-        self.nouns().1
+pub(super) fn kind_of(object: &Object) -> Kind {
+    match object {
+        Object::Int(_) => Kind::Int,
+        Object::Monitor => Kind::Monitor,
+        Object::Lock { .. } => Kind::Lock,
+        Object::Condition(_) => Kind::Condition,
+        Object::RwLock => Kind::RwLock,
+        Object::Semaphore { .. } => Kind::Semaphore,
+        Object::Latch(_) => Kind::Latch,
+        Object::Queue(_) => Kind::Queue,
+        Object::Thread { .. } => Kind::Thread,
     }
 }
 
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.nouns().0)
-    }
+/// What a call needs to know of a method.
+#[derive(Clone, Copy)]
+pub(super) struct Callee {
+    pub position: usize,
+    pub parameters: usize,
+    pub has_result: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -70,7 +42,7 @@ pub(super) enum Symbol {
     Constant(i32),
     Object {
         kind: Kind,
-        numbers: Range<usize>,
+        declaration: usize,
         is_array: bool,
     },
     /// Declared, but not worked out yet: a constant expression cannot use it.
@@ -80,8 +52,10 @@ pub(super) enum Symbol {
 pub(super) struct Names<'a> {
     text: &'a str,
     variables: BTreeMap<&'a str, (Span, Symbol)>,
-    functions: BTreeMap<&'a str, (Span, usize)>,
+    functions: BTreeMap<&'a str, (Span, Callee)>,
     classes: BTreeMap<&'a str, (Span, usize)>,
+    /// Whether the scenario uses [`THIS`] without declaring it.
+    pub implies_this: bool,
 }
 
 impl<'a> Names<'a> {
@@ -93,23 +67,38 @@ impl<'a> Names<'a> {
             variables: BTreeMap::from([("carriers", carriers)]),
             functions: BTreeMap::new(),
             classes: BTreeMap::new(),
+            implies_this: false,
         };
         for declaration in declarations {
             let (span, earlier) = match *declaration {
                 Declaration::Const(name, _) => (name, names.variable(name, None)?),
                 Declaration::Object(ref place, ref object) => (
                     place.name,
-                    names.variable(place.name, Some(Kind::of(object)))?,
+                    names.variable(place.name, Some(kind_of(object)))?,
                 ),
-                Declaration::Function(name, _) if BUILT_IN.contains(&name.of(text)) => {
-                    return Err(built_in(name, text));
+                Declaration::Function(ref it) if BUILT_IN.contains(&it.name.of(text)) => {
+                    return Err(built_in(it.name, text));
                 }
-                Declaration::Function(name, _) => (name, number(&mut names.functions, name, text)),
+                Declaration::Function(ref it) => {
+                    let callee = Callee {
+                        position: names.functions.len(),
+                        parameters: it.parameters.len(),
+                        has_result: it.body.returns_value(),
+                    };
+                    names.implies_this |= it.synchronized.is_some();
+                    let earlier = names.functions.insert(it.name.of(text), (it.name, callee));
+                    (it.name, earlier.map(|(span, _)| span))
+                }
                 Declaration::Class(name, _) if names.classes.len() == limits::CLASSES => {
                     let message = format!("the limit is {} classes", limits::CLASSES);
                     return Err(Problem::new(name, message));
                 }
-                Declaration::Class(name, _) => (name, number(&mut names.classes, name, text)),
+                Declaration::Class(name, _) => {
+                    let earlier = names
+                        .classes
+                        .insert(name.of(text), (name, names.classes.len()));
+                    (name, earlier.map(|(span, _)| span))
+                }
                 _ => continue,
             };
             if let Some(earlier) = earlier {
@@ -117,6 +106,16 @@ impl<'a> Names<'a> {
                 let message = format!("`{name}` is already declared, on line {line}");
                 return Err(Problem::new(span, message));
             }
+        }
+        let names_this = || {
+            lexer::tokens(text)
+                .iter()
+                .any(|(_, it)| it.of(text) == THIS)
+        };
+        names.implies_this = !names.has_variable(THIS) && (names.implies_this || names_this());
+        if names.implies_this {
+            let monitor = Symbol::Pending(Some(Kind::Monitor));
+            names.variables.insert(THIS, (Span::new(0, 0), monitor));
         }
         Ok(names)
     }
@@ -133,6 +132,45 @@ impl<'a> Names<'a> {
 
     pub fn define(&mut self, name: &str, symbol: Symbol) {
         self.variables.get_mut(name).expect("it was collected").1 = symbol;
+    }
+
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.variables.contains_key(name)
+    }
+
+    pub fn is_object(&self, span: Span) -> bool {
+        let found = self.variables.get(span.of(self.text));
+        matches!(
+            found,
+            Some((_, Symbol::Object { .. } | Symbol::Pending(Some(_))))
+        )
+    }
+
+    /// The monitor of this name, if there is one that is no array.
+    pub fn monitor(&self, name: &str) -> Option<Ref> {
+        match self.variables.get(name)?.1 {
+            Symbol::Object {
+                kind: Kind::Monitor,
+                declaration,
+                is_array: false,
+            } => Some(Ref {
+                declaration,
+                index: None,
+            }),
+            _ => None,
+        }
+    }
+
+    pub fn expect_kind(&self, span: Span, kind: Kind, wanted: Kind) -> Checked<()> {
+        if kind == wanted {
+            return Ok(());
+        }
+        let name = span.of(self.text);
+        let help = format!("write `{name}.lock()` and `{name}.unlock()`, or declare a monitor");
+        Err(
+            Problem::new(span, format!("`{name}` is {kind}, not {wanted}"))
+                .or_help(((kind, wanted) == (Kind::Lock, Kind::Monitor)).then_some(help)),
+        )
     }
 
     pub fn symbol(&self, span: Span) -> Checked<&Symbol> {
@@ -153,19 +191,20 @@ impl<'a> Names<'a> {
         Ok(symbol)
     }
 
-    pub fn find_function(&self, span: Span) -> Option<usize> {
+    pub fn find_function(&self, span: Span) -> Option<Callee> {
         let found = self.functions.get(span.of(self.text));
-        found.map(|&(_, position)| position)
+        found.map(|&(_, callee)| callee)
     }
 
-    pub fn function(&self, span: Span) -> Checked<usize> {
+    pub fn function(&self, span: Span) -> Checked<Callee> {
         let name = span.of(self.text);
+        let built_in = Method::of(None).map(|it| it.signature().name);
         self.find_function(span).ok_or_else(|| {
             let on_monitor = format!("name the monitor, as in `m.{name}()`");
             Problem::new(span, format!("there is no method `{name}`"))
                 .or_help(matches!(name, "wait" | "notify" | "notifyAll").then_some(on_monitor))
                 .or_help(habits::word(name))
-                .suggest(name, self.functions.keys().copied().chain(BUILT_IN))
+                .suggest(name, self.functions.keys().copied().chain(built_in))
                 .or_help(Some(format!("declare it as `fn {name}() {{ ... }}`")))
         })
     }
@@ -179,20 +218,6 @@ impl<'a> Names<'a> {
         })?;
         Ok(position)
     }
-
-    pub fn text(&self, span: Span) -> &'a str {
-        span.of(self.text)
-    }
-}
-
-/// Gives a routine the next position, and gives the place of an earlier one of that name.
-fn number<'a>(
-    routines: &mut BTreeMap<&'a str, (Span, usize)>,
-    name: Span,
-    text: &'a str,
-) -> Option<Span> {
-    let earlier = routines.insert(name.of(text), (name, routines.len()));
-    earlier.map(|(span, _)| span)
 }
 
 fn built_in(name: Span, text: &str) -> Problem {

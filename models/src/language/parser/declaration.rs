@@ -1,15 +1,16 @@
 //! What stands at the top level of a scenario.
 
+use super::statement::LOCAL_TYPES;
 use super::{Parsed, Parser};
 use crate::language::Problem;
 use crate::language::lexer::Token;
 use crate::language::source::Span;
-use crate::language::syntax::{Declaration, Expr, Object, Place};
+use crate::language::syntax::{Declaration, Expr, Function, Object, Place};
 use crate::program::BinaryOp;
 use crate::report::{Profile, Verdict};
 
 /// The words that start a declaration.
-pub(super) const KEYWORDS: [&str; 19] = [
+pub(super) const KEYWORDS: [&str; 21] = [
     "carriers",
     "class",
     "condition",
@@ -24,9 +25,11 @@ pub(super) const KEYWORDS: [&str; 19] = [
     "max_pool",
     "monitor",
     "platform",
+    "poller_mode",
     "queue",
     "rwlock",
     "semaphore",
+    "synchronized",
     "unstarted",
     "virtual",
 ];
@@ -48,10 +51,16 @@ impl Parser<'_> {
         Ok(match keyword {
             "carriers" => Declaration::Carriers(start, self.setting(keyword)?),
             "max_pool" => Declaration::MaxPool(start, self.setting(keyword)?),
+            "poller_mode" => Declaration::PollerMode(start, self.setting(keyword)?),
             "expect" => self.expectation(start)?,
             "const" => Declaration::Const(self.name("a name")?, self.value("const N = 4")?),
             "class" => Declaration::Class(self.name("a name")?, self.block()?),
-            "fn" => self.function()?,
+            "fn" => self.function(None)?,
+            "synchronized" if self.eat_word("fn") => self.function(Some(start))?,
+            "synchronized" => {
+                let help = "put `synchronized (m) { ... }` inside the body of a `fn` or a thread";
+                return Err(self.unexpected("`fn` after `synchronized`").help(help));
+            }
             "fair" if matches!(self.written(), "lock" | "semaphore") => {
                 let keyword = self.advance().of(self.text);
                 self.object(keyword, true)?
@@ -134,13 +143,25 @@ impl Parser<'_> {
         Ok(Declaration::Object(place, thread))
     }
 
-    fn function(&mut self) -> Parsed<Declaration> {
+    fn function(&mut self, synchronized: Option<Span>) -> Parsed<Declaration> {
         let name = self.name("a name")?;
-        self.expect(Token::OpenParen, "`()`")?;
-        self.expect(Token::CloseParen, "`)`").map_err(|problem| {
-            problem.help("a method takes no parameters: it can read `id`, constants and ints")
-        })?;
-        Ok(Declaration::Function(name, self.block()?))
+        self.expect(Token::OpenParen, "`(`")?;
+        let mut parameters = Vec::new();
+        while !self.eat(Token::CloseParen) {
+            if !parameters.is_empty() {
+                self.expect(Token::Comma, "`)`")?;
+            }
+            if LOCAL_TYPES.contains(&self.written()) && self.ahead(1).0 == Token::Word {
+                self.advance();
+            }
+            parameters.push(self.name("a parameter")?);
+        }
+        Ok(Declaration::Function(Function {
+            name,
+            parameters,
+            synchronized,
+            body: self.block()?,
+        }))
     }
 
     fn expectation(&mut self, start: Span) -> Parsed<Declaration> {

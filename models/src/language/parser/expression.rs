@@ -41,10 +41,6 @@ impl Parser<'_> {
         Ok(Expr { span, height, kind })
     }
 
-    pub(super) fn unary(&self, start: Span, op: UnaryOp, operand: Expr) -> Parsed<Expr> {
-        self.node(start, ExprKind::Unary(op, operand.into()))
-    }
-
     fn operand(&mut self) -> Parsed<Expr> {
         if self.open_operands > limits::EXPRESSION_DEPTH {
             return Err(too_deep(self.span()));

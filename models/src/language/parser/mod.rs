@@ -8,22 +8,7 @@ use super::lexer::{self, Token};
 use super::source::Span;
 use super::syntax::Declaration;
 use super::{Problem, habits};
-
-/// Words that name nothing, as in Java.
-const RESERVED: [&str; 12] = [
-    "assert",
-    "break",
-    "class",
-    "const",
-    "else",
-    "false",
-    "if",
-    "native",
-    "return",
-    "synchronized",
-    "true",
-    "while",
-];
+use crate::program::RESERVED;
 
 type Parsed<T> = Result<T, Problem>;
 

@@ -1,139 +1,203 @@
 //! The calls into Java's library, each as the steps that it takes there.
 
+use pinproof_core::policy::{Blocking, Operation};
+
+use super::locals::{Local, Paths};
 use super::objects::Key;
-use super::statements::Compiled;
-use super::{Compiler, Hole};
-use crate::machine::code::Patience;
-use crate::machine::{Mode, ObjectId, Op, ThreadId};
-use crate::program::{Action, Block, Ref};
+use super::{Compiler, Hole, Scope};
+use crate::machine::{Mode, ObjectId, Op, ThreadId, Waiting};
+use crate::program::{Action, Body, Expr, LONG_TIMEOUT, Method, Slot};
 
-impl Compiler<'_, '_> {
-    pub(super) fn thread(&mut self, body: &Block) {
-        self.body(body);
-        self.line = body.end_line;
+impl<'p> Compiler<'_, 'p> {
+    /// Compiles the thread whose body is at this `position` of all the program's.
+    pub(super) fn thread(&mut self, position: usize, body: &'p Body) {
+        let paths = self.body(position, body, None);
         let end = self.objects.get(Key::End(self.number));
-        if self.is_virtual {
-            self.emit(Op::End, &[end]);
-            return;
-        }
-        let monitor = self.objects.get(Key::ThreadMonitor(self.number));
-        self.synchronized(monitor, body.end_line, |this| {
+        self.resume(paths, |this| {
+            this.span = body.block.end;
+            if this.is_virtual {
+                this.emit(Op::End, &[end]);
+                return Paths::new();
+            }
+            let monitor = this.objects.get(Key::ThreadMonitor(this.number));
+            this.emit(Op::Enter, &[monitor]);
             this.emit(Op::Notify { all: true }, &[monitor, end]);
+            this.emit(Op::Exit { last: true }, &[monitor]);
+            this.emit(Op::End, &[]);
+            Paths::new()
         });
-        self.emit(Op::End, &[]);
     }
 
-    /// A statement with no block.
-    pub(super) fn operation(&mut self, action: &Action) -> Compiled {
-        let program = self.program;
-        let lock = |this: &mut Self, lock| this.object(lock, &program.locks, Key::Lock);
-        let rwlock = |this: &mut Self, lock| this.object(lock, &program.rwlocks, Key::RwLock);
-        let semaphore = |this: &mut Self, it| this.object(it, &program.semaphores, Key::Semaphore);
-        let latch = |this: &mut Self, latch| this.object(latch, &program.latches, Key::Latch);
-        let int = |this: &mut Self, int| this.object(int, &program.ints, Key::Int);
-        let take = |mode| Op::Acquire(mode, Patience::Endless);
-        let (op, objects) = match action {
-            Action::Notify(monitor) => (Op::Notify { all: false }, vec![self.monitor(monitor)?]),
-            Action::NotifyAll(monitor) => (Op::Notify { all: true }, vec![self.monitor(monitor)?]),
-            Action::Lock(it) => (take(Mode::Lock), vec![lock(self, it)?]),
-            Action::Unlock(it) => (Op::Release(Mode::Lock), vec![lock(self, it)?]),
-            Action::Signal(it) => (
-                Op::Signal { all: false },
-                self.condition_and_lock(it).into(),
-            ),
-            Action::SignalAll(it) => (Op::Signal { all: true }, self.condition_and_lock(it).into()),
-            Action::ReadLock(it) => (take(Mode::Read), self.rwlock_and_holds(it).into()),
-            Action::ReadUnlock(it) => (Op::Release(Mode::Read), self.rwlock_and_holds(it).into()),
-            Action::WriteLock(it) => (take(Mode::Write), vec![rwlock(self, it)?]),
-            Action::WriteUnlock(it) => (Op::Release(Mode::Write), vec![rwlock(self, it)?]),
-            Action::Acquire(it) => (take(Mode::Permit), vec![semaphore(self, it)?]),
-            Action::Release(it) => (Op::Release(Mode::Permit), vec![semaphore(self, it)?]),
-            Action::AwaitLatch(it) => (take(Mode::Latch), vec![latch(self, it)?]),
-            Action::CountDown(it) => (Op::Release(Mode::Latch), vec![latch(self, it)?]),
-            Action::Sleep(time) if self.millis(time.as_ref())? == Some(0) => (Op::Yield, vec![]),
-            Action::Sleep(_) => (Op::Sleep, vec![]),
-            Action::SocketIo => (Op::SocketIo, vec![]),
-            Action::Yield => (Op::Yield, vec![]),
-            Action::FileIo => {
-                self.emit(Op::FileIo, &[]);
-                (Op::FileDone, vec![])
-            }
-            Action::Assign(target, value) if value.reads_ints() => {
-                let (target, read) = (int(self, target)?, Op::Read(self.value(value)));
-                self.emit(read, &[]);
-                (Op::Write(None), vec![target])
-            }
-            Action::Assign(target, value) => (
-                Op::Write(Some(self.fixed(value)?)),
-                vec![int(self, target)?],
-            ),
-            Action::Add(target, amount) => (Op::Add(self.value(amount)), vec![int(self, target)?]),
-            Action::Assert(test) => (Op::Assert(self.value(test)), vec![]),
-            _ => return self.longer_operation(action),
+    pub(super) fn invoke(&mut self, action: &Action) -> Paths {
+        let &Action::Invoke {
+            method,
+            ref receiver,
+            ref arguments,
+            result,
+        } = action
+        else {
+            unreachable!("only a call of the library comes here")
         };
-        self.emit(op, &objects);
-        Ok(())
-    }
-
-    fn longer_operation(&mut self, action: &Action) -> Compiled {
-        match action {
-            Action::Wait(monitor, time) => {
-                let monitor = self.monitor(monitor)?;
-                self.wait(&[monitor], self.is_timed(time.as_ref())?);
-            }
-            Action::Await(condition, time) => {
-                let objects = self.condition_and_lock(condition);
-                let timed_out = self.await_signal(objects, self.is_timed(time.as_ref())?);
-                self.land(timed_out);
-            }
-            Action::Put(queue) | Action::Take(queue) => {
-                let test = if matches!(action, Action::Put(_)) {
-                    Op::Put
-                } else {
-                    Op::Take
-                };
-                self.queue(test, queue, Patience::Endless)?;
-            }
-            Action::Start(threads) | Action::Join(threads) => {
-                for thread in self.numbers(threads, &self.program.threads)? {
-                    match action {
-                        _ if !self.spend(0) => break,
-                        Action::Start(_) => _ = self.emit(Op::Start(thread), &[]),
-                        _ => self.join(thread),
-                    }
+        let on = |this: &mut Self, number| {
+            this.with_time(action.time(), |this, time| {
+                let start = this.here() as usize;
+                let refused = this.method(method, number, arguments, time, result);
+                if time >= Some(LONG_TIMEOUT) {
+                    this.code[start..]
+                        .iter_mut()
+                        .for_each(|at| at.has_long_timeout = true);
                 }
+                this.outcome(refused, result.filter(|_| method != Method::AddAndGet))
+            })
+        };
+        match (method, receiver) {
+            (Method::Start | Method::Join, Some(named)) => {
+                self.with_numbers(&self.program.threads[named], named, |this, threads| {
+                    for thread in threads {
+                        match method {
+                            _ if !this.spend(0) => return Paths::new(),
+                            Method::Start => _ = this.emit(Op::Start(thread), &[]),
+                            _ => this.join(thread),
+                        }
+                    }
+                    this.pause()
+                })
             }
-            _ => unreachable!("the other statements have blocks, or take one step"),
-        }
-        Ok(())
-    }
-
-    fn condition_and_lock(&mut self, condition: &Ref) -> [ObjectId; 2] {
-        let condition = condition.numbers.start;
-        let lock = self.program.conditions.locate(condition).0.spec;
-        [Key::Condition(condition), Key::Lock(lock)].map(|key| self.objects.get(key))
-    }
-
-    fn rwlock_and_holds(&mut self, rwlock: &Ref) -> [ObjectId; 2] {
-        let rwlock = rwlock.numbers.start;
-        [Key::RwLock(rwlock), Key::ReadHolds(rwlock, self.number)].map(|key| self.objects.get(key))
-    }
-
-    /// Code that goes on with the object, and else to the hole.
-    pub(super) fn acquire(&mut self, mode: Mode, patience: Patience, objects: &[ObjectId]) -> Hole {
-        let acquire = self.emit(Op::Acquire(mode, patience), objects);
-        match patience {
-            Patience::Endless => self.never(),
-            _ => acquire,
+            (_, Some(named)) => self.with_object(named, on),
+            (_, None) => on(self, 0),
         }
     }
 
-    /// A hole that no thread goes through.
-    fn never(&mut self) -> Hole {
-        let past = self.jump();
-        let hole = self.jump();
-        self.land([past]);
-        hole
+    /// Goes on from here with a `result` of 1, and from `refused` with one of 0.
+    fn outcome(&mut self, refused: Option<Hole>, result: Option<Slot>) -> Paths {
+        let (locals, mut paths) = (self.locals.clone(), Paths::new());
+        for (value, hole) in [(1, None)]
+            .into_iter()
+            .chain(refused.map(|it| (0, Some(it))))
+        {
+            self.land(hole);
+            self.locals.clone_from(&locals);
+            if let Some(slot) = result {
+                self.put(self.activation.base + slot, Local::Known(value));
+            }
+            paths.append(&mut self.pause());
+        }
+        paths
+    }
+
+    /// Code that goes on if the call on the object of this `number` succeeds, and else to the hole.
+    fn method(
+        &mut self,
+        method: Method,
+        number: usize,
+        arguments: &[Expr],
+        time: Option<u32>,
+        result: Option<Slot>,
+    ) -> Option<Hole> {
+        let is_timed = time.is_some_and(|it| it > 0) && !self.no_timeouts;
+        let at_most = if is_timed {
+            Waiting::Timed
+        } else {
+            Waiting::Untimed
+        };
+        let attempt = if time.is_some() { at_most } else { Waiting::No };
+        let (take, own) = (
+            |mode| Op::Acquire(mode, Waiting::Untimed),
+            Key::Object(number),
+        );
+        let with_lock = || {
+            vec![
+                own,
+                Key::Object(self.program.lock_of(number).expect("it is a condition")),
+            ]
+        };
+        let with_holds = vec![own, Key::ReadHolds(number, self.number)];
+        let (op, keys) = match method {
+            Method::AddAndGet => {
+                let (amount, int) = (self.term(&arguments[0]), self.objects.get(own));
+                let sum = result.map(|slot| self.store(self.activation.base + slot));
+                self.emit(
+                    Op::Add(amount.into()),
+                    &Vec::from_iter([int].into_iter().chain(sum)),
+                );
+                return None;
+            }
+            Method::CompareAndSet => {
+                let [expected, new] = [0, 1].map(|at| Box::new(self.term(&arguments[at])));
+                (Op::CompareAndSet(expected, new), vec![own])
+            }
+            Method::Wait => {
+                let monitor = self.objects.get(own);
+                self.note_wait(Some(monitor));
+                self.wait(&[monitor], is_timed);
+                return None;
+            }
+            Method::Await => {
+                let keys = with_lock();
+                self.note_wait(None);
+                let objects = [0, 1].map(|at| self.objects.get(keys[at]));
+                return self.await_signal(objects, is_timed);
+            }
+            Method::Put => return self.queue(Op::Put, number, Waiting::Untimed),
+            Method::Take => return self.queue(Op::Take, number, Waiting::Untimed),
+            Method::Offer => return self.queue(Op::Put, number, attempt),
+            Method::Poll => return self.queue(Op::Take, number, attempt),
+            Method::Notify => (Op::Notify { all: false }, vec![own]),
+            Method::NotifyAll => (Op::Notify { all: true }, vec![own]),
+            Method::Lock => (take(Mode::Lock), vec![own]),
+            Method::TryLock => (Op::Acquire(Mode::Lock, attempt), vec![own]),
+            Method::Unlock => (Op::Release(Mode::Lock), vec![own]),
+            Method::Signal => (Op::Signal { all: false }, with_lock()),
+            Method::SignalAll => (Op::Signal { all: true }, with_lock()),
+            Method::ReadLock => (take(Mode::Read), with_holds),
+            Method::ReadUnlock => (Op::Release(Mode::Read), with_holds),
+            Method::WriteLock => (take(Mode::Write), vec![own]),
+            Method::WriteUnlock => (Op::Release(Mode::Write), vec![own]),
+            Method::Acquire => (take(Mode::Permit), vec![own]),
+            Method::TryAcquire => (Op::Acquire(Mode::Permit, attempt), vec![own]),
+            Method::Release => (Op::Release(Mode::Permit), vec![own]),
+            Method::AwaitLatch => (Op::Acquire(Mode::Latch, at_most), vec![own]),
+            Method::CountDown => (Op::Release(Mode::Latch), vec![own]),
+            Method::Sleep if time == Some(0) => (Op::Yield, vec![]),
+            Method::Sleep => (Op::Sleep, vec![]),
+            Method::Yield => (Op::Yield, vec![]),
+            Method::SocketIo => (Op::SocketIo, vec![]),
+            Method::FileIo => self.blocking_io(Operation::FileIo),
+            // Where a selection gets no spare it parks, and a platform thread wakes it.
+            Method::Select
+                if self.policy.blocking(Operation::Select, Default::default())
+                    != Blocking::Spare =>
+            {
+                (Op::Sleep, vec![])
+            }
+            Method::SystemIo | Method::Select => self.blocking_io(Operation::SystemIo),
+            Method::Maybe => (Op::Maybe, vec![]),
+            Method::Start | Method::Join => unreachable!("`invoke` takes threads one by one"),
+        };
+        let may_fail = matches!(
+            op,
+            Op::Acquire(_, Waiting::No | Waiting::Timed) | Op::CompareAndSet(..) | Op::Maybe
+        );
+        let objects = Vec::from_iter(keys.into_iter().map(|key| self.objects.get(key)));
+        Some(self.emit(op, &objects)).filter(|_| may_fail)
+    }
+
+    /// Emits the start of the I/O, and gives its end.
+    fn blocking_io(&mut self, operation: Operation) -> (Op, Vec<Key>) {
+        self.emit(Op::BeginIo(operation), &[]);
+        (Op::EndIo(operation), Vec::new())
+    }
+
+    /// Notes a wait on `monitor`, or on a condition, after which no loop tests again.
+    fn note_wait(&mut self, monitor: Option<ObjectId>) {
+        let nearest = self.scopes.iter().rev().find_map(|scope| match *scope {
+            Scope::Loop { tests: true, .. } => Some(true),
+            Scope::Monitor(it, _) if Some(it) == monitor => Some(false),
+            _ => None,
+        });
+        if nearest != Some(true) {
+            self.bare_waits.insert(self.span);
+        }
     }
 
     fn wait(&mut self, objects: &[ObjectId], timed: bool) {
@@ -149,7 +213,7 @@ impl Compiler<'_, '_> {
 
     /// Code that goes on with the lock after a signal, and to the hole with it after a timeout.
     fn await_signal(&mut self, [condition, lock]: [ObjectId; 2], timed: bool) -> Option<Hole> {
-        let relock = Op::Acquire(Mode::Relock, Patience::Endless);
+        let relock = Op::Acquire(Mode::Relock, Waiting::Untimed);
         let waiting = self.emit(Op::Await { timed }, &[condition, lock]);
         self.emit(relock.clone(), &[lock]);
         timed.then(|| {
@@ -164,48 +228,54 @@ impl Compiler<'_, '_> {
 
     /// `ArrayBlockingQueue`: lock, `test` (and await, in a loop), signal, unlock. It goes on if
     /// the item moved, and else to the hole.
-    pub(super) fn queue(&mut self, test: Op, queue: &Ref, patience: Patience) -> Compiled<Hole> {
-        let queue = self.numbers(queue, &self.program.queues)?.start;
-        let parts = [Key::Items, Key::QueueLock, Key::NotEmpty, Key::NotFull];
+    fn queue(&mut self, test: Op, queue: usize, waiting: Waiting) -> Option<Hole> {
+        let parts = [Key::Object, Key::QueueLock, Key::NotEmpty, Key::NotFull];
         let [items, lock, not_empty, not_full] = parts.map(|part| self.objects.get(part(queue)));
         let (awaited, signalled) = match test {
             Op::Put => (not_full, not_empty),
             _ => (not_empty, not_full),
         };
-        self.emit(Op::Acquire(Mode::Lock, Patience::Endless), &[lock]);
+        self.emit(Op::Acquire(Mode::Lock, Waiting::Untimed), &[lock]);
         let first_test = self.emit(test.clone(), &[items]);
         let mut moved = vec![self.jump()];
         self.land([first_test]);
-        if patience != Patience::None {
-            let timed_out = self.await_signal([awaited, lock], patience == Patience::Timed);
+        if waiting != Waiting::No {
+            let timed_out = self.await_signal([awaited, lock], waiting == Waiting::Timed);
             self.jump_to(first_test);
-            self.land(timed_out);
-            let last_test = self.emit(test, &[items]);
-            moved.push(self.jump());
-            self.land([last_test]);
+            if timed_out.is_some() {
+                self.land(timed_out);
+                let last_test = self.emit(test, &[items]);
+                moved.push(self.jump());
+                self.land([last_test]);
+            }
         }
-        self.emit(Op::Release(Mode::Lock), &[lock]);
-        let refused = self.jump();
+        let refused = (waiting != Waiting::Untimed).then(|| {
+            self.emit(Op::Release(Mode::Lock), &[lock]);
+            self.jump()
+        });
         self.land(moved);
         self.emit(Op::Signal { all: false }, &[signalled, lock]);
         self.emit(Op::Release(Mode::Lock), &[lock]);
-        Ok(refused)
+        refused
     }
 
     fn join(&mut self, thread: ThreadId) {
         let end = self.objects.get(Key::End(thread));
         if self.program.threads.locate(thread).0.spec.is_virtual {
-            self.emit(Op::Acquire(Mode::Join, Patience::Endless), &[end]);
+            self.emit(Op::Acquire(Mode::Join, Waiting::Untimed), &[end]);
             return;
         }
         let monitor = self.objects.get(Key::ThreadMonitor(thread));
-        self.synchronized(monitor, self.line, |this| {
-            let test = this.emit(Op::HasEnded, &[end]);
-            let ended = this.jump();
-            this.land([test]);
-            this.wait(&[monitor, end], false);
-            this.jump_to(test);
-            this.land([ended]);
+        let paths = self.synchronized(monitor, self.span, |this, paths| {
+            this.resume(paths, |this| {
+                let test = this.emit(Op::HasEnded, &[end]);
+                let ended = this.pause();
+                this.land([test]);
+                this.wait(&[monitor, end], false);
+                this.jump_to(test);
+                ended
+            })
         });
+        self.land(paths.into_iter().map(|it| it.hole));
     }
 }

@@ -1,17 +1,22 @@
 //! From a [`Program`] to each thread's instructions.
 
 mod library;
+mod locals;
 mod objects;
 mod statements;
 mod tidy;
+mod values;
+
+use std::collections::BTreeSet;
 
 use pinproof_core::policy::{Blocking, Frames, Operation, Policy};
 
+use self::locals::{Activation, Liveness, Locals, Paths};
 use self::objects::Objects;
 use super::{
     Instruction, Kind, MAX_THREADS, Machine, Mode, ObjectId, Op, Pc, ThreadCode, ThreadId,
 };
-use crate::program::Program;
+use crate::program::{Action, Block, Body, Program, Span};
 use crate::report::{Limit, PinReason};
 
 /// How many instructions, shared among the declarations. Inlining and unrolling can ask for more
@@ -31,7 +36,9 @@ impl Machine {
             .iter()
             .filter(|it| !it.numbers.is_empty())
             .count();
-        let mut objects = Objects::new(program);
+        let (policy, mut objects) = (program.adapt(policy), Objects::new(program));
+        let liveness = Vec::from_iter(program.bodies().map(Liveness::of));
+        let (outermost, mut bare_waits) = (Liveness::of(&Body::default()), BTreeSet::new());
         let (mut threads, mut code) = (Vec::new(), Vec::new());
         for (declaration, declared) in declarations.iter().enumerate() {
             for (id, number) in declared.numbers.clone().enumerate() {
@@ -47,12 +54,23 @@ impl Machine {
                     id,
                     is_virtual: declared.spec.is_virtual,
                     scopes: Vec::new(),
-                    line: declared.line,
+                    liveness: &liveness,
+                    activation: Activation {
+                        base: 0,
+                        liveness: &outermost,
+                    },
+                    locals: Locals::new(),
+                    bare_waits: &mut bare_waits,
+                    span: Span::default(),
+                    emitted: 0,
                     depth: 0,
                     spent: 0,
                     share,
                 };
-                compiler.thread(&declared.spec.body);
+                compiler.thread(
+                    liveness.len() - declarations.len() + declaration,
+                    &declared.spec.body,
+                );
                 threads.push(ThreadCode {
                     name: program.threads.name(number),
                     declaration,
@@ -69,6 +87,12 @@ impl Machine {
             threads,
             code,
             objects: objects.into_list(),
+            bare_waits,
+            compound_lines: (program.statements())
+                .filter(|it| matches!(it.action, Action::Assign { compound: true, .. }))
+                .map(|it| it.span.line)
+                .collect(),
+            is_outline: false,
         };
         machine.tidy();
         machine.drop_unjoined_ends();
@@ -131,8 +155,16 @@ struct Compiler<'a, 'p> {
     number: ThreadId,
     id: usize,
     is_virtual: bool,
-    scopes: Vec<Scope>,
-    line: u32,
+    scopes: Vec<Scope<'p>>,
+    /// For each of the program's bodies.
+    liveness: &'a [Liveness],
+    activation: Activation<'a>,
+    /// As they are at the end of the code so far.
+    locals: Locals,
+    bare_waits: &'a mut BTreeSet<Span>,
+    span: Span,
+    /// How many instructions, other than jumps.
+    emitted: usize,
     depth: usize,
     spent: usize,
     share: usize,
@@ -142,15 +174,35 @@ struct Compiler<'a, 'p> {
 type Hole = Pc;
 
 /// What the thread is inside.
-enum Scope {
-    /// With the line of the closing brace.
-    Monitor(ObjectId, u32),
+enum Scope<'p> {
+    /// With its closing brace.
+    Monitor(ObjectId, Span),
     Native,
     Initialiser(ObjectId),
-    /// With the jumps of its `break`s.
-    Loop(Vec<Hole>),
-    /// With the jumps of its `return`s.
-    Body(Vec<Hole>),
+    /// A `try` with this `finally`.
+    Finally(&'p Block),
+    Loop {
+        /// Whether each lap decides anew if there is another.
+        tests: bool,
+        /// Its `break`s, and its `continue`s.
+        exits: Paths,
+        laps: Paths,
+    },
+    Body {
+        /// Its `return`s, and the local that takes their value.
+        exits: Paths,
+        result: Option<usize>,
+    },
+}
+
+impl Scope<'_> {
+    const fn new_loop(tests: bool) -> Self {
+        Self::Loop {
+            tests,
+            exits: Paths::new(),
+            laps: Paths::new(),
+        }
+    }
 }
 
 impl Compiler<'_, '_> {
@@ -164,8 +216,12 @@ impl Compiler<'_, '_> {
             Some(operation) if self.is_virtual => self.blocking(operation),
             _ => (Blocking::Pin, PinReason::Native),
         };
+        let may_unmount = op == Op::Init
+            && self.is_virtual
+            && self.blocking(Operation::InterpretedClassWait).0 == Blocking::Unmount;
         let pc = self.here();
-        self.spent += 1;
+        let counts = usize::from(op != Op::Jump);
+        (self.spent, self.emitted) = (self.spent + counts, self.emitted + counts);
         self.code.push(Instruction {
             op,
             objects: [0, 1].map(|at| objects.get(at).map(|&object| object as u32)),
@@ -173,8 +229,10 @@ impl Compiler<'_, '_> {
             otherwise: pc + 1,
             blocking,
             pin,
+            may_unmount,
             starts_loop: false,
-            line: self.line,
+            has_long_timeout: false,
+            span: self.span,
         });
         pc
     }
@@ -193,7 +251,7 @@ impl Compiler<'_, '_> {
             native: innermost_native.is_some(),
         };
         let reason = match operation {
-            Operation::FileIo => PinReason::FileIo,
+            Operation::FileIo | Operation::SystemIo => PinReason::FileIo,
             Operation::ClassWait => PinReason::ClassWait,
             _ => innermost_native.unwrap_or(PinReason::Monitor),
         };

@@ -3,29 +3,24 @@
 use std::collections::HashMap;
 
 use crate::machine::{Kind, Object, ObjectId, ThreadId};
-use crate::program::{Program, Table};
+use crate::program::{self, Program};
 
 /// The most holds of a lock, and the most permits that a loop may add to a semaphore.
 const MOST_HOLDS: i32 = i8::MAX as i32;
 
-/// An object of the program, or a part of one, by its number in the table of its kind.
+/// An object of the program, or a part of one, by its number in its table.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
-    Int(usize),
-    Monitor(usize),
-    Lock(usize),
-    Condition(usize),
-    RwLock(usize),
+    /// For a queue, its items.
+    Object(usize),
     ReadHolds(usize, ThreadId),
-    Semaphore(usize),
-    Latch(usize),
-    Items(usize),
     QueueLock(usize),
     NotEmpty(usize),
     NotFull(usize),
     Class(usize),
     End(ThreadId),
     ThreadMonitor(ThreadId),
+    Local(ThreadId, usize),
 }
 
 pub(super) struct Objects<'p> {
@@ -51,7 +46,7 @@ impl<'p> Objects<'p> {
         self.list.push(make(self.program, key));
         self.known.insert(key, object);
         if let Key::ReadHolds(rwlock, thread) = key {
-            let rwlock = self.get(Key::RwLock(rwlock));
+            let rwlock = self.get(Key::Object(rwlock));
             self.list[rwlock].readers.push((thread, object));
         }
         object
@@ -63,63 +58,35 @@ impl<'p> Objects<'p> {
 }
 
 fn make(program: &Program, key: Key) -> Object {
-    fn spec<T: Copy>(table: &Table<T>, number: usize) -> T {
-        table.locate(number).0.spec
-    }
-    let part = |queue, part| format!("{}.{part}", program.queues.name(queue));
-    let seats = program.pool().max_pool() as i32;
+    let own = |number| program.objects.name(number);
+    let part = |queue, part| format!("{}.{part}", own(queue));
+    let (byte, holds) = (i8::MIN.into()..=i8::MAX.into(), 0..=MOST_HOLDS);
+    let owners = 0..=program.pool().max_pool() as i32;
     let (name, kind, initial, range) = match key {
-        Key::Int(n) => (
-            program.ints.name(n),
-            Kind::Int,
-            spec(&program.ints, n).into(),
-            -128..=127,
-        ),
-        Key::Monitor(n) => (program.monitors.name(n), Kind::Monitor, 0, 0..=seats),
-        Key::ThreadMonitor(n) => (program.threads.name(n), Kind::Monitor, 0, 0..=seats),
-        Key::Lock(n) => {
-            let fair = spec(&program.locks, n).fair;
-            (
-                program.locks.name(n),
-                Kind::Lock { fair },
-                0,
-                0..=MOST_HOLDS,
-            )
+        Key::Object(n) => {
+            let (kind, initial, range) = match program.objects.locate(n).0.spec {
+                program::Object::Int(value) => (Kind::Int, value.into(), byte),
+                program::Object::Monitor => (Kind::Monitor, 0, owners),
+                program::Object::Lock { fair } => (Kind::Lock { fair }, 0, holds),
+                program::Object::Condition { .. } => (Kind::Condition, 0, 0..=0),
+                program::Object::RwLock => (Kind::RwLock, 0, holds),
+                program::Object::Semaphore { fair, permits } => {
+                    let most = permits.max(0).saturating_add(MOST_HOLDS);
+                    (Kind::Semaphore { fair }, permits, permits.min(0)..=most)
+                }
+                program::Object::Latch(count) => (Kind::Latch, count as i32, 0..=count as i32),
+                program::Object::Queue(room) => (Kind::Items, 0, 0..=room as i32),
+            };
+            (own(n), kind, initial, range)
         }
-        Key::Condition(n) => (program.conditions.name(n), Kind::Condition, 0, 0..=0),
-        Key::RwLock(n) => (program.rwlocks.name(n), Kind::RwLock, 0, 0..=MOST_HOLDS),
-        Key::ReadHolds(n, _) => (program.rwlocks.name(n), Kind::ReadHolds, 0, 0..=MOST_HOLDS),
-        Key::Semaphore(n) => {
-            let semaphore = spec(&program.semaphores, n);
-            let (kind, permits) = (
-                Kind::Semaphore {
-                    fair: semaphore.fair,
-                },
-                semaphore.permits,
-            );
-            let most = permits.max(0).saturating_add(MOST_HOLDS);
-            (
-                program.semaphores.name(n),
-                kind,
-                permits,
-                permits.min(0)..=most,
-            )
-        }
-        Key::Latch(n) => {
-            let count = spec(&program.latches, n) as i32;
-            (program.latches.name(n), Kind::Latch, count, 0..=count)
-        }
-        Key::Items(n) => (
-            program.queues.name(n),
-            Kind::Items,
-            0,
-            0..=spec(&program.queues, n) as i32,
-        ),
+        Key::ReadHolds(n, _) => (own(n), Kind::ReadHolds, 0, holds),
         Key::QueueLock(n) => (part(n, "lock"), Kind::Lock { fair: false }, 0, 0..=1),
         Key::NotEmpty(n) => (part(n, "notEmpty"), Kind::Condition, 0, 0..=0),
         Key::NotFull(n) => (part(n, "notFull"), Kind::Condition, 0, 0..=0),
         Key::Class(n) => (program.classes[n].name.clone(), Kind::Class, 0, 0..=1),
         Key::End(n) => (program.threads.name(n), Kind::End(n), 1, 0..=1),
+        Key::ThreadMonitor(n) => (program.threads.name(n), Kind::Monitor, 0, owners),
+        Key::Local(..) => ("a local".into(), Kind::Local, 0, byte),
     };
     let (least, most) = range.into_inner();
     Object {

@@ -1,31 +1,39 @@
-//! The instructions of each statement.
+//! The flow of control: blocks, branches, loops, calls and the ways out of them.
 
+use std::collections::HashMap;
+use std::mem;
+
+use super::locals::{Activation, Paths, merged};
 use super::objects::Key;
-use super::{Compiler, Hole, Scope};
-use crate::machine::code::{Patience, Value};
-use crate::machine::{Mode, ObjectId, Op};
-use crate::program::{self, Action, Attempt, Block, Condition, Expr, Millis, Ref, Table};
-use crate::report::Fault;
+use super::{Compiler, Scope};
+use crate::machine::{ObjectId, Op, Term};
+use crate::program::{Action, Block, Body, Expr, Slot, Span, Statement};
 
 /// Initialisers inside each other can nest deeper than any one body may.
 const DEEPEST: usize = 300;
 
-/// A fault here means that the statement can only fail.
-pub(super) type Compiled<T = ()> = Result<T, Fault>;
-
-impl Compiler<'_, '_> {
-    pub(super) fn block(&mut self, block: &Block) {
+impl<'p> Compiler<'_, 'p> {
+    pub(super) fn block(&mut self, block: &'p Block, mut paths: Paths) -> Paths {
         self.depth += 1;
         for statement in &block.statements {
-            self.line = statement.line;
-            if !self.spend(1 + statement.text.len() / 32) {
+            if paths.is_empty() {
                 break;
             }
-            if let Err(fault) = self.action(&statement.action) {
-                self.emit(Op::Fail(fault.into()), &[]);
-            }
+            self.span = statement.span;
+            paths = self.forget_before(statement, paths);
+            paths = match &statement.action {
+                Action::While(test, body) => self.repeat_while(statement, test, body, paths),
+                action => self.resume(paths, |this| {
+                    this.span = statement.span;
+                    match this.spend(1 + statement.span.length as usize / 32) {
+                        true => this.action(action),
+                        false => Paths::new(),
+                    }
+                }),
+            };
         }
         self.depth -= 1;
+        paths
     }
 
     /// Whether there is room for more. If not, a thread that gets here goes no further.
@@ -38,299 +46,283 @@ impl Compiler<'_, '_> {
         has_room
     }
 
-    fn action(&mut self, action: &Action) -> Compiled {
+    fn action(&mut self, action: &'p Action) -> Paths {
         match action {
-            Action::Synchronized(monitor, body) => {
-                let monitor = self.monitor(monitor)?;
-                self.synchronized(monitor, body.end_line, |this| this.block(body));
-            }
-            Action::Native(body) => self.within(Scope::Native, |this| this.block(body)),
+            Action::Invoke { .. } => self.invoke(action),
+            Action::Call {
+                function,
+                arguments,
+                result,
+            } => self.call(*function, arguments, *result),
             &Action::Init(class) => self.init(class),
-            &Action::Call(function) => self.body(&self.program.functions[function].body),
-            Action::If(test, then, otherwise) => self.choice(test, then, otherwise.as_ref())?,
-            Action::While(test, body) => self.repeat_while(test, body)?,
-            Action::Repeat(count, body) => self.repeat(count, body)?,
-            Action::Break => self.leave(|scope| matches!(scope, Scope::Loop(_))),
-            Action::Return => self.leave(|scope| matches!(scope, Scope::Body(_))),
-            _ => self.operation(action)?,
+            Action::Let(slot, value) => self.with_term(value, |this, term| {
+                let position = this.activation.base + slot;
+                if value.reads_ints() {
+                    let cell = this.store(position);
+                    this.emit(Op::Load(term.into()), &[cell]);
+                } else {
+                    this.assign(position, term);
+                }
+                this.pause()
+            }),
+            Action::Assign { int, value, .. } => self.with_object(int, |this, int| {
+                this.with_term(value, |this, term| {
+                    let int = this.objects.get(Key::Object(int));
+                    let mut written = Some(Box::new(term));
+                    if let Some(read) = written.take_if(|_| value.reads_ints()) {
+                        this.emit(Op::Read(read), &[]);
+                    }
+                    this.emit(Op::Write(written), &[int]);
+                    this.pause()
+                })
+            }),
+            Action::Assert(test) => self.with_term(test, |this, term| {
+                this.emit(Op::Assert(term.into()), &[]);
+                this.pause()
+            }),
+            Action::Synchronized(monitor, body) => self.with_object(monitor, |this, monitor| {
+                let monitor = this.objects.get(Key::Object(monitor));
+                this.synchronized(monitor, body.end, |this, paths| this.block(body, paths))
+            }),
+            Action::Native(_, body) => {
+                self.within(Scope::Native, |this, paths| this.block(body, paths))
+            }
+            Action::Try(body, finally) => self.within(Scope::Finally(finally), |this, paths| {
+                this.block(body, paths)
+            }),
+            Action::If(test, then, otherwise) => {
+                let (holds, mut fails) = self.test(test);
+                let mut paths = self.block(then, holds);
+                if let Some(otherwise) = otherwise {
+                    fails = self.block(otherwise, fails);
+                }
+                paths.append(&mut fails);
+                paths
+            }
+            Action::Repeat(count, body) => self.repeat(count, body),
+            Action::Break | Action::Continue | Action::Return(_) => self.leave(action),
+            Action::While(..) => unreachable!("`block` compiles all the ways into a loop together"),
         }
-        Ok(())
     }
 
-    pub(super) fn body(&mut self, body: &Block) {
-        self.within(Scope::Body(Vec::new()), |this| this.block(body));
+    /// The paths on which `test` is true, and those on which it is false. It is a step only if it
+    /// reads a shared int.
+    fn test(&mut self, test: &Expr) -> (Paths, Paths) {
+        let mut fails = Paths::new();
+        let holds = self.with_term(test, |this, term| {
+            let otherwise = match term {
+                _ if test.reads_ints() => this.emit(Op::Test(term.into()), &[]),
+                Term::Number(0) => {
+                    fails.append(&mut this.pause());
+                    return Paths::new();
+                }
+                Term::Number(_) => return this.pause(),
+                _ => this.emit(Op::Branch(term.into()), &[]),
+            };
+            let holds = this.pause();
+            this.land([otherwise]);
+            fails.append(&mut this.pause());
+            holds
+        });
+        (holds, fails)
     }
 
-    pub(super) fn within(&mut self, scope: Scope, compile: impl FnOnce(&mut Self)) {
+    /// Compiles the inside of `scope`, and then what a thread does on its way out.
+    pub(super) fn within(
+        &mut self,
+        scope: Scope<'p>,
+        compile: impl FnOnce(&mut Self, Paths) -> Paths,
+    ) -> Paths {
+        let paths = self.pause();
         self.scopes.push(scope);
-        compile(self);
-        self.close(self.scopes.len() - 1);
-        if let Some(Scope::Loop(exits) | Scope::Body(exits)) = self.scopes.pop() {
-            self.land(exits);
+        let paths = compile(self, paths);
+        let mut scope = self.scopes.pop().expect("it was pushed");
+        let mut paths = self.close(&scope, paths);
+        if let Scope::Loop { exits, .. } | Scope::Body { exits, .. } = &mut scope {
+            paths.append(exits);
+        }
+        paths
+    }
+
+    /// Leaves `scope`, which is just inside the innermost of `self.scopes`.
+    fn close(&mut self, scope: &Scope<'p>, paths: Paths) -> Paths {
+        match *scope {
+            Scope::Monitor(monitor, end) => self.resume(paths, |this| {
+                let is_same = |it: &Scope| matches!(it, Scope::Monitor(it, _) if *it == monitor);
+                let last = !this.scopes.iter().any(is_same);
+                this.span = end;
+                this.emit(Op::Exit { last }, &[monitor]);
+                this.pause()
+            }),
+            Scope::Finally(block) => self.block(block, paths),
+            _ => paths,
         }
     }
 
-    /// What a thread does on its way out of the scope at `position`.
-    fn close(&mut self, position: usize) {
-        if let Scope::Monitor(monitor, line) = self.scopes[position] {
-            let is_same = |scope: &Scope| matches!(scope, Scope::Monitor(it, _) if *it == monitor);
-            let last = !self.scopes[..position].iter().any(is_same);
-            self.line = line;
-            self.emit(Op::Exit { last }, &[monitor]);
-        }
-    }
-
-    /// Jumps out of the innermost scope that `is_target`.
-    fn leave(&mut self, is_target: impl Fn(&Scope) -> bool) {
+    /// Compiles a `break`, a `continue` or a `return`.
+    fn leave(&mut self, jump: &Action) -> Paths {
+        let is_target = |scope: &Scope| match jump {
+            Action::Return(_) => matches!(scope, Scope::Body { .. }),
+            _ => matches!(scope, Scope::Loop { .. }),
+        };
         let target = self
             .scopes
             .iter()
             .rposition(is_target)
-            .expect("the checker found it");
-        (target..self.scopes.len())
-            .rev()
-            .for_each(|position| self.close(position));
-        let jump = self.jump();
-        if let Scope::Loop(exits) | Scope::Body(exits) = &mut self.scopes[target] {
-            exits.push(jump);
+            .expect("the program is valid");
+        if let (Action::Return(Some(value)), &Scope::Body { result, .. }) =
+            (jump, &self.scopes[target])
+        {
+            // A value that nobody uses can still divide by zero.
+            let (position, value) = (result.unwrap_or(self.activation.end()), self.term(value));
+            self.assign(position, value);
         }
+        let mut paths = self.pause();
+        let end = self.activation.end();
+        paths = self.forget(paths, end, |_| true);
+        let mut left = Vec::new();
+        while self.scopes.len() > target + 1 {
+            let scope = self.scopes.pop().expect("there is one more");
+            paths = self.close(&scope, paths);
+            left.push(scope);
+        }
+        match (&mut self.scopes[target], jump) {
+            (Scope::Loop { laps, .. }, Action::Continue) => laps.append(&mut paths),
+            (Scope::Loop { exits, .. } | Scope::Body { exits, .. }, _) => exits.append(&mut paths),
+            _ => unreachable!("no jump has another target"),
+        }
+        self.scopes.extend(left.into_iter().rev());
+        Paths::new()
     }
 
     pub(super) fn synchronized(
         &mut self,
         monitor: ObjectId,
-        end_line: u32,
-        compile: impl FnOnce(&mut Self),
-    ) {
+        end: Span,
+        compile: impl FnOnce(&mut Self, Paths) -> Paths,
+    ) -> Paths {
         self.emit(Op::Enter, &[monitor]);
-        self.within(Scope::Monitor(monitor, end_line), compile);
+        self.within(Scope::Monitor(monitor, end), compile)
     }
 
-    fn init(&mut self, class: usize) {
+    fn call(&mut self, function: usize, arguments: &[Expr], result: Option<Slot>) -> Paths {
+        for (argument, position) in arguments.iter().zip(self.activation.end()..) {
+            let value = self.term(argument);
+            self.assign(position, value);
+        }
+        let result = result.map(|slot| self.activation.base + slot);
+        self.body(function, &self.program.functions[function].body, result)
+    }
+
+    /// Inlines the body at this position of [`Program::bodies`](crate::Program::bodies).
+    pub(super) fn body(&mut self, position: usize, body: &'p Body, result: Option<usize>) -> Paths {
+        let (base, liveness) = (self.activation.end(), &self.liveness[position]);
+        let caller = mem::replace(&mut self.activation, Activation { base, liveness });
+        let exits = Paths::new();
+        let paths = self.within(Scope::Body { exits, result }, |this, paths| {
+            this.block(&body.block, paths)
+        });
+        self.activation = caller;
+        self.forget(paths, base, |_| true)
+    }
+
+    fn init(&mut self, class: usize) -> Paths {
         let (object, body) = (
             self.objects.get(Key::Class(class)),
             &self.program.classes[class].body,
         );
-        let init = self.emit(Op::Init, &[object]);
+        let (init, locals) = (self.emit(Op::Init, &[object]), self.locals.clone());
         let is_same = |scope: &Scope| matches!(scope, Scope::Initialiser(it) if *it == object);
+        let mut paths = Paths::new();
         if !self.scopes.iter().any(is_same) {
-            self.within(Scope::Initialiser(object), |this| this.body(body));
-            self.line = body.end_line;
-            self.emit(Op::Initialised, &[object]);
+            let position = self.program.functions.len() + class;
+            paths = self.within(Scope::Initialiser(object), |this, paths| {
+                this.resume(paths, |this| this.body(position, body, None))
+            });
+            paths = self.resume(paths, |this| {
+                this.span = body.block.end;
+                this.emit(Op::Initialised, &[object]);
+                this.pause()
+            });
         }
         self.land([init]);
+        self.locals = locals;
+        paths.append(&mut self.pause());
+        paths
     }
 
-    fn choice(&mut self, test: &Condition, then: &Block, otherwise: Option<&Block>) -> Compiled {
-        if let Some(holds) = self.known(test)? {
-            let taken = if holds { Some(then) } else { otherwise };
-            taken.into_iter().for_each(|block| self.block(block));
-            return Ok(());
+    /// Compiles one lap from `paths`, and gives those that come round again.
+    fn lap(&mut self, body: &'p Block, paths: Paths) -> Paths {
+        let mut paths = self.block(body, paths);
+        if let Some(Scope::Loop { laps, .. }) = self.scopes.last_mut() {
+            paths.append(laps);
         }
-        let if_false = self.condition(test)?;
-        self.block(then);
-        let past = self.jump();
-        self.land(if_false);
-        otherwise.into_iter().for_each(|block| self.block(block));
-        self.land([past]);
-        Ok(())
+        paths
     }
 
-    fn repeat_while(&mut self, test: &Condition, body: &Block) -> Compiled {
-        let (known, line) = (self.known(test)?, self.line);
-        if known == Some(false) {
-            return Ok(());
+    /// Compiles a lap for each set of locals that reaches the top. So a loop that counts in a known
+    /// local is unrolled, and is no loop in the code.
+    fn repeat_while(
+        &mut self,
+        statement: &Statement,
+        test: &Expr,
+        body: &'p Block,
+        paths: Paths,
+    ) -> Paths {
+        let serves = self.program.serves(&statement.action, self.id);
+        self.scopes.push(Scope::new_loop(!serves));
+        let (mut tops, mut pending, mut done) = (HashMap::new(), paths, Paths::new());
+        while !pending.is_empty() {
+            for (locals, holes) in merged(mem::take(&mut pending)) {
+                self.land(holes);
+                if let Some(&top) = tops.get(&locals) {
+                    self.jump_to(top);
+                    self.code[top as usize].starts_loop = true;
+                    continue;
+                }
+                (self.locals, self.span) = (locals.clone(), statement.span);
+                tops.insert(locals, self.jump());
+                if !self.spend(1) {
+                    continue;
+                }
+                let (holds, mut fails) = self.test(test);
+                done.append(&mut fails);
+                let again = self.lap(body, holds);
+                self.span = statement.span;
+                let again = self.forget_before(statement, again);
+                pending.append(&mut self.resume(again, |this| {
+                    if serves {
+                        this.emit(Op::Round, &[]);
+                    }
+                    this.pause()
+                }));
+            }
         }
-        let top = self.jump();
-        self.code[top as usize].starts_loop = true;
-        let if_false = if known.is_some() {
-            Vec::new()
-        } else {
-            self.condition(test)?
+        if let Some(Scope::Loop { mut exits, .. }) = self.scopes.pop() {
+            done.append(&mut exits);
+        }
+        done
+    }
+
+    fn repeat(&mut self, count: &Expr, body: &'p Block) -> Paths {
+        let count = match self.term(count).constant().expect("the program is valid") {
+            Ok(count) => count,
+            Err(fault) => return self.fail(fault, None),
         };
-        self.within(Scope::Loop(if_false), |this| {
-            this.block(body);
-            this.line = line;
-            this.jump_to(top);
-        });
-        Ok(())
-    }
-
-    fn repeat(&mut self, count: &Expr, body: &Block) -> Compiled {
-        let count = self.fixed(count)?;
-        self.within(Scope::Loop(Vec::new()), |this| {
+        self.within(Scope::new_loop(false), |this, mut paths| {
             for _ in 0..count {
-                let start = this.here();
-                this.block(body);
-                if this.here() == start || !this.spend(0) {
+                let (emitted, before) = (
+                    this.emitted,
+                    Vec::from_iter(paths.iter().map(|it| it.locals.clone())),
+                );
+                paths = this.lap(body, paths);
+                let is_idle =
+                    this.emitted == emitted && paths.iter().map(|it| &it.locals).eq(&before);
+                if is_idle || paths.is_empty() {
                     break;
                 }
             }
-        });
-        Ok(())
-    }
-
-    /// The value of a condition that reads no shared int. To test one is no step.
-    fn known(&self, test: &Condition) -> Compiled<Option<bool>> {
-        Ok(match test {
-            Condition::Value(value) if !value.reads_ints() => Some(self.fixed(value)? != 0),
-            _ => None,
+            paths
         })
-    }
-
-    /// Code that goes on if `test` is true, and else to the holes.
-    fn condition(&mut self, test: &Condition) -> Compiled<Vec<Hole>> {
-        let (if_refused, negated) = match test {
-            Condition::Value(value) => {
-                let test = Op::Test(self.value(value));
-                (self.emit(test, &[]), false)
-            }
-            Condition::Attempt { attempt, negated } => (self.attempt(attempt)?, *negated),
-        };
-        if !negated {
-            return Ok(vec![if_refused]);
-        }
-        let if_succeeded = self.jump();
-        self.land([if_refused]);
-        Ok(vec![if_succeeded])
-    }
-
-    fn attempt(&mut self, attempt: &Attempt) -> Compiled<Hole> {
-        let program = self.program;
-        Ok(match attempt {
-            Attempt::TryLock(lock, time) => {
-                let lock = self.object(lock, &program.locks, Key::Lock)?;
-                self.acquire(Mode::Lock, self.patience(time.as_ref())?, &[lock])
-            }
-            Attempt::TryAcquire(semaphore, time) => {
-                let semaphore = self.object(semaphore, &program.semaphores, Key::Semaphore)?;
-                self.acquire(Mode::Permit, self.patience(time.as_ref())?, &[semaphore])
-            }
-            Attempt::AwaitLatch(latch, time) => {
-                let latch = self.object(latch, &program.latches, Key::Latch)?;
-                self.acquire(Mode::Latch, self.patience(Some(time))?, &[latch])
-            }
-            Attempt::Offer(queue, time) => {
-                self.queue(Op::Put, queue, self.patience(time.as_ref())?)?
-            }
-            Attempt::Poll(queue, time) => {
-                self.queue(Op::Take, queue, self.patience(time.as_ref())?)?
-            }
-            Attempt::CompareAndSet(int, expected, new) => {
-                let int = self.object(int, &program.ints, Key::Int)?;
-                let op = Op::CompareAndSet(self.value(expected), self.value(new));
-                self.emit(op, &[int])
-            }
-            Attempt::Maybe => self.emit(Op::Maybe, &[]),
-        })
-    }
-
-    /// How long an attempt with this time waits.
-    fn patience(&self, time: Option<&Millis>) -> Compiled<Patience> {
-        Ok(match (time, self.is_timed(time)?) {
-            (None, _) => Patience::None,
-            (Some(_), true) => Patience::Timed,
-            (Some(_), false) => Patience::Endless,
-        })
-    }
-
-    pub(super) fn is_timed(&self, time: Option<&Millis>) -> Compiled<bool> {
-        Ok(self.millis(time)?.is_some_and(|millis| millis > 0) && !self.no_timeouts)
-    }
-
-    pub(super) fn millis(&self, time: Option<&Millis>) -> Compiled<Option<u32>> {
-        let millis = time.map(|time| time.resolve(self.id)).transpose();
-        millis.map_err(|fault| reported(fault, ""))
-    }
-
-    pub(super) fn fixed(&self, value: &Expr) -> Compiled<i32> {
-        value
-            .evaluate_fixed(self.id)
-            .map_err(|fault| reported(fault, ""))
-    }
-
-    pub(super) fn monitor(&mut self, monitor: &Ref) -> Compiled<ObjectId> {
-        self.object(monitor, &self.program.monitors, Key::Monitor)
-    }
-
-    pub(super) fn object<T>(
-        &mut self,
-        named: &Ref,
-        table: &Table<T>,
-        key: fn(usize) -> Key,
-    ) -> Compiled<ObjectId> {
-        let number = self.numbers(named, table)?.start;
-        Ok(self.objects.get(key(number)))
-    }
-
-    pub(super) fn numbers<T>(
-        &self,
-        named: &Ref,
-        table: &Table<T>,
-    ) -> Compiled<std::ops::Range<usize>> {
-        named.resolve_all(self.id).map_err(|fault| {
-            let declared = table
-                .declarations()
-                .iter()
-                .find(|it| it.numbers == named.numbers);
-            reported(fault, declared.map_or("", |declared| &declared.name))
-        })
-    }
-
-    pub(super) fn value(&mut self, expr: &Expr) -> Box<Value> {
-        let mut bad_indices = Vec::new();
-        let expr = self.specialise(expr, &mut bad_indices);
-        Box::new(Value { expr, bad_indices })
-    }
-
-    /// Folds what this thread's `id` settles, so that threads which act alike have equal code.
-    fn specialise(&mut self, expr: &Expr, bad_indices: &mut Vec<Fault>) -> Expr {
-        let folded = match expr {
-            Expr::Number(_) | Expr::Id => expr.clone(),
-            Expr::Int(int) => {
-                return Expr::Int(match self.object(int, &self.program.ints, Key::Int) {
-                    Ok(object) => Ref {
-                        numbers: object..object + 1,
-                        index: None,
-                    },
-                    Err(fault) => {
-                        bad_indices.push(fault);
-                        let index = int
-                            .index
-                            .as_ref()
-                            .map(|index| self.specialise(index, bad_indices).into());
-                        Ref {
-                            numbers: int.numbers.clone(),
-                            index,
-                        }
-                    }
-                });
-            }
-            Expr::Unary(op, operand) => {
-                Expr::Unary(*op, self.specialise(operand, bad_indices).into())
-            }
-            Expr::Binary(op, left, right) => {
-                let left = self.specialise(left, bad_indices);
-                Expr::Binary(*op, left.into(), self.specialise(right, bad_indices).into())
-            }
-        };
-        match folded.reads_ints() {
-            true => folded,
-            false => folded.evaluate_fixed(self.id).map_or(folded, Expr::Number),
-        }
-    }
-}
-
-fn reported(fault: program::Fault, array: &str) -> Fault {
-    match fault {
-        program::Fault::DivisionByZero => Fault::DivisionByZero,
-        program::Fault::BadTime(millis) => Fault::BadTime {
-            millis: millis.into(),
-        },
-        program::Fault::IndexOutOfBounds { index, length } => Fault::IndexOutOfBounds {
-            object: array.to_owned(),
-            index: index.into(),
-            length,
-        },
     }
 }

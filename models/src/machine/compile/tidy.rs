@@ -11,7 +11,7 @@ impl Instruction {
     /// The instructions that can follow it.
     pub fn successors(&self) -> impl Iterator<Item = Pc> + use<> {
         let count = match self.op {
-            Op::End | Op::Fail(_) | Op::TooFar(_) => 0,
+            Op::End | Op::Fail(..) | Op::TooFar(_) => 0,
             _ if self.next == self.otherwise => 1,
             _ => 2,
         };

@@ -1,40 +1,15 @@
-//! Shared ints.
+//! Shared ints and locals.
 
 use super::{Stepped, Turn};
-use crate::machine::code::Value;
-use crate::machine::{ObjectId, State};
-use crate::program;
+use crate::machine::Term;
 use crate::report::Fault;
 
-impl Value {
-    /// Its value in `state`. `seen` hears of each int that is read.
-    pub(in crate::machine) fn evaluate(
-        &self,
-        state: &State,
-        mut seen: impl FnMut(ObjectId),
-    ) -> Result<i32, Fault> {
-        let mut read = |int: ObjectId| {
-            seen(int);
-            state.cells[int].value
-        };
-        self.expr.evaluate(0, &mut read).map_err(|fault| {
-            let program::Fault::IndexOutOfBounds { index, length } = fault else {
-                return Fault::DivisionByZero;
-            };
-            let is_it = |bad: &&Fault| {
-                matches!(**bad, Fault::IndexOutOfBounds { index: i, length: l, .. } if (i, l) == (index.into(), length))
-            };
-            self.bad_indices.iter().find(is_it).expect("compiling lists each bad index").clone()
-        })
-    }
-}
-
 impl Turn<'_> {
-    fn evaluate(&self, value: &Value) -> Stepped<i32> {
-        Ok(value.evaluate(self.state, |_| {})?)
+    fn evaluate(&self, value: &Term) -> Stepped<i32> {
+        Ok(value.with_cells(|object| self.state.cells[object].value)?)
     }
 
-    pub(super) fn read(&mut self, value: &Value) -> Stepped {
+    pub(super) fn read(&mut self, value: &Term) -> Stepped {
         let target = self.machine.code[self.at.next as usize].object();
         let value = self.within_range(target, self.evaluate(value)?)?;
         self.go_on();
@@ -42,18 +17,37 @@ impl Turn<'_> {
         Ok(None)
     }
 
-    pub(super) fn write(&mut self, constant: Option<i32>) -> Stepped {
-        let value = constant.unwrap_or(self.me().saved.into());
+    /// Stores `value` in an int or a local.
+    pub(super) fn write(&mut self, value: Option<&Term>) -> Stepped {
+        let value = match value {
+            Some(value) => self.evaluate(value)?,
+            None => self.me().saved.into(),
+        };
         self.cell().value = self.within_range(self.at.object(), value)?;
         Ok(self.go_on())
     }
 
-    pub(super) fn add(&mut self, amount: &Value) -> Stepped {
+    pub(super) fn add(&mut self, amount: &Term) -> Stepped {
         self.add_to(self.at.object(), self.evaluate(amount)?)?;
+        if self.at.objects[1].is_some() {
+            self.state.cells[self.at.second()].value = self.cell().value;
+        }
         Ok(self.go_on())
     }
 
-    pub(super) fn compare_and_set(&mut self, expected: &Value, new: &Value) -> Stepped {
+    pub(super) fn fail(&self, fault: &Fault, culprit: Option<&Term>) -> Stepped {
+        let mut fault = fault.clone();
+        if let (
+            Some(culprit),
+            Fault::IndexOutOfBounds { index: it, .. } | Fault::BadTime { millis: it },
+        ) = (culprit, &mut fault)
+        {
+            *it = self.evaluate(culprit)?.into();
+        }
+        Err(fault.into())
+    }
+
+    pub(super) fn compare_and_set(&mut self, expected: &Term, new: &Term) -> Stepped {
         let (expected, new) = (self.evaluate(expected)?, self.evaluate(new)?);
         let matches = self.cell().value == expected;
         if matches {
@@ -62,11 +56,11 @@ impl Turn<'_> {
         Ok(self.branch(matches))
     }
 
-    pub(super) fn test(&mut self, test: &Value) -> Stepped {
+    pub(super) fn test(&mut self, test: &Term) -> Stepped {
         Ok(self.branch(self.evaluate(test)? != 0))
     }
 
-    pub(super) fn assert(&mut self, test: &Value) -> Stepped {
+    pub(super) fn assert(&mut self, test: &Term) -> Stepped {
         match self.evaluate(test)? {
             0 => Err(Fault::AssertionFailed.into()),
             _ => Ok(self.branch(true)),

@@ -4,20 +4,19 @@
 //! head, or a newcomer, may try; and a head that loses stays the head.
 
 use super::{Stepped, Turn};
-use crate::machine::code::Patience;
-use crate::machine::{Cell, Kind, Mode, ObjectId, Op, Phase, ThreadId};
+use crate::machine::{Cell, Kind, Mode, ObjectId, Op, Phase, ThreadId, Waiting};
 use crate::report::{Fault, Outcome};
 
 impl Turn<'_> {
-    pub(super) fn arrive(&mut self, mode: Mode, patience: Patience) -> Stepped {
-        if (patience == Patience::None || !self.must_queue(mode)) && self.try_acquire(mode)? {
+    pub(super) fn arrive(&mut self, mode: Mode, waiting: Waiting) -> Stepped {
+        if (waiting == Waiting::No || !self.must_queue(mode)) && self.try_acquire(mode)? {
             return Ok(self.branch(true));
         }
-        if patience == Patience::None {
+        if waiting == Waiting::No {
             return Ok(self.branch(false));
         }
         self.me().rank = self.queue_length(self.at.object());
-        self.me().timer = patience == Patience::Timed;
+        self.me().timer = waiting == Waiting::Timed;
         Ok(self.block())
     }
 

@@ -16,7 +16,7 @@ pub(crate) struct Move {
     pub thread: ThreadId,
     pub kind: MoveKind,
     /// The carrier to mount on, the waiter to notify, the successor to wake, or 1 for a false
-    /// `maybe()` and for a `yield` that gives way. Where it is not on offer, the next one that
+    /// `maybe()`, for a `yield` that gives way and for a wait for a class that unmounts. Where it is not on offer, the next one that
     /// is on offer is taken, so 0 asks for the first.
     pub choice: u16,
 }
@@ -40,6 +40,8 @@ pub(crate) struct Taken {
     pub next_choice: Option<u16>,
     /// The choice makes the step optional.
     pub optional: bool,
+    /// It finished a lap of a service loop.
+    pub went_round: bool,
 }
 
 /// What ends a schedule.
@@ -81,6 +83,7 @@ impl Machine {
                 None
             }
         };
+        turn.work_on_locals();
         Ok(turn.taken)
     }
 }
@@ -95,13 +98,29 @@ struct Turn<'a> {
 }
 
 impl Turn<'_> {
+    /// Goes on through the instructions that are no steps. One that would fail, or begin a second
+    /// lap of a loop, is left to be a step.
+    #[inline]
+    fn work_on_locals(&mut self) {
+        let mut has_looped = false;
+        loop {
+            let me = &self.state.threads[self.id];
+            self.at = self.machine.at(me);
+            let is_next = self.at.op.is_local() && me.phase == Phase::Ready;
+            if !is_next || (has_looped && self.at.starts_loop) || self.run().is_err() {
+                return;
+            }
+            has_looped |= self.at.starts_loop;
+        }
+    }
+
     fn run(&mut self) -> Stepped {
         match self.at.op {
             Op::Enter | Op::Reenter { .. } => self.enter(),
             Op::Exit { last } => self.exit(last),
             Op::Wait { timed } => self.wait(timed),
             Op::Notify { all } => self.notify(all),
-            Op::Acquire(mode, patience) => self.arrive(mode, patience),
+            Op::Acquire(mode, waiting) => self.arrive(mode, waiting),
             Op::Release(mode) => self.release(mode),
             Op::Await { timed } => self.await_signal(timed),
             Op::Signal { all } => self.signal(all),
@@ -113,11 +132,17 @@ impl Turn<'_> {
             Op::Sleep => Ok(self.sleep()),
             Op::Yield => Ok(self.give_way()),
             Op::SocketIo => Ok(self.socket_io()),
-            Op::FileIo => Ok(self.file_io()),
+            Op::BeginIo(_) => Ok(self.begin_io()),
             Op::Init => Ok(self.init()),
             Op::Initialised => Ok(self.initialised()),
             Op::Read(ref value) => self.read(value),
-            Op::Write(constant) => self.write(constant),
+            Op::Write(ref value) => self.write(value.as_deref()),
+            Op::Load(ref value) | Op::Set(ref value) => self.write(Some(value)),
+            Op::Branch(ref test) => self.test(test).map(|_| None),
+            Op::Round => {
+                self.taken.went_round = true;
+                Ok(self.go_on())
+            }
             Op::Add(ref amount) => self.add(amount),
             Op::CompareAndSet(ref expected, ref new) => self.compare_and_set(expected, new),
             Op::Test(ref test) => self.test(test),
@@ -126,8 +151,8 @@ impl Turn<'_> {
                 let holds = self.choose(0..2) == Some(0);
                 Ok(self.branch(holds))
             }
-            Op::FileDone | Op::Spin | Op::JoinAll(..) => Ok(self.go_on()),
-            Op::Fail(ref fault) => Err(Fault::clone(fault).into()),
+            Op::EndIo(_) | Op::Spin | Op::JoinAll(..) => Ok(self.go_on()),
+            Op::Fail(ref fault, ref culprit) => self.fail(fault, culprit.as_deref()),
             Op::TooFar(max) => Err(Box::new(Halt::Limit(Limit::Steps { max: max.into() }))),
             Op::Jump => unreachable!("compiling removes every jump"),
         }
@@ -194,7 +219,7 @@ impl Turn<'_> {
         if (limits.least..=limits.most).contains(&value) {
             return Ok(value);
         }
-        let (object, line) = (self.name(object), self.at.line);
+        let (object, line) = (self.name(object), self.at.span.line);
         Err(Box::new(Halt::Limit(Limit::Range { object, line })))
     }
 

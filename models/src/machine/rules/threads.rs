@@ -72,7 +72,7 @@ impl Turn<'_> {
         None
     }
 
-    pub(super) fn file_io(&mut self) -> Option<Outcome> {
+    pub(super) fn begin_io(&mut self) -> Option<Outcome> {
         self.go_on();
         if self.at.blocking == Blocking::Spare {
             self.ask_for_spare();
@@ -86,6 +86,9 @@ impl Turn<'_> {
             self.branch(false);
             None
         } else if class.owner.is_some() {
+            if self.at.may_unmount && self.choose(0..2) == Some(1) {
+                self.me().carrier = None;
+            }
             self.block()
         } else {
             self.cell().owner = Some(self.id as u16);

@@ -13,7 +13,7 @@ use pinproof_models::{
     report::{
         Engine, FORMAT_VERSION, Profile, Report,
         review::{InputError, Review},
-        text::printable,
+        text::{self, printable},
     },
 };
 
@@ -48,7 +48,7 @@ pub struct Args {
     /// Check each value of a constant or of `carriers`; give it twice for a grid
     #[arg(long, value_name = "NAME=A..B")]
     sweep: Vec<Sweep>,
-    /// Stop after this long, and report what was covered
+    /// Search for this long, in place of the usual budget, and report what was covered
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// The most memory for states [default: half of what this process may have]
@@ -77,7 +77,19 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     for (file, files_to_come) in files.iter().zip((0..files.len()).rev()) {
         let left = args.timeout.map(|it| it.saturating_sub(began.elapsed()));
         check.options.timeout = left.map(|it| if files_to_come > 0 { it / 2 } else { it });
-        let report = match input::read_scenario(file).and_then(|it| Ok(check.run(&it)?)) {
+        // Failures go out as soon as they are known, and the rest follows them.
+        let (mut shown, mut written) = (0, Ok(()));
+        let show = |so_far: &Report| {
+            if args.format == Format::Text && is_one && written.is_ok() {
+                progress::clear();
+                let failures = text::render_failures(so_far, output::text_options());
+                written = gate.write(&failures[shown..]);
+                shown = failures.len();
+            }
+        };
+        let checked = input::read_scenario(file).and_then(|it| Ok(check.run_and_tell(&it, show)?));
+        written?;
+        let report = match checked {
             Ok(report) => report,
             Err(failure) if is_one && !matches!(args.format, Format::Junit | Format::Sarif) => {
                 return Err(failure);
@@ -91,7 +103,10 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         };
         // Of many, those that pass have only their row in the summary.
         if args.format == Format::Text && (is_one || Status::of(&report) != Status::NothingFound) {
-            let text = Format::Text.render(&report).unwrap_or_default();
+            let mut text = Format::Text.render(&report).unwrap_or_default();
+            if shown > 0 {
+                text.drain(..text::render_failures(&report, output::text_options()).len());
+            }
             let next = args.next_command(file, &report, all).unwrap_or_default();
             gate.write(&format!("{text}{next}{}", if is_one { "" } else { "\n" }))?;
         }

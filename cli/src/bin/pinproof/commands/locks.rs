@@ -13,7 +13,7 @@ use anstyle::Style;
 use clap::builder::PossibleValuesParser;
 use indicatif::ProgressBar;
 use pinproof::Status;
-use pinproof_models::report::{FORMAT_VERSION, Verdict, text};
+use pinproof_models::report::{Verdict, text};
 use pinproof_proofs::{
     kit::{Property, Report},
     zoo::{DESIGNS, Design},
@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         (TextOrJson::Text, all) => output::print_styled(&table(all))?,
         (TextOrJson::Json, all) => {
             let locks = Vec::from_iter(all.iter().map(entry));
-            let all = json!({"version": FORMAT_VERSION, "locks": locks});
+            let all = json!({"version": 1, "locks": locks});
             output::print_verbatim(&format!("{all:#}\n"))?;
         }
     }

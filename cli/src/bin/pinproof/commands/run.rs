@@ -1,9 +1,11 @@
+use std::time::Duration;
+
 use pinproof::{Status, run::Record};
 use pinproof_models::report::Profile;
 
 use crate::{
     failure::Failure,
-    input::{ProfileParser, ScenarioArgs},
+    input::{ProfileParser, ScenarioArgs, seconds},
     output,
 };
 
@@ -15,6 +17,9 @@ pub struct Args {
     /// The rules to run under
     #[arg(long, default_value_t = Profile::Jdk21, value_parser = ProfileParser::any())]
     profile: Profile,
+    /// Stop after this long, and show where the threads are
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -35,6 +40,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         &args.scenario.read()?,
         &args.scenario.overrides(),
         args.profile,
+        args.timeout,
     )?;
     match args.format {
         Format::Text => output::print_styled(&record.text(output::text_options()))?,

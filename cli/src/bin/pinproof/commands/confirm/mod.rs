@@ -98,6 +98,7 @@ fn witnesses(
     let outcome = match ending {
         Some(Ending::Finished) => "finished".to_owned(),
         Some(Ending::Hang) => "hung".to_owned(),
+        Some(Ending::Stall) => "stalled".to_owned(),
         Some(Ending::AssertionFailed) => "failed an assertion".to_owned(),
         Some(Ending::Misuse) => "threw an exception".to_owned(),
         None => format!("stopped after {} s", limit.as_secs_f64()),

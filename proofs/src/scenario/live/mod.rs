@@ -4,8 +4,8 @@ use std::{
     io, panic,
     sync::{
         self, Arc, OnceLock,
-        atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed},
-        mpsc::{self, RecvTimeoutError, Sender},
+        atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed},
+        mpsc::{self, Sender},
     },
     thread,
     time::{Duration, Instant},
@@ -13,7 +13,7 @@ use std::{
 
 use pinproof_models::{
     Program,
-    program::Statement,
+    program::{LONG_TIMEOUT, Statement},
     report::{Fault, Profile},
 };
 use pinproof_runtime::{
@@ -27,14 +27,16 @@ use super::{
     outcome::{Ending, Lifetime, Pin, Run, Waiting},
     stage::Stage,
     statements::MOMENT,
-    watchdog::{Seen, Watchdog},
-    world::World,
+    watchdog::Watchdog,
+    world::{Timeouts, World},
 };
 
 /// The most threads that a run may have.
 pub const MAX_THREADS: usize = 2_000_000;
 /// The most of them that may be platform threads.
 pub const MAX_PLATFORM_THREADS: usize = 5_000;
+
+mod judge;
 
 #[derive(Default)]
 struct Track {
@@ -43,6 +45,24 @@ struct Track {
     began: OnceLock<Duration>,
     ended: OnceLock<Duration>,
     daemon: bool,
+    /// It has come to a service loop.
+    serves: AtomicBool,
+    /// How often it has gone round that or, if it is a daemon, any loop.
+    laps: AtomicU64,
+    /// When its sleep or its timeout ends, in microseconds, or 0.
+    due: AtomicU64,
+    /// That is a long timeout.
+    waits_long: AtomicBool,
+}
+
+impl Track {
+    fn need_not_end(&self) -> bool {
+        self.daemon || self.serves.load(Relaxed)
+    }
+
+    fn is_alive(&self) -> bool {
+        self.started.load(Relaxed) && self.ended.get().is_none()
+    }
 }
 
 struct Shared {
@@ -52,7 +72,7 @@ struct Shared {
     /// The runtime's id of each thread, ascending.
     ids: OnceLock<Vec<u64>>,
     all_started: OnceLock<()>,
-    /// Started threads that must end and have not, and one more until all have been started.
+    /// Started threads that have neither ended nor need go on for ever, and one more until all have been started.
     unfinished: AtomicUsize,
     over: AtomicBool,
     watchdog: Watchdog,
@@ -65,8 +85,14 @@ struct Live {
     peer: Sender<(Instant, Readiness<Os>)>,
 }
 
-/// Runs `program` once. `sleep()` with no time, `socketIo()` and `fileIo()` each take 1 ms.
+/// Runs `program` once. `sleep()` with no time, and each kind of I/O, take 1 ms.
 pub fn run(program: &Program, profile: Profile) -> io::Result<Run> {
+    run_for(program, profile, None)
+}
+
+/// The same, but for at most `limit`.
+pub fn run_for(program: &Program, profile: Profile, limit: Option<Duration>) -> io::Result<Run> {
+    let policy = program.adapt(profile.policy());
     check_size(program)?;
     let (endings, ending) = mpsc::channel();
     let track = |daemon| Track {
@@ -90,7 +116,7 @@ pub fn run(program: &Program, profile: Profile) -> io::Result<Run> {
         start: Instant::now(),
     });
     let (pool, listener) = (program.pool(), shared.clone());
-    let config = Config::new(profile.policy())
+    let config = Config::new(policy)
         .carriers(pool.parallelism())
         .max_pool(pool.max_pool());
     // SAFETY: the interpreter keeps nothing of an OS thread across a wait, and lends nothing.
@@ -99,7 +125,13 @@ pub fn run(program: &Program, profile: Profile) -> io::Result<Run> {
         shared: shared.clone(),
         peer: remote_peer()?,
     };
-    let world = World::new(shared.program.clone(), stage, false, &runtime);
+    let world = World::new(
+        shared.program.clone(),
+        stage,
+        policy,
+        Timeouts::All,
+        &runtime,
+    );
     shared
         .ids
         .get_or_init(|| world.threads.iter().map(|it| it.id().get()).collect());
@@ -107,14 +139,7 @@ pub fn run(program: &Program, profile: Profile) -> io::Result<Run> {
     shared.all_started.get_or_init(|| ());
     shared.one_less();
 
-    let mut seen = Seen::default();
-    let (ending, elapsed) = loop {
-        match ending.recv_timeout(Duration::from_millis(50)) {
-            Err(RecvTimeoutError::Timeout) if !shared.watchdog.hangs(&mut seen) => {}
-            Err(_) => break (shared.hang(&runtime.dump())?, shared.start.elapsed()),
-            Ok(ending) => break ending,
-        }
-    };
+    let (ending, elapsed) = judge::await_ending(&shared, &ending, || runtime.dump(), limit)?;
     shared.over.store(true, Relaxed);
     let lifetime = |track: &Track| Lifetime {
         began: track.began.get().copied(),
@@ -187,7 +212,7 @@ impl Shared {
     }
 
     /// A thread that the system had no room for is gone without having ended. That is no hang.
-    fn hang(&self, dump: &Dump) -> io::Result<Ending> {
+    fn waiting(&self, dump: &Dump) -> io::Result<Vec<Waiting>> {
         let name = |id| Some(self.program.threads.name(self.number(id)?));
         let waiting = dump.threads.iter().filter_map(|thread| {
             let number = self.number(thread.label.id)?;
@@ -207,15 +232,14 @@ impl Shared {
             })
         });
         let waiting: Vec<_> = waiting.collect();
-        let unended = |it: &&Track| it.started.load(Relaxed) && it.ended.get().is_none();
         match self
             .tracks
             .iter()
-            .filter(unended)
+            .filter(|it| it.is_alive())
             .count()
             .saturating_sub(waiting.len())
         {
-            0 => Ok(Ending::Hang(waiting)),
+            0 => Ok(waiting),
             lost => Err(io::Error::other(format!(
                 "the system had no stack or OS thread for {lost} of the threads, or they passed a limit of Java's on holds or permits"
             ))),
@@ -237,7 +261,9 @@ impl Stage for Live {
         if !looping {
             shared.watchdog.changed();
         }
-        shared.watchdog.moved(thread, track.daemon);
+        track.due.store(0, Relaxed);
+        track.waits_long.store(false, Relaxed);
+        shared.watchdog.moved(thread, track.need_not_end());
     }
 
     fn loops_through(&self, thread: usize, statement: &Statement) {
@@ -250,8 +276,20 @@ impl Stage for Live {
         self.shared.watchdog.changed();
     }
 
+    fn sleeps(&self, thread: usize, time: Duration) {
+        let (shared, track) = (&self.shared, &self.shared.tracks[thread]);
+        track
+            .due
+            .store((shared.start.elapsed() + time).as_micros() as u64, Relaxed);
+        shared.watchdog.waits(thread, track.need_not_end(), time);
+    }
+
     fn waits(&self, thread: usize, timeout: Duration) {
-        (self.shared.watchdog).waits(thread, self.shared.tracks[thread].daemon, timeout);
+        self.sleeps(thread, timeout);
+        let is_long = timeout.as_millis() >= LONG_TIMEOUT.into();
+        self.shared.tracks[thread]
+            .waits_long
+            .store(is_long, Relaxed);
     }
 
     fn await_all_started(&self) {
@@ -268,7 +306,18 @@ impl Stage for Live {
         self.shared.watchdog.epoch()
     }
 
-    fn end_lap(&self, thread: usize, epoch: u64, idle: bool) {
+    fn serves(&self, thread: usize) {
+        let track = &self.shared.tracks[thread];
+        if !track.serves.swap(true, Relaxed) && !track.daemon {
+            self.shared.one_less();
+        }
+    }
+
+    fn end_lap(&self, thread: usize, epoch: u64, idle: bool, serves: bool) {
+        let track = &self.shared.tracks[thread];
+        track
+            .laps
+            .fetch_add((serves || track.daemon).into(), Relaxed);
         match idle {
             true => self.shared.watchdog.circled(thread, epoch),
             false => self.shared.watchdog.begin_afresh(thread),
