@@ -112,11 +112,11 @@ fn twin_an_alarm_that_is_not_cancelled_ends_the_next_wait() {
 #[test]
 fn a_carrier_and_the_timer_thread_ring_an_alarm_once() {
     let proof = an_alarm_and_an_unpark(Kind::Virtual).queue(Queue::Stealing);
-    (proof.bound(1)).holds(&[TIMED_OUT, IN_TIME, "a carrier rang an alarm"]);
+    (proof.bound(2)).holds(&[TIMED_OUT, IN_TIME, "a carrier rang an alarm"]);
 }
 
 #[test]
 fn twin_a_carrier_rings_an_alarm_that_was_not_cancelled() {
     let proof = an_alarm_and_an_unpark(Kind::Virtual).queue(Queue::Stealing);
-    proof.bound(1).breaks(NeverCancel, AssertionFailed);
+    proof.bound(2).breaks(NeverCancel, AssertionFailed);
 }
