@@ -3,15 +3,16 @@
 //! `cargo bench -p pinproof --bench diagnose [-- THREADS...]` prints a Markdown table. Each dump is
 //! a real one with one thread repeated under new ids and names. The largest takes 2.7 GB of disk.
 
+mod measure;
+
 use std::{
     fs::{self, File},
     io::{self, BufWriter, Write},
     path::Path,
-    process::{Command, Stdio},
-    time::Instant,
+    process::Command,
 };
 
-use wait4::Wait4;
+use measure::measure;
 
 const SIZES: [usize; 2] = [200_000, 2_000_000];
 const RUNS: usize = 3;
@@ -46,8 +47,10 @@ fn main() -> io::Result<()> {
     for (file, id, name, what) in CASES {
         for &threads in if asked.is_empty() { &SIZES } else { &asked[..] } {
             enlarge(file, id, name, threads, &path)?;
+            let mut command = Command::new(env!("CARGO_BIN_EXE_pinproof"));
+            command.arg("diagnose").arg(&path);
             let mut runs = (0..RUNS)
-                .map(|_| measure(&path))
+                .map(|_| measure(&mut command, &[0, 1]))
                 .collect::<io::Result<Vec<_>>>()?;
             runs.sort_by(|a, b| a.0.total_cmp(&b.0));
             let (seconds, cpu, memory) = runs[RUNS / 2];
@@ -95,23 +98,4 @@ fn enlarge(file: &str, id: &str, name: &str, copies: usize, path: &Path) -> io::
     }
     out.write_all(&text.as_bytes()[start..])?;
     out.flush()
-}
-
-/// Seconds, CPU seconds and megabytes.
-fn measure(path: &Path) -> io::Result<(f64, f64, f64)> {
-    let start = Instant::now();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_pinproof"));
-    let ended = command
-        .arg("diagnose")
-        .arg(path)
-        .stdout(Stdio::null())
-        .spawn()?
-        .wait4()?;
-    assert!(matches!(ended.status.code(), Some(0 | 1)), "no verdict");
-    let cpu = ended.rusage.utime + ended.rusage.stime;
-    Ok((
-        start.elapsed().as_secs_f64(),
-        cpu.as_secs_f64(),
-        ended.rusage.maxrss as f64 / 1e6,
-    ))
 }

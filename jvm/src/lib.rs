@@ -5,3 +5,4 @@
 pub mod diagnose;
 pub mod export;
 pub mod hazard;
+pub mod scan;

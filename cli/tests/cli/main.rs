@@ -13,6 +13,7 @@ mod locks;
 mod on_runtime;
 mod replay;
 mod run;
+mod scan;
 
 use std::{
     io::Write,

@@ -30,6 +30,19 @@ pub enum Call {
     Sleep,
 }
 
+impl Call {
+    /// Whether it can block.
+    pub fn may_wait(self) -> bool {
+        match self {
+            Self::Acquire(it) | Self::Await(it) | Self::Put(it) | Self::Take(it) => {
+                it != Patience::Never
+            }
+            Self::Release | Self::Signal => false,
+            Self::Sleep => true,
+        }
+    }
+}
+
 /// JDK classes and interfaces that block in the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Family {

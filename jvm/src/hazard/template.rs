@@ -5,7 +5,7 @@ use pinproof_core::{
     ThreadKind::{self, Platform, Virtual},
 };
 
-use super::{Access, Crowd, ObjectKind, Op, Sketch, Timeout};
+use super::{Access, Crowd, ObjectKind, Op, Sketch, Step, Timeout};
 
 /// What a thread is inside when it blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,8 @@ pub enum Region {
     SharedMonitor,
     /// A monitor of the request's own.
     OwnMonitor,
+    /// A monitor that all requests enter, though it is a platform thread that blocks in it.
+    PlatformMonitor,
     /// The initialiser of a class that all requests use.
     Initialiser,
     /// A class loader that the JVM called.
@@ -105,6 +107,10 @@ pub fn blocked(
     if region == Region::Loader {
         step = Op::Native(vec![step]).at(entry);
     }
+    if region == Region::PlatformMonitor {
+        sketch.actor("holder", Platform, Crowd::One, vec![step]);
+        step = Op::hold(outer, Vec::new()).at(None);
+    }
     sketch.actor("request", Virtual, Crowd::Many, vec![step]);
     sketch
 }
@@ -114,7 +120,7 @@ pub fn blocked(
 pub struct Link<'a> {
     /// What to call the object.
     pub name: &'a str,
-    /// A monitor, a lock or a class.
+    /// A monitor, a lock or a class; or a signal, for a task that others await.
     pub kind: ObjectKind,
     /// Where the thread takes it.
     pub holds: &'a Site,
@@ -122,15 +128,47 @@ pub struct Link<'a> {
     pub wants: &'a Site,
 }
 
-/// A thread for each link of a cycle of monitors, locks or class initialisers.
+/// A thread for each link of a cycle of monitors, locks, class initialisers or tasks.
 pub fn cycle(links: &[Link<'_>]) -> Sketch {
-    let mut sketch = Sketch::new(Cause::LockCycle);
+    let is_task = |link: &Link<'_>| link.kind == ObjectKind::Signal;
+    let mut sketch = Sketch::new(match links.iter().any(is_task) {
+        true => Cause::NeverSignalled,
+        false => Cause::LockCycle,
+    });
     let objects = Vec::from_iter(links.iter().map(|it| sketch.object(it.name, it.kind)));
     for (index, link) in links.iter().enumerate() {
-        let next = Op::hold(objects[(index + 1) % links.len()], Vec::new());
-        let steps = vec![Op::hold(objects[index], vec![next.at(link.wants)]).at(link.holds)];
+        let next = (index + 1) % links.len();
+        let wants = match is_task(&links[next]) {
+            true => Op::Await(objects[next], Timeout::None).at(link.wants),
+            false => Op::hold(objects[next], Vec::new()).at(link.wants),
+        };
+        let steps = match is_task(link) {
+            true => vec![wants, Op::Signal(objects[index]).at(None)],
+            false => vec![Op::hold(objects[index], vec![wants]).at(link.holds)],
+        };
         sketch.actor("user", Platform, Crowd::One, steps);
     }
+    sketch
+}
+
+/// The same sketch with no names or sites of its own, so that alike hazards can share it.
+pub fn anonymous(mut sketch: Sketch) -> Sketch {
+    fn forget(steps: &mut [Step]) {
+        for step in steps {
+            step.site = None;
+            if let Op::Hold { inside, .. } | Op::Native(inside) = &mut step.op {
+                forget(inside);
+            }
+        }
+    }
+    sketch
+        .objects
+        .iter_mut()
+        .for_each(|it| it.0 = "object".into());
+    sketch
+        .actors
+        .iter_mut()
+        .for_each(|it| forget(&mut it.steps));
     sketch
 }
 

@@ -94,7 +94,7 @@ fn details(sheet: &mut Sheet, finding: &Finding) {
     let paths = if finding.verdict.is_hang() { SITES } else { 1 };
     for path in finding.paths.iter().take(paths) {
         sheet.paragraph("  ", "  ", &sheet.paint(PLAIN, &format!("{}:", path.title)));
-        sites(sheet, "    ", DIM, &path.frames, FRAMES);
+        frames(sheet, &path.frames);
     }
     for assumption in &finding.assumes {
         sheet.paragraph("  ", "    ", &sheet.paint(PLAIN, assumption));
@@ -106,6 +106,17 @@ fn sites(sheet: &mut Sheet, indent: &str, style: Style, sites: &[Site], most: us
     let rest = (sites.len() > most).then(|| format!("and {} more", sites.len() - most));
     let rows = shown.chain(rest).map(|it| vec![sheet.paint(style, &it)]);
     sheet.table(indent, &[Fit::Left], &rows.collect_vec());
+}
+
+/// Both ends of a long path matter, so its middle is left out.
+fn frames(sheet: &mut Sheet, frames: &[Site]) {
+    let mut lines = frames.iter().map(Site::to_string).collect_vec();
+    if lines.len() > FRAMES + 1 {
+        let middle = FRAMES / 2..lines.len() - FRAMES / 2;
+        lines.splice(middle.clone(), [format!("... {} more", middle.len())]);
+    }
+    let rows = lines.iter().map(|it| vec![sheet.paint(DIM, it)]);
+    sheet.table("    ", &[Fit::Left], &rows.collect_vec());
 }
 
 /// The trace and the remedies. Each step shows its place in Java where `check` shows a statement.

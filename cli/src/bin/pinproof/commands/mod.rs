@@ -9,3 +9,4 @@ pub mod export;
 pub mod locks;
 pub mod replay;
 pub mod run;
+pub mod scan;

@@ -1,0 +1,27 @@
+use super::pinproof;
+
+const SHOP: &str = "../jvm/tests/scan/shop.jar --lib ../jvm/tests/scan/pool.jar";
+
+#[test]
+fn the_status_follows_the_worst_profile() {
+    let ran = pinproof(&format!("scan {SHOP} --format json"), "");
+    let json: serde_json::Value = serde_json::from_str(&ran.out).unwrap();
+    let site = serde_json::json!({"class": "shop.Basket", "method": "checkout", "file": "Basket.java", "line": 17});
+    assert_eq!(json["results"][0]["findings"][0]["sites"][0], site);
+    let verdicts = [0, 1].map(|it| &json["results"][it]["verdict"]);
+    assert_eq!(
+        (ran.status, verdicts),
+        (1, [&"may-hang".into(), &"nothing-found".into()])
+    );
+    assert_eq!(
+        pinproof(&format!("scan {SHOP} --profile jdk25"), "").status,
+        0
+    );
+}
+
+#[test]
+fn what_is_no_jar_is_refused() {
+    pinproof("scan absent.jar", "").assert_refused("cannot scan absent.jar: ");
+    pinproof("scan ../docs/pool.pin", "").assert_refused("pinproof check");
+    pinproof("scan ../docs", "").assert_refused("there is no class file");
+}

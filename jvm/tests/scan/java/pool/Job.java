@@ -1,0 +1,5 @@
+package pool;
+
+public interface Job {
+    void work() throws Exception;
+}
