@@ -1,6 +1,6 @@
 //! The passes of one check of Rust code: which to run, and what becomes of their findings.
 
-use std::{env, sync::Arc};
+use std::{cell::Cell, env, sync::Arc};
 
 use pinproof_core::Limit;
 
@@ -36,6 +36,8 @@ impl Effort {
 const BOUNDS: [Option<usize>; 6] = [Some(1), Some(2), Some(3), Some(4), Some(5), None];
 /// A pass may take this many times what was expected, since to give it up wastes it.
 const OVERDRAFT: u64 = 3;
+/// Once one more preemption adds so little, the pass with no bound costs less than those between.
+const SLOW_GROWTH: f64 = 2.0;
 
 pub struct Session {
     check: Check,
@@ -118,21 +120,25 @@ impl Session {
     /// Counts the deepest pass that loom finishes. A program too large for any is left to shuttle,
     /// or is inconclusive if shuttle is not to run.
     fn deepen(&mut self, effort: Effort) {
-        let mut before = None;
-        let deepest = search::deepen(&BOUNDS, |bound, last| {
-            if let Some(last) = last {
-                let growth =
-                    last.work as f64 / before.replace(last.work).unwrap_or(last.work) as f64;
-                let is_too_large = growth * last.work as f64 > effort.loom as f64;
-                if is_too_large || !last.findings.is_empty() || last.limit.is_some() {
-                    return None;
-                }
+        // How many times larger the last pass was than the one before.
+        let growth = Cell::new(None);
+        let is_near_the_end = || growth.get().is_some_and(|it| it < SLOW_GROWTH);
+        let bounds = BOUNDS
+            .into_iter()
+            .filter(|it| it.is_none() || !is_near_the_end());
+        let deepest = search::deepen(bounds, |bound, last| {
+            let expected = |last: &PassResult| growth.get().unwrap_or(1.0) * last.work as f64;
+            if last.is_some_and(|it| {
+                expected(it) > effort.loom as f64 || !it.findings.is_empty() || it.limit.is_some()
+            }) {
+                return None;
             }
             let budget = Budget {
                 work: Some(effort.loom.saturating_mul(OVERDRAFT)),
                 ..Budget::default()
             };
             let seen = search::run(&self.check, Search::Loom { bound }, &self.subject, budget);
+            growth.set(last.map(|last| seen.work as f64 / last.work as f64));
             let lacks_threads =
                 matches!(seen.stopped_by, Some(Limit::Threads { .. })) && seen.findings.is_empty();
             (!lacks_threads || last.is_none() && effort.schedules == 0).then_some(seen)

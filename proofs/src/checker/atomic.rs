@@ -9,12 +9,12 @@ use std::{
     },
 };
 
-use pinproof_core::Fault;
+use pinproof_core::{Action, Fault};
 use pinproof_runtime::{event::Site, platform};
 
 use super::{
     dpor,
-    execution::{Execution, Phase, with},
+    execution::{Execution, Phase, try_with, with},
     memory::{Access, AtomicId, Choice, Kind, Race},
     spin,
     state::{self, Backend, Move, OrderingSite, Pace, Sabotage, is_in, is_users},
@@ -109,9 +109,11 @@ impl Atomic {
             let write = || self.access(update, None, &mut |_| change(read));
             return kind.writes_over(read).then(write).map(|_| read).ok_or(read);
         }
-        let pace = self
-            .shown
-            .and_then(|number| spin::before(site, number, self.movement(request, change)));
+        let pace = match self.shown {
+            Some(number) => spin::before(site, number, self.movement(request, change)),
+            None if kind == Kind::Load => spin::before_poll(site, self.id),
+            None => None,
+        };
         self.access(request, pace, change)
     }
 
@@ -137,9 +139,13 @@ impl Atomic {
         if pace == Some(Pace::Skip) {
             return self.skip(request, change);
         }
+        let (id, shown) = (self.id, self.shown);
         let backend = step::step_and_switch();
         if backend == Some(Backend::Loom) && with(|it| it.phase == Phase::Exploring) {
-            dpor::access(self.id, kind != Kind::Load);
+            dpor::access(id, kind != Kind::Load);
+        }
+        if let Some(number) = shown {
+            refuse_if_dropped(number, request);
         }
         let before = self.newest.load(Relaxed);
         let Some((access, choice, is_weak)) = self.choose(request, pace) else {
@@ -176,7 +182,7 @@ impl Atomic {
             };
             steering::await_turn();
             with(|it| {
-                it.log.object(number).address = ptr::from_ref(self).addr();
+                it.log.object(number).used(ptr::from_ref(self).addr(), site);
                 if it.phase == Phase::Exploring {
                     it.log.accessed(it.current, site, access);
                 }
@@ -295,6 +301,36 @@ impl Atomic {
             orders,
             &mut |_| new,
         )
+    }
+}
+
+/// Stops a thread that has kept a pointer to an atomic too long, before it writes through it.
+fn refuse_if_dropped(number: u64, Request { site, method, .. }: Request) {
+    let fault = with(|it| {
+        let dropped = it
+            .log
+            .object(number)
+            .dropped
+            .filter(|_| !it.is_unwinding())?;
+        let object = it.log.name_or(Some(number), "");
+        Some((object.clone(), it.log.use_after_free(object, dropped)))
+    });
+    if let Some((object, fault)) = fault {
+        let method = method.to_owned();
+        step::tell(Some(site), || Action::Call { object, method }.into());
+        step::fail(fault);
+    }
+}
+
+impl Drop for Atomic {
+    fn drop(&mut self) {
+        if let Some(number) = self.shown {
+            try_with(|it| {
+                if it.serial == self.serial {
+                    it.log.object(number).dropped = Some(it.origin(None));
+                }
+            });
+        }
     }
 }
 

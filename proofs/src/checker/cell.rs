@@ -7,7 +7,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use pinproof_core::Fault;
+use pinproof_core::{Action, Fault};
 use pinproof_runtime::{event::Site, platform};
 
 use super::{
@@ -46,6 +46,10 @@ impl RaceDetector {
         });
         if let Some((earlier, origin)) = race {
             let object = object();
+            if with(|it| it.log.last_place(it.current)) != Some(site.into()) {
+                let object = object.clone();
+                step::tell(Some(site), || Action::Access { object, write }.into());
+            }
             step::fail(with(|it| it.log.race(object, earlier, origin, write)));
         }
     }
@@ -85,7 +89,7 @@ impl<T> Cell<T> {
         let address = ptr::from_ref(self).addr();
         let fault = with(|it| {
             let number = self.shown.filter(|_| it.phase == Phase::Exploring)?;
-            it.log.object(number).address = address;
+            it.log.object(number).used(address, site);
             it.log.borrowed(it.current, site, number);
             it.use_field(address, site)
         });

@@ -132,7 +132,7 @@ impl<T> Mutex<T> {
             it.memory.receive(it.current.0, self.channel, link);
             if let Some(number) = self.shown.filter(|_| it.phase == Phase::Exploring) {
                 let address = ptr::from_ref(self).addr();
-                it.log.object(number).address = address;
+                it.log.object(number).used(address, site);
                 it.log.entered_section(it.current, site, number);
                 it.use_field(address, site)
                     .into_iter()

@@ -15,6 +15,7 @@ use pinproof_runtime::event::{Event, Op, Outcome, Site};
 
 use super::{
     execution::{self, Ending, Execution, Phase, with},
+    memory::AtomicId,
     state::{Advice, Move, Pace, Spinner, Spins},
     tasks,
 };
@@ -54,6 +55,16 @@ fn left_loop() {
         }
     });
     changed(None);
+}
+
+/// Comes before each load of one of the runtime's atomics, which may be part of a turn that is skipped.
+pub fn before_poll(site: Site, atomic: AtomicId) -> Option<Pace> {
+    with(|it| {
+        let (spins, me) = it.spinning()?;
+        let is_in_vain = spins.of(me).0.polls_again(site, atomic.0)
+            && it.memory.has_seen_newest(it.current.0, atomic);
+        is_in_vain.then_some(Pace::Skip)
+    })
 }
 
 /// The caller has got somewhere, so what it does next repeats nothing that it has done.

@@ -268,7 +268,7 @@ impl<'a> Searcher<'a> {
     /// Raises the bound until the budget runs out, and answers for the highest that it finished.
     fn under_loom(&mut self) -> (Coverage, Option<Limit>) {
         let mut budget = self.options.budget;
-        let deepest = search::deepen(&BOUNDS, |bound, last| {
+        let deepest = search::deepen(BOUNDS, |bound, last| {
             let allowed = match bound {
                 _ if self.is_done() => return None,
                 Some(1) => budget.saturating_mul(FIRST_PREEMPTION_OVERDRAFT),

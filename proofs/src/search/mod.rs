@@ -224,11 +224,11 @@ pub(crate) fn run(
 /// Raises loom's bound through `bounds`, until `pass` declines one in view of the last result, or is
 /// stopped. Gives the last pass; or the one before, if all that the last did was spend its budget.
 pub(crate) fn deepen(
-    bounds: &[Option<usize>],
+    bounds: impl IntoIterator<Item = Option<usize>>,
     mut pass: impl FnMut(Option<usize>, Option<&PassResult>) -> Option<PassResult>,
 ) -> Option<(Option<usize>, PassResult)> {
     let mut deepest = None::<(_, PassResult)>;
-    for &bound in bounds {
+    for bound in bounds {
         let last = deepest.as_ref().map(|(_, it)| it);
         let is_stopped = last.is_some_and(|it| it.stopped_by.is_some());
         match (!is_stopped).then(|| pass(bound, last)).flatten() {

@@ -42,7 +42,12 @@ pub fn shrink(
     };
     let cost = |(schedule, finding): &(Schedule, Finding)| {
         let switches = finding.trace.chunk_by(|a, b| a.thread == b.thread).count();
-        (finding.trace.len() + switches, schedule.runs.len())
+        // A failure that needs no stale value must not be shown with one.
+        (
+            schedule.weak.len(),
+            finding.trace.len() + switches,
+            schedule.runs.len(),
+        )
     };
     let mut best = attempt(check, schedule);
     let mut replays = 0..REPLAYS;

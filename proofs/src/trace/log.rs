@@ -10,7 +10,10 @@ use pinproof_runtime::{
 };
 
 use super::objects::{AtomicAccess, Object};
-use crate::{Checker, checker::state::TaskId};
+use crate::{
+    Checker,
+    checker::state::{TaskId, is_users},
+};
 
 /// A step that the runtime knows nothing of, as its author tells it.
 pub struct Told {
@@ -249,7 +252,8 @@ impl Log {
         match event {
             Event::Started(label, site) => {
                 let id = self.meet(label);
-                let hidden = label.name.as_deref() == Some(Readiness::<Checker>::POLLER);
+                let hidden =
+                    !is_users(site) && label.name.as_deref() == Some(Readiness::<Checker>::POLLER);
                 (self.known(id).started, self.known(id).hidden) = (true, hidden);
                 if !hidden {
                     self.push(task, Some(site), What::Start(id));

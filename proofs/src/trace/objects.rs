@@ -45,18 +45,27 @@ impl Format {
 #[derive(Clone, Copy)]
 pub struct Object {
     made_at: Site,
+    first_used_at: Option<Site>,
     pub format: Format,
     /// Where it lay when it was last used.
-    pub address: usize,
+    address: usize,
+    pub dropped: Option<Origin>,
 }
 
 impl Object {
     pub(super) fn new(made_at: Site) -> Self {
         Self {
             made_at,
+            first_used_at: None,
             format: Format::Unsigned { shift: 0 },
             address: 0,
+            dropped: None,
         }
+    }
+
+    pub fn used(&mut self, address: usize, site: Site) {
+        self.address = address;
+        self.first_used_at.get_or_insert(site);
     }
 }
 
@@ -78,7 +87,7 @@ pub(super) struct ObjectNames {
 impl ObjectNames {
     pub fn new(log: &Log) -> Self {
         let stem = |object: &Object| {
-            let name = sources::name_at(object.made_at);
+            let name = sources::name(object.made_at, object.first_used_at);
             match log.nodes.iter().position(|it| it.contains(&object.address)) {
                 Some(node) => format!("{}.{name}", node_name(node)),
                 None => name,

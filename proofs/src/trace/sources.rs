@@ -27,19 +27,33 @@ fn find(name: &str) -> Option<Arc<str>> {
     Some(text.into())
 }
 
-/// What the atomic or the mutex made at `site` is called there.
-pub fn name_at(site: Site) -> String {
-    let named = text(site.file()).and_then(|text| {
+/// What an object is called where it is made, or else where it is first used.
+pub fn name(made_at: Site, used_at: Option<Site>) -> String {
+    let name_at = |site: Site, find: fn(&str) -> Option<&str>| {
+        let text = text(site.file())?;
         let line = text.lines().nth(site.line() as usize - 1)?;
         let before: String = line.chars().take(site.column() as usize - 1).collect();
-        name_before(&before).map(str::to_owned)
-    });
-    named.unwrap_or_else(|| format!("unnamed@{}", site.line()))
+        find(&before).map(str::to_owned)
+    };
+    let named = name_at(made_at, name_before).or_else(|| name_at(used_at?, receiver));
+    named.unwrap_or_else(|| format!("unnamed@{}", made_at.line()))
+}
+
+fn in_word(it: char) -> bool {
+    it.is_alphanumeric() || it == '_'
+}
+
+/// The variable or the field whose method, or whose element's, a line is about to call.
+fn receiver(code: &str) -> Option<&str> {
+    let mut code = code.strip_suffix('.')?;
+    if code.ends_with(']') {
+        code = code.rsplit_once('[')?.0;
+    }
+    (code.rsplit(|it| !in_word(it)).next()).filter(|it| it.starts_with(char::is_alphabetic))
 }
 
 /// The variable or the field that a line is giving a value to.
 fn name_before(code: &str) -> Option<&str> {
-    let in_word = |it: char| it.is_alphanumeric() || it == '_';
     let word_at = |end: usize| code[..end].rsplit(|it| !in_word(it)).next();
     let variable = code.trim_start().strip_prefix("let ").map(|rest| {
         let rest = rest.strip_prefix("mut ").unwrap_or(rest);

@@ -269,7 +269,7 @@ impl<'a> Story<'a> {
             }
             Fault::DataRace { object, accesses } if accesses.len() == 2 => {
                 let [earlier, later] = [0, 1].map(|it| narrate::access(&accesses[it], "write"));
-                format!("Two accesses to {object} race: nothing orders {later} after {earlier}.")
+                format!("A data race on {object}: nothing orders {later} after {earlier}.")
             }
             Fault::DataRace { object, .. } => format!(
                 "Nothing orders {thread}'s use of {object} after another thread's, and one of \

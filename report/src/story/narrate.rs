@@ -373,13 +373,8 @@ fn weakness(step: &Step, writes: bool) -> String {
             ", STALE: it misses"
         };
         format!(
-            "{what} {} {}{}",
-            it.by
-                .thread
-                .as_ref()
-                .map_or("the".into(), |it| format!("{it}'s")),
-            it.value,
-            at(&it.by)
+            "{what} {}",
+            access(&it.by, &format!("write of {}", it.value))
         )
     });
     let fails = (step.outcome == Some(Outcome::Refused)).then_some(", and fails spuriously");
@@ -389,15 +384,11 @@ fn weakness(step: &Step, writes: bool) -> String {
 /// Such as "main's write at lock.rs:12", where `verb` is the word for a write.
 pub fn access(access: &MemoryAccess, verb: &str) -> String {
     let who = access.thread.as_deref().unwrap_or("the runtime");
-    format!(
-        "{who}'s {}{}",
-        if access.write { verb } else { "read" },
-        at(access)
-    )
-}
-
-fn at(access: &MemoryAccess) -> String {
-    (access.place.as_ref()).map_or_else(String::new, |place| format!(" at {place}"))
+    let what = if access.write { verb } else { "read" };
+    match &access.place {
+        Some(place) => format!("{who}'s {what} at {place}"),
+        None => format!("{who}'s {what}"),
+    }
 }
 
 pub fn readings(reads: &[Reading]) -> String {

@@ -147,6 +147,11 @@ impl Memory {
         (!self.is_ordered(first.epoch, task)).then_some(first.origin)
     }
 
+    pub fn has_seen_newest(&self, task: usize, atomic: AtomicId) -> bool {
+        let writes = &self.atomics[atomic.0].writes;
+        writes[writes.len() - 1].seen.get(task) > 0
+    }
+
     /// The way that is always open: after every write so far.
     pub fn newest(&self, access: &Access) -> Choice {
         let writes = &self.atomics[access.atomic.0].writes;

@@ -98,6 +98,8 @@ pub struct Spinner {
     exhausted: bool,
     /// The atomics in which its latest turn only counted.
     counters: Vec<u64>,
+    /// While its moves are being skipped: the loads that the runtime has made for it meanwhile.
+    polls: Option<Vec<(Site, usize)>>,
 }
 
 impl Spinner {
@@ -184,7 +186,9 @@ impl Spinner {
             false => (Pace::Again, SEEN),
         };
         // Catching up with a stale value is no sign that the loop goes nowhere.
+        let polls = self.polls.take();
         self.note(place, kind, if stale { 0 } else { cost });
+        self.polls = skips.then(|| polls.unwrap_or_default());
         Advice::Go(pace)
     }
 
@@ -224,6 +228,16 @@ impl Spinner {
         let place = self.find(site, object, Move::Write, loops);
         self.note(place, Move::Write, 0);
         self.spent = 0;
+    }
+
+    /// The runtime loads an atomic of its own, as for `is_interrupted`. Returns whether it did the
+    /// same in an earlier turn that was skipped.
+    pub fn polls_again(&mut self, site: Site, atomic: usize) -> bool {
+        self.polls.as_mut().is_some_and(|polls| {
+            let is_known = polls.iter().any(|it| ptr::eq(it.0, site) && it.1 == atomic);
+            polls.extend((!is_known).then_some((site, atomic)));
+            is_known
+        })
     }
 
     pub fn read_stale(&mut self) {
@@ -296,6 +310,7 @@ impl Spinner {
     }
 
     pub fn leave_loop(&mut self) {
+        self.polls = None;
         self.visits.iter_mut().for_each(|it| it.endless = false);
         self.start_afresh();
     }
@@ -323,7 +338,7 @@ impl Spinner {
     }
 
     fn note(&mut self, place: usize, kind: Move, cost: u32) {
-        self.clock += 1;
+        (self.clock, self.polls) = (self.clock + 1, None);
         let visit = &mut self.visits[place];
         if visit.count == 0 {
             (self.since, self.spent) = (self.clock, 0);
