@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, MemoryAccess, Note, Step, Stuck, Verdict, cause_of, is_default};
+use super::{Cause, MemoryAccess, Name, Note, Step, Stuck, Verdict, cause_of, is_default};
 
 /// A counterexample.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,7 +97,7 @@ impl Finding {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Thread {
     /// Unique in its program. Threads of one array differ only in a last `[index]`.
-    pub name: String,
+    pub name: Name,
     /// Whether it needs a carrier.
     pub kind: ThreadKind,
     /// It need not end.
@@ -119,7 +119,7 @@ pub enum ThreadKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Object {
     /// Its name.
-    pub name: String,
+    pub name: Name,
     /// Its value, permits, count or items before the first step.
     pub initial: i64,
 }
@@ -130,20 +130,20 @@ pub struct Object {
 #[expect(missing_docs, reason = "each variant describes its fields")]
 pub enum Fault {
     /// It is inside `object`, and so is the thread `other`.
-    TwoInside { object: String, other: String },
+    TwoInside { object: Name, other: Name },
     /// It releases, waits on or signals `object` without holding it.
-    NotOwner { object: String },
+    NotOwner { object: Name },
     /// It holds the monitor `object`, but entered it on another carrier, which is the owner.
-    WrongCarrier { object: String },
+    WrongCarrier { object: Name },
     /// It starts the thread `object` a second time.
-    SecondStart { object: String },
+    SecondStart { object: Name },
     /// It divides by zero.
     DivisionByZero,
     /// It waits for a time that is negative, or 0 where that is not allowed.
     BadTime { millis: i64 },
     /// It uses an `index` that the array `object` of this `length` lacks.
     IndexOutOfBounds {
-        object: String,
+        object: Name,
         index: i64,
         length: usize,
     },

@@ -10,6 +10,7 @@ pub mod analysis;
 mod finding;
 pub mod graph;
 mod memory;
+mod name;
 mod note;
 mod op;
 pub mod policy;
@@ -23,6 +24,7 @@ mod vocabulary;
 
 pub use finding::{Fault, Finding, Object, OnRuntime, Thread, ThreadKind};
 pub use memory::{MemoryAccess, MissedWrite, Word};
+pub use name::Name;
 pub use note::Note;
 pub use op::{Action, Op, Outcome, PinReason};
 pub use profile::{Jdk, Profile};

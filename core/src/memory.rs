@@ -67,7 +67,7 @@ impl fmt::Display for Word {
 pub struct MemoryAccess {
     /// Who made it. None for the runtime itself, between two threads.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub thread: Option<String>,
+    pub thread: Option<super::Name>,
     /// Where.
     #[serde(default, skip_serializing_if = "is_default")]
     pub place: Option<Place>,

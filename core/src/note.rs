@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, PinReason, Profile, Verdict, Wait};
+use super::{Cause, Name, PinReason, Profile, Verdict, Wait};
 
 /// One fact that qualifies a `safe`, or explains a failure.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,11 +31,11 @@ pub enum Note {
     /// The thread `other` writes `object` between the read and the write of a `+=` on `line`.
     LostUpdate {
         line: u32,
-        object: String,
-        other: String,
+        object: Name,
+        other: Name,
     },
     /// The long timeout on `line` expires while other threads could still run.
     EarlyTimeout { line: u32 },
     /// This `thread` waits for work in a service loop, but is no daemon.
-    NoDaemon { thread: String },
+    NoDaemon { thread: Name },
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{MemoryOrder, Reading};
+use super::{MemoryOrder, Name, Reading};
 
 /// Declares [`Op`] and [`Action`] from one table. In `Await(object, lock) { timed }`, the names in
 /// brackets are those that a trace adds, and the flag in braces belongs to the operation itself.
@@ -27,13 +27,13 @@ macro_rules! operations {
         #[serde(tag = "action", rename_all = "kebab-case")]
         #[expect(missing_docs, reason = "each variant describes its fields")]
         pub enum Action {
-            $($(#[$doc])* $op $({ $($name: String,)* $($flag: bool,)? })?,)*
+            $($(#[$doc])* $op $({ $($name: Name,)* $($flag: bool,)? })?,)*
             $($others)*
         }
 
         impl Op {
             /// This operation on `object`. Only a condition has a `lock`.
-            pub fn action(self, object: String, lock: String) -> Action {
+            pub fn action(self, object: Name, lock: Name) -> Action {
                 let names = Names { object, lock };
                 match self {
                     $(Self::$op $($({ $flag })?)? => {
@@ -46,8 +46,8 @@ macro_rules! operations {
 }
 
 struct Names {
-    object: String,
-    lock: String,
+    object: Name,
+    lock: Name,
 }
 
 operations! {
@@ -129,7 +129,7 @@ operations! {
     }
     other_actions {
         /// Starts, or spawns, the thread `object`.
-        Start { object: String },
+        Start { object: Name },
         /// Takes a carrier. Carriers count from 0, and spares follow the others.
         Mount { carrier: usize },
         /// The thread ends, and frees its carrier.
@@ -140,12 +140,12 @@ operations! {
         /// Evaluates an expression. If it is a condition, the outcome says whether it held.
         Read { reads: Vec<Reading> },
         /// Stores the step's `value` in an int.
-        Write { object: String },
+        Write { object: Name },
         /// `+=` or `-=`.
-        Add { object: String, amount: i64 },
+        Add { object: Name, amount: i64 },
         /// `compareAndSet`.
         CompareAndSet {
-            object: String,
+            object: Name,
             expected: i64,
             new: i64,
         },
@@ -157,7 +157,7 @@ operations! {
         /// Calls `method` (`load`, `swap`, `compare_exchange`, …) on a Rust atomic. A weak exchange
     /// that fails for no reason is [`Refused`](crate::Outcome::Refused).
         Atomic {
-            object: String,
+            object: Name,
             method: String,
             ordering: MemoryOrder,
             read: Option<crate::Word>,
@@ -166,15 +166,15 @@ operations! {
         /// A memory fence.
         Fence { ordering: MemoryOrder },
         /// Reads or writes plain memory that is checked for races.
-        Access { object: String, write: bool },
+        Access { object: Name, write: bool },
         /// One turn of a spin loop.
         Spin,
         /// Calls `method` on a user-defined lock. The steps inside it follow.
-        Call { object: String, method: String },
+        Call { object: Name, method: String },
         /// From here it holds a user-defined lock once more.
-        Acquired { object: String },
+        Acquired { object: Name },
         /// From here it holds a user-defined lock once less.
-        Released { object: String },
+        Released { object: Name },
         /// A remark by the code under test.
         Note { text: String },
         /// Fails before it can do anything; the finding's fault says how.

@@ -1,14 +1,12 @@
 //! One step of a trace: who did what, where, and what it brought.
 //!
-//! Threads and objects go by name, with the index of an array's element: `request[0]`. The parts
-//! of a queue `q` are the lock `q.lock` and the conditions `q.notEmpty` and `q.notFull`. The
-//! monitor that `join` uses for a platform thread has that thread's name.
+//! The monitor that `join` uses for a platform thread has that thread's name.
 
 use std::{fmt, panic::Location, sync::atomic::Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, MissedWrite, Outcome, PinReason, is_default};
+use super::{Action, MissedWrite, Name, Outcome, PinReason, is_default};
 
 /// One step, with every free choice that it made, so that it can be taken again.
 ///
@@ -16,7 +14,7 @@ use super::{Action, MissedWrite, Outcome, PinReason, is_default};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Step {
     /// Who takes it.
-    pub thread: String,
+    pub thread: Name,
     /// The statement. For a new try or a timeout, the one that is waiting; for the exit from a
     /// `synchronized` block, its closing brace. Mounting and ending need none.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -36,10 +34,10 @@ pub struct Step {
     pub effect: Option<CarrierEffect>,
     /// Whom it woke: the head of a queue, a monitor's successor, or a parked thread.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub woke: Vec<String>,
+    pub woke: Vec<Name>,
     /// Whom a `notify` or `signal` moved on to wait for the monitor or lock, in order.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub notified: Vec<String>,
+    pub notified: Vec<Name>,
     /// For an atomic: the first write that a stale load does not see, or that overwrites this one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub missed: Option<Box<MissedWrite>>,
@@ -50,7 +48,7 @@ pub struct Step {
 
 impl Step {
     /// A step that has brought nothing yet.
-    pub fn new(thread: impl Into<String>, place: Option<Place>, action: Action) -> Self {
+    pub fn new(thread: impl Into<Name>, place: Option<Place>, action: Action) -> Self {
         Self {
             thread: thread.into(),
             place,
@@ -66,7 +64,7 @@ impl Step {
     }
 }
 
-/// A line of the scenario, or of a Rust file.
+/// A statement of the scenario, or a place in a Rust file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
     /// The Rust file. A scenario's lines have none.
@@ -74,12 +72,29 @@ pub struct Place {
     pub file: Option<String>,
     /// Counted from 1.
     pub line: u32,
+    /// Where the statement starts in the line, counted from 1; 0 if that is not known.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub column: u32,
+    /// How much of the line a scenario's statement takes. Both count bytes of UTF-8 there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub length: u32,
 }
 
 impl Place {
     /// A line of the scenario.
     pub const fn line(line: u32) -> Self {
-        Self { file: None, line }
+        Self {
+            file: None,
+            line,
+            column: 0,
+            length: 0,
+        }
+    }
+
+    /// Whether it is `other`, as far as it says where it is.
+    pub fn fits(&self, other: &Self) -> bool {
+        (&self.file, self.line) == (&other.file, other.line)
+            && [0, other.column].contains(&self.column)
     }
 }
 
@@ -102,6 +117,8 @@ impl From<&Location<'_>> for Place {
         Self {
             file: Some(location.file().to_owned()),
             line: location.line(),
+            column: location.column(),
+            length: 0,
         }
     }
 }
@@ -123,7 +140,7 @@ pub enum CarrierEffect {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reading {
     /// The int.
-    pub object: String,
+    pub object: Name,
     /// Its value.
     pub value: i64,
 }

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Place, graph, is_default};
+use super::{Cause, Name, Place, graph, is_default};
 
 /// A started thread that never ends.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stuck {
     /// Its name.
-    pub thread: String,
+    pub thread: Name,
     /// The statement that it is in. A thread that never ran needs none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub place: Option<Place>,
@@ -23,7 +23,7 @@ pub struct Stuck {
     /// The threads that it waits for with no timeout: the holders of its monitor, lock or class,
     /// the writers ahead of a reader, or the thread that it joins.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub blockers: Vec<String>,
+    pub blockers: Vec<Name>,
 }
 
 /// What a stuck thread lacks.
@@ -36,21 +36,21 @@ pub enum Wait {
     /// It is pinned in a socket read, and the poller is never sure of a carrier.
     Poller,
     /// A monitor, also on the way back from `wait`.
-    Monitor { object: String },
+    Monitor { object: Name },
     /// A lock of any kind, also on the way back from `await`.
-    Lock { object: String },
+    Lock { object: Name },
     /// The end of another thread's initialiser of this class.
-    Class { object: String },
+    Class { object: Name },
     /// The end of this thread.
-    Join { object: String },
+    Join { object: Name },
     /// A `notify` on this monitor.
-    Notify { object: String },
+    Notify { object: Name },
     /// A `signal` on this condition.
-    Signal { object: String },
+    Signal { object: Name },
     /// A permit of this semaphore.
-    Permit { object: String },
+    Permit { object: Name },
     /// Its turn to pass this latch.
-    Latch { object: String },
+    Latch { object: Name },
     /// An `unpark`.
     Unpark,
     /// Nothing: it takes steps for ever.
@@ -70,7 +70,7 @@ impl Wait {
     }
 
     /// The monitor, lock or other object that is waited for.
-    pub fn object(&self) -> Option<&str> {
+    pub fn object(&self) -> Option<&Name> {
         match self {
             Self::Monitor { object }
             | Self::Lock { object }
@@ -84,7 +84,7 @@ impl Wait {
     }
 
     /// The thread whose end is waited for.
-    pub fn joined(&self) -> Option<&str> {
+    pub fn joined(&self) -> Option<&Name> {
         match self {
             Self::Join { object } => Some(object),
             _ => None,

@@ -81,6 +81,7 @@ words! {
 
 words! {
     /// The answer to a check. The least of several is the one that heads them.
+    #[non_exhaustive]
     Verdict {
         /// Two threads are inside one monitor or lock.
         ExclusionBroken = "exclusion-broken",
@@ -119,6 +120,7 @@ impl Verdict {
 
 words! {
     /// Why threads are stuck. The least of several is the one that heads them.
+    #[non_exhaustive]
     Cause {
         /// Threads wait in a ring, each for something that the next holds, or for its end.
         LockCycle = "lock-cycle",

@@ -92,7 +92,7 @@ impl<T: Clone + Send> Plain<T> {
         let object = || self.0.name.clone();
         step::tell(Some(site), || {
             Action::Access {
-                object: object(),
+                object: object().into(),
                 write,
             }
             .into()
@@ -143,7 +143,10 @@ impl Room {
         if let Some(other) = other {
             let other = with(|it| it.log.names().of(other));
             let object = self.0.name.clone();
-            step::fail(Fault::TwoInside { object, other });
+            step::fail(Fault::TwoInside {
+                object: object.into(),
+                other,
+            });
         }
         self.touch();
     }

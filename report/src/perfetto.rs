@@ -111,7 +111,7 @@ pub fn render(report: &Report) -> String {
             for (line, number) in story.lines.iter().zip(1..) {
                 let name = format!("{} {}", line.step.thread, line.sentence);
                 let place = line.step.place.as_ref();
-                let source = place.and_then(|it| report.line_at(it));
+                let source = place.and_then(|it| report.statement_at(it));
                 let details = json!({ "step": number, "line": place.map(ToString::to_string), "source": source });
                 trace.slice(steps, &name, micros(number), STEP_MICROS, details);
             }

@@ -55,6 +55,7 @@ pub struct Source {
 
 /// Why a text is not a report that this release can read.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum ReadError {
     /// It is not JSON, or not of this shape.
     Malformed(serde_json::Error),
@@ -157,9 +158,12 @@ impl Report {
         }
     }
 
-    /// The text of the line at `place`, without its indentation.
-    pub(super) fn line_at(&self, place: &Place) -> Option<&str> {
+    /// The text at `place`: its statement if its length is known, and else its whole line.
+    pub(super) fn statement_at(&self, place: &Place) -> Option<&str> {
         let index = usize::try_from(place.line.checked_sub(1)?).ok()?;
-        Some(self.source_of(place)?.text.lines().nth(index)?.trim())
+        let line = self.source_of(place)?.text.lines().nth(index)?;
+        let start = (place.column as usize).saturating_sub(1);
+        let statement = line.get(start..start + place.length as usize);
+        Some(statement.filter(|it| !it.is_empty()).unwrap_or(line).trim())
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use pinproof_models::report::InWords;
 use pinproof_models::report::{
     Fault,
-    phrase::{carriers, count, family, merge, skeleton, threads},
+    phrase::{carriers, count, merge, skeleton, threads},
     text::{
         Options,
         sheet::{BAD, DIM, Fit, GOOD, NAME, PLAIN, Sheet},
@@ -45,14 +45,14 @@ impl Record {
             let rwlocks = self.program.objects.declarations().iter();
             let mut rwlocks =
                 rwlocks.filter(|it| it.spec == pinproof_models::program::Object::RwLock);
-            let deed = match fault {
+            let what = match fault {
                 // It may well hold the other side.
-                Fault::NotOwner { object } if rwlocks.any(|it| it.name == family(object)) => {
+                Fault::NotOwner { object } if rwlocks.any(|it| it.name == object.family()) => {
                     format!("does not hold the side of {object} that it unlocks")
                 }
                 _ => fault.in_words(),
             };
-            let sentence = format!("On line {line}, {thread} {deed}.");
+            let sentence = format!("On line {line}, {thread} {what}.");
             sheet.paragraph("", "", &sheet.paint(PLAIN, &sentence));
         }
         match (&self.run.pins[..], &self.run.ending) {
@@ -81,7 +81,7 @@ fn pins(sheet: &mut Sheet, pins: &[Pin]) {
     let mut alike: IndexMap<_, Vec<&Pin>> = IndexMap::new();
     for pin in pins {
         alike
-            .entry((family(&pin.thread), pin.line, pin.reason, pin.compensated))
+            .entry((pin.thread.family(), pin.line, pin.reason, pin.compensated))
             .or_default()
             .push(pin);
     }
@@ -105,7 +105,7 @@ fn pins(sheet: &mut Sheet, pins: &[Pin]) {
                 ),
             };
             vec![
-                sheet.paint(NAME, &threads(pins.iter().map(|it| &*it.thread))),
+                sheet.paint(NAME, &threads(pins.iter().map(|it| &it.thread))),
                 sheet.paint(DIM, &format!("line {line}")),
                 format!("{}{spare}: {how_long}", reason.in_words()),
             ]
@@ -119,8 +119,8 @@ fn dump(sheet: &mut Sheet, waiting: &[Waiting]) {
     let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
     for it in waiting {
         let state = state(it);
-        let key = (family(&it.thread), it.line, skeleton(&state), &it.holders);
-        alike.entry(key).or_default().push((&*it.thread, state));
+        let key = (it.thread.family(), it.line, skeleton(&state), &it.holders);
+        alike.entry(key).or_default().push((&it.thread, state));
     }
     let rows = alike.into_iter().map(|((_, line, ..), members)| {
         vec![
@@ -148,7 +148,7 @@ fn state(it: &Waiting) -> String {
         (None, false) => "goes round a loop".to_owned(),
     };
     if !it.holders.is_empty() && !lacks_carrier {
-        state += &format!(", held by {}", threads(it.holders.iter().map(|it| &**it)));
+        state += &format!(", held by {}", threads(it.holders.iter()));
     }
     match (it.carrier, it.pinned) {
         (Some(carrier), Some(reason)) => {

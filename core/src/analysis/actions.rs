@@ -1,10 +1,10 @@
 //! What a step touches.
 
-use crate::Action;
+use crate::{Action, Name};
 
 impl Action {
     /// The objects and threads that it names, the one that it is about first.
-    pub fn objects(&self) -> impl Iterator<Item = &str> + Clone {
+    pub fn objects(&self) -> impl Iterator<Item = &Name> + Clone {
         use Action::*;
         let (named, reads) = match self {
             Read { reads } | Assert { reads } => ([None, None], &reads[..]),
@@ -62,7 +62,7 @@ impl Action {
             | Fail => ([None, None], &[][..]),
         };
         let read = reads.iter().map(|it| &it.object);
-        named.into_iter().flatten().chain(read).map(|it| &**it)
+        named.into_iter().flatten().chain(read)
     }
 
     /// Whether it goes on with what its thread's step before began.

@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::root;
-use crate::{Action, Finding, Outcome, Step};
+use crate::{Action, Finding, Name, Outcome, Step};
 
 /// Takes out of `finding` each thread that shares nothing, even through others, with those that are
 /// stuck or with the one that takes the faulty step.
 pub fn drop_bystanders(finding: &mut Finding) {
     // What each thread or object makes necessary.
-    let mut needs: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut needs: HashMap<&Name, Vec<&Name>> = HashMap::new();
     let mut shares = HashSet::new();
     for step in &finding.trace {
         if let Action::Start { object } = &step.action {
@@ -21,12 +20,12 @@ pub fn drop_bystanders(finding: &mut Finding) {
             shares.insert(&step.thread);
         }
     }
-    let mut ahead: Vec<&str> = finding.stuck.iter().map(|it| &*it.thread).collect();
+    let mut ahead: Vec<&Name> = finding.stuck.iter().map(|it| &it.thread).collect();
     if finding.fault.is_some() {
         let threads = finding.trace.iter().map(|it| &it.thread);
         // One that touches nothing in sight must be there for what it does out of sight.
         let unseen = threads.clone().filter(|it| !shares.contains(it));
-        ahead.extend(unseen.chain(threads.last()).map(|it| &**it));
+        ahead.extend(unseen.chain(threads.last()));
     }
     let mut needed = HashSet::new();
     while let Some(name) = ahead.pop() {
@@ -40,7 +39,7 @@ pub fn drop_bystanders(finding: &mut Finding) {
 }
 
 /// The thread that `step` does no more to than start it, or find that it has ended.
-fn managed(step: &Step) -> Option<&str> {
+fn managed(step: &Step) -> Option<&Name> {
     match (&step.action, step.outcome) {
         (Action::Start { object }, _) | (Action::Join { object }, Some(Outcome::Succeeded)) => {
             Some(object)
@@ -55,10 +54,10 @@ fn managed(step: &Step) -> Option<&str> {
 /// Elements of one array count as one object, which errs towards showing a step.
 pub fn idle_steps(finding: &Finding) -> Vec<bool> {
     let awaited = finding.stuck.iter().flat_map(|it| {
-        let blockers = it.blockers.iter().map(|it| &**it);
+        let blockers = it.blockers.iter();
         blockers.chain(it.wait.object()).chain(it.wait.joined())
     });
-    let mut matters: HashSet<&str> = awaited.map(root).collect();
+    let mut matters: HashSet<&str> = awaited.map(Name::family).collect();
     let mut begun = HashMap::new();
     let mut touched = Vec::new();
     for step in &finding.trace {
@@ -66,12 +65,12 @@ pub fn idle_steps(finding: &Finding) -> Vec<bool> {
         if !step.action.continues() {
             *action = &step.action;
         }
-        touched.push(action.objects().map(root));
+        touched.push(action.objects().map(Name::family));
     }
     let mut leaving = HashSet::new();
     let mut idle = vec![false; finding.trace.len()];
     for ((step, objects), idle) in finding.trace.iter().zip(touched).zip(&mut idle).rev() {
-        if step.action == Action::End && !matters.contains(root(&step.thread)) {
+        if step.action == Action::End && !matters.contains(step.thread.family()) {
             leaving.insert(&step.thread);
         }
         *idle = leaving.contains(&step.thread)

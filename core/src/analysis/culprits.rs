@@ -2,8 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::{Want, World, family};
-use crate::Finding;
+use super::{Want, World};
+use crate::{Finding, Name};
 
 /// Names of declarations, the likeliest first.
 pub struct Culprits {
@@ -18,8 +18,8 @@ impl Culprits {
     pub fn of(finding: &Finding) -> Self {
         let end = World::at_end(finding);
         let keepers = end.carrier_holders(&finding.stuck);
-        let keepers = keepers.iter().map(|(it, _)| &*it.thread);
-        let stuck = finding.stuck.iter().map(|it| &*it.thread);
+        let keepers = keepers.iter().map(|(it, _)| &it.thread);
+        let stuck = finding.stuck.iter().map(|it| &it.thread);
         let used = keepers.clone().chain(stuck).flat_map(|thread| {
             let wanted = end.thread(thread).pending.map(|it| (it.object, it.want));
             end.held_by(thread).chain(wanted)
@@ -32,7 +32,7 @@ impl Culprits {
     }
 }
 
-fn families<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let families: IndexSet<_> = names.map(family).collect();
+fn families<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<String> {
+    let families: IndexSet<_> = names.map(Name::family).collect();
     families.into_iter().map(String::from).collect()
 }

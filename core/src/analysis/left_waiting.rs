@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::world::{Pending, Want, World};
-use crate::{Action, Finding, Step, Stuck, Thread, Wait};
+use crate::{Action, Finding, Name, Step, Stuck, Thread, Wait};
 
 /// What each of the `started` threads that has not ended lacks after `trace`, if nobody moves again.
 /// One that could move by itself, and has an OS thread to do it on, lacks [`Wait::Nothing`].
@@ -20,14 +20,12 @@ pub fn left_waiting(started: &[Thread], trace: &[Step]) -> Vec<Stuck> {
             | Action::TryLock { timed: true, .. }
             | Action::TryAcquire { timed: true, .. }
             | Action::AwaitLatch { timed: true, .. }
-            | Action::Park { timed: true } => drop(timed.insert(&*step.thread)),
+            | Action::Park { timed: true } => drop(timed.insert(&step.thread)),
             // A signal cancels its waiter's timeout, and a notify does not.
             Action::Signal { .. } => {
-                timed.retain(|&it| {
-                    it != step.thread && !step.notified.iter().any(|name| name == it)
-                });
+                timed.retain(|&it| *it != step.thread && !step.notified.contains(it));
             }
-            _ => drop(timed.remove(&*step.thread)),
+            _ => drop(timed.remove(&step.thread)),
         }
     }
     let unfinished = world.threads.iter().filter(|(_, thread)| !thread.ended);
@@ -52,13 +50,13 @@ pub fn left_waiting(started: &[Thread], trace: &[Step]) -> Vec<Stuck> {
             place: thread.place.cloned(),
             spins: false,
             wait,
-            blockers: blockers.into_iter().map(str::to_owned).collect(),
+            blockers: blockers.into_iter().map(Name::clone).collect(),
         }
     });
     stuck.collect()
 }
 
-fn waits<'a>(world: &World<'a>, thread: &str, pending: Pending<'a>) -> (Wait, Vec<&'a str>) {
+fn waits<'a>(world: &World<'a>, thread: &Name, pending: Pending<'a>) -> (Wait, Vec<&'a Name>) {
     let object = pending.object.to_owned();
     let holds = world.holds_on(pending.object).iter();
     let holders = holds.clone().map(|hold| hold.thread);
@@ -81,7 +79,7 @@ fn waits<'a>(world: &World<'a>, thread: &str, pending: Pending<'a>) -> (Wait, Ve
                 .queue_of(pending.object)
                 .iter()
                 .take_while(|&&other| other != thread);
-            let writes = |other: &&str| {
+            let writes = |other: &&Name| {
                 (world.thread(other).pending).is_some_and(|it| it.want == Want::WriteLock)
             };
             (

@@ -15,16 +15,3 @@ pub use culprits::Culprits;
 pub use left_waiting::left_waiting;
 pub use wait_graph::{Node, Relation, WaitGraph};
 pub use world::{Hold, ObjectState, Pending, Phase, ThreadState, Want, World};
-
-/// `request[3]` without its index.
-pub fn family(name: &str) -> &str {
-    match name.rsplit_once('[') {
-        Some((family, _)) if name.ends_with(']') => family,
-        _ => name,
-    }
-}
-
-/// The declaration that an element of an array, or a part of a queue, belongs to.
-pub fn root(object: &str) -> &str {
-    family(object.split('.').next().unwrap_or(object))
-}

@@ -2,7 +2,7 @@
 
 use super::{Phase, Want, World};
 use crate::{
-    Cause, Finding, Stuck, Wait,
+    Cause, Finding, Name, Stuck, Wait,
     graph::{Edge, Graph},
     ring_in,
 };
@@ -20,13 +20,23 @@ pub struct WaitGraph<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node<'a> {
     /// A thread.
-    Thread(&'a str),
+    Thread(&'a Name),
     /// A monitor, a lock or the like.
-    Object(&'a str),
+    Object(&'a Name),
     /// All the carriers, since any one will do.
     Carriers,
     /// The virtual thread that polls sockets.
     Poller,
+}
+
+impl<'a> Node<'a> {
+    /// Its name, if it is a thread.
+    pub const fn thread(self) -> Option<&'a Name> {
+        match self {
+            Self::Thread(name) => Some(name),
+            _ => None,
+        }
+    }
 }
 
 /// How one node depends on the next.
@@ -67,7 +77,7 @@ impl<'a> World<'a> {
     }
 
     /// Whom the object that `stuck` waits for is with, or goes to first.
-    pub fn obstacles(&self, stuck: &'a Stuck) -> Vec<(Relation, &'a str)> {
+    pub fn obstacles(&self, stuck: &'a Stuck) -> Vec<(Relation, &'a Name)> {
         use Relation::{Behind, FreeFor, HeldBy};
         let is_signalled = matches!(stuck.wait, Wait::Notify { .. } | Wait::Signal { .. });
         let Some(object) = stuck.wait.object().filter(|_| !is_signalled) else {
@@ -80,13 +90,13 @@ impl<'a> World<'a> {
         let mut found: Vec<_> = in_the_way.map(|hold| (HeldBy, hold.thread)).collect();
         if found.is_empty() {
             let mut queue = self.queue_of(object).iter().copied();
-            let woken = queue.find(|&it| it != stuck.thread && self.thread(it).woken);
+            let woken = queue.find(|&it| *it != stuck.thread && self.thread(it).woken);
             let is_lock = matches!(stuck.wait, Wait::Monitor { .. } | Wait::Lock { .. });
             let is_free = is_lock && holds.is_empty();
             found.extend(woken.map(|first| (if is_free { FreeFor } else { Behind }, first)));
         }
         for blocker in &stuck.blockers {
-            if found.iter().all(|(_, thread)| thread != blocker) {
+            if found.iter().all(|(_, thread)| *thread != blocker) {
                 found.push((if reads { Behind } else { HeldBy }, blocker));
             }
         }

@@ -5,13 +5,13 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::{Action, CarrierEffect, Finding, Outcome, Place, Step, ThreadKind, Verdict};
+use crate::{Action, CarrierEffect, Finding, Name, Outcome, Place, Step, ThreadKind, Verdict};
 
 /// The state after some prefix of a trace.
 #[derive(Clone, Debug)]
 pub struct World<'a> {
-    pub threads: IndexMap<&'a str, ThreadState<'a>>,
-    pub objects: IndexMap<&'a str, ObjectState<'a>>,
+    pub threads: IndexMap<&'a Name, ThreadState<'a>>,
+    pub objects: IndexMap<&'a Name, ObjectState<'a>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,7 +33,7 @@ pub struct ThreadState<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Pending<'a> {
     pub want: Want<'a>,
-    pub object: &'a str,
+    pub object: &'a Name,
     /// How many holds it will have: more than one only on the way back from a wait.
     holds: u32,
 }
@@ -49,7 +49,7 @@ pub enum Want<'a> {
     Join,
     Class,
     Notify,
-    Signal { lock: &'a str },
+    Signal { lock: &'a Name },
     Unpark,
     Sleep,
     Socket,
@@ -61,15 +61,15 @@ pub enum Want<'a> {
 pub struct ObjectState<'a> {
     pub holders: Vec<Hold<'a>>,
     /// Those who wait to take or pass it, in order of arrival.
-    pub queue: Vec<&'a str>,
+    pub queue: Vec<&'a Name>,
     /// Those who wait for a `notify` or a `signal`.
-    pub waiters: Vec<&'a str>,
+    pub waiters: Vec<&'a Name>,
     pub value: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Hold<'a> {
-    pub thread: &'a str,
+    pub thread: &'a Name,
     pub kind: Want<'a>,
     pub count: u32,
     /// The carrier that it was taken on.
@@ -119,7 +119,7 @@ impl Want<'_> {
 impl<'a> Pending<'a> {
     /// What `action` waits for, if it has to wait.
     pub fn of(action: &'a Action) -> Option<Self> {
-        let (want, object): (_, &str) = match action {
+        let (want, object): (_, &Name) = match action {
             Action::Enter { object } => (Want::Monitor, object),
             Action::Lock { object }
             | Action::TryLock { object, .. }
@@ -134,11 +134,11 @@ impl<'a> Pending<'a> {
             Action::Init { object } => (Want::Class, object),
             Action::Wait { object, .. } => (Want::Notify, object),
             Action::Await { object, lock, .. } => (Want::Signal { lock }, object),
-            Action::Park { .. } => (Want::Unpark, ""),
-            Action::Sleep => (Want::Sleep, ""),
-            Action::SocketIo => (Want::Socket, ""),
-            Action::FileIo | Action::SystemIo => (Want::File, ""),
-            Action::Yield => (Want::Yield, ""),
+            Action::Park { .. } => (Want::Unpark, Name::NONE),
+            Action::Sleep => (Want::Sleep, Name::NONE),
+            Action::SocketIo => (Want::Socket, Name::NONE),
+            Action::FileIo | Action::SystemIo => (Want::File, Name::NONE),
+            Action::Yield => (Want::Yield, Name::NONE),
             _ => return None,
         };
         Some(Self {
@@ -175,7 +175,7 @@ impl<'a> World<'a> {
         let threads = finding.threads.iter().map(|thread| {
             let platform = thread.kind == ThreadKind::Platform;
             (
-                &*thread.name,
+                &thread.name,
                 ThreadState {
                     platform,
                     ..ThreadState::default()
@@ -185,7 +185,7 @@ impl<'a> World<'a> {
         let objects = finding.objects.iter().map(|object| {
             let value = Some(object.initial);
             (
-                &*object.name,
+                &object.name,
                 ObjectState {
                     value,
                     ..ObjectState::default()
@@ -212,20 +212,20 @@ impl<'a> World<'a> {
         }
     }
 
-    pub fn thread(&self, name: &str) -> ThreadState<'a> {
+    pub fn thread(&self, name: &Name) -> ThreadState<'a> {
         self.threads.get(name).cloned().unwrap_or_default()
     }
 
-    pub fn holds_on(&self, object: &str) -> &[Hold<'a>] {
+    pub fn holds_on(&self, object: &Name) -> &[Hold<'a>] {
         self.objects.get(object).map_or(&[], |it| &it.holders)
     }
 
-    pub fn queue_of(&self, object: &str) -> &[&'a str] {
+    pub fn queue_of(&self, object: &Name) -> &[&'a Name] {
         self.objects.get(object).map_or(&[], |it| &it.queue)
     }
 
     /// The objects that `thread` holds, and how.
-    pub fn held_by(&self, thread: &str) -> impl Iterator<Item = (&'a str, Want<'a>)> {
+    pub fn held_by(&self, thread: &Name) -> impl Iterator<Item = (&'a Name, Want<'a>)> {
         self.objects.iter().filter_map(move |(&name, object)| {
             let hold = object.holders.iter().find(|hold| hold.thread == thread)?;
             Some((name, hold.kind))
@@ -234,7 +234,7 @@ impl<'a> World<'a> {
 
     /// Takes one step. A step that makes no sense here changes little, and never panics.
     pub fn apply(&mut self, step: &'a Step) {
-        let name = &*step.thread;
+        let name = &step.thread;
         match &step.action {
             Action::LoseFavour => return,
             Action::Mount { carrier } => self.mount(name, *carrier),
@@ -261,13 +261,13 @@ impl<'a> World<'a> {
         }
     }
 
-    fn mount(&mut self, name: &'a str, carrier: usize) {
+    fn mount(&mut self, name: &'a Name, carrier: usize) {
         let thread = self.thread_mut(name);
         thread.carrier = Some(carrier);
         thread.pending.take_if(|it| it.want.ends_by_itself());
     }
 
-    fn try_again(&mut self, name: &'a str, step: &Step) {
+    fn try_again(&mut self, name: &'a Name, step: &Step) {
         let Some(before) = self.thread_mut(name).pending else {
             return;
         };
@@ -288,7 +288,7 @@ impl<'a> World<'a> {
         self.store(pending.object, step.value);
     }
 
-    fn operate(&mut self, name: &'a str, step: &'a Step) {
+    fn operate(&mut self, name: &'a Name, step: &'a Step) {
         match &step.action {
             Action::End => self.thread_mut(name).ended = true,
             Action::ReadUnlock { object } => self.give_up(name, object, true),
@@ -316,7 +316,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn begin(&mut self, name: &'a str, mut pending: Pending<'a>, step: &Step) {
+    fn begin(&mut self, name: &'a Name, mut pending: Pending<'a>, step: &Step) {
         match (pending.want, step.outcome) {
             (Want::Notify | Want::Signal { .. }, _) => {
                 let holders = &mut self.object_mut(pending.after_wait().object).holders;
@@ -333,7 +333,7 @@ impl<'a> World<'a> {
         self.store(pending.object, step.value);
     }
 
-    fn wait(&mut self, name: &'a str, pending: Pending<'a>) {
+    fn wait(&mut self, name: &'a Name, pending: Pending<'a>) {
         self.thread_mut(name).pending = Some(pending);
         if pending.object.is_empty() || pending.want == Want::Join {
             return;
@@ -349,7 +349,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn stop_waiting(&mut self, name: &'a str) -> Option<Pending<'a>> {
+    fn stop_waiting(&mut self, name: &'a Name) -> Option<Pending<'a>> {
         let thread = self.thread_mut(name);
         thread.woken = false;
         let pending = thread.pending.take()?;
@@ -360,7 +360,7 @@ impl<'a> World<'a> {
         Some(pending)
     }
 
-    fn take(&mut self, thread: &'a str, pending: Pending<'a>) {
+    fn take(&mut self, thread: &'a Name, pending: Pending<'a>) {
         let Pending {
             want: kind,
             object,
@@ -388,7 +388,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn give_up(&mut self, thread: &str, object: &'a str, shared: bool) {
+    fn give_up(&mut self, thread: &Name, object: &'a Name, shared: bool) {
         self.object_mut(object).holders.retain_mut(|hold| {
             if hold.thread == thread && (hold.kind == Want::ReadLock) == shared {
                 hold.count = hold.count.saturating_sub(1);
@@ -397,17 +397,17 @@ impl<'a> World<'a> {
         });
     }
 
-    fn store(&mut self, object: &'a str, value: Option<i64>) {
+    fn store(&mut self, object: &'a Name, value: Option<i64>) {
         if value.is_some() {
             self.object_mut(object).value = value;
         }
     }
 
-    fn thread_mut(&mut self, name: &'a str) -> &mut ThreadState<'a> {
+    fn thread_mut(&mut self, name: &'a Name) -> &mut ThreadState<'a> {
         self.threads.entry(name).or_default()
     }
 
-    fn object_mut(&mut self, name: &'a str) -> &mut ObjectState<'a> {
+    fn object_mut(&mut self, name: &'a Name) -> &mut ObjectState<'a> {
         self.objects.entry(name).or_default()
     }
 }

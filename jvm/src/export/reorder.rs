@@ -101,7 +101,7 @@ fn mount_early(trace: &[Step], parallelism: usize) -> Vec<&Step> {
     steps.into_iter().map(|(step, _)| step).collect()
 }
 
-fn concerns(step: &Step, thread: &String) -> bool {
+fn concerns(step: &Step, thread: &pinproof_core::Name) -> bool {
     step.thread == *thread
         || step.woke.contains(thread)
         || step.notified.contains(thread)

@@ -74,7 +74,7 @@ fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
             Action::End => "ends".to_owned(),
             // The many steps of one `join`, of a platform thread or of an array, have one gate.
             Action::Join { object } | Action::Enter { object } if threads.contains(&**object) => {
-                let join = (line, split_index(object).0);
+                let join = (line, object.family());
                 if *object == step.thread || joining.insert(&step.thread, join) == Some(join) {
                     continue;
                 }
@@ -87,11 +87,11 @@ fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
             {
                 continue;
             }
-            // So have those of a queue, whose parts have a dot in their names.
+            // So have those of a queue.
             Action::Unlock { object }
             | Action::Await { object, .. }
             | Action::Signal { object, .. }
-                if object.contains('.') =>
+                if object.is_part() =>
             {
                 continue;
             }
@@ -118,11 +118,6 @@ fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
     turns
 }
 
-fn turn(thread: &str, what: &str) -> String {
-    let (name, index) = split_index(thread);
-    format!("{}{index} {what}", quoted(name))
-}
-
-fn split_index(name: &str) -> (&str, &str) {
-    name.split_at(name.find('[').unwrap_or(name.len()))
+fn turn(thread: &pinproof_core::Name, what: &str) -> String {
+    format!("{}{} {what}", quoted(thread.family()), thread.suffix())
 }

@@ -1,5 +1,6 @@
 //! What else the reader of a `safe`, or of a failure, needs to know.
 
+use pinproof_core::Name;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexMap;
@@ -108,11 +109,11 @@ pub(super) fn on_failure(
 
 fn lost_update(machine: &Machine, trace: &[Step]) -> Option<Note> {
     // For each thread and int: who has written it since that thread last read it.
-    let mut overtaken = HashMap::<(&str, &str), Option<&str>>::new();
+    let mut overtaken = HashMap::<(&Name, &Name), Option<&Name>>::new();
     for step in trace {
         let object = match &step.action {
             Action::Read { reads } => {
-                let read = reads.iter().map(|it| (&*step.thread, &*it.object));
+                let read = reads.iter().map(|it| (&step.thread, &it.object));
                 let is_compound = machine.compound_lines.contains(&step.place.as_ref()?.line);
                 overtaken.extend(read.filter(|_| is_compound).map(|key| (key, None)));
                 continue;
@@ -128,14 +129,16 @@ fn lost_update(machine: &Machine, trace: &[Step]) -> Option<Note> {
             (overtaken.remove(&(&step.thread, object)), &step.action)
             && machine.compound_lines.contains(&line)
         {
-            let (object, other) = (object.clone(), other.to_owned());
+            let (object, other) = (object.clone(), other.clone());
             return Some(Note::LostUpdate {
                 line,
                 object,
                 other,
             });
         }
-        let readers = overtaken.iter_mut().filter(|((_, read), _)| read == object);
+        let readers = overtaken
+            .iter_mut()
+            .filter(|((_, read), _)| *read == object);
         readers.for_each(|(_, by)| *by = Some(&step.thread));
     }
     None

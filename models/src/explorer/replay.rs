@@ -103,7 +103,9 @@ fn follow(
             .filter(|_| simulation.space.machine.can_lose_wake_up()),
     );
     match simulation.finding_under(judgement)? {
-        Some(replayed) if name(&replayed) == name(finding) => {
+        Some(replayed)
+            if (replayed.verdict, replayed.cause) == (finding.verdict, finding.cause) =>
+        {
             let lap = lap.map(|(position, _)| position);
             Ok((simulation, Finding { lap, ..replayed }))
         }

@@ -93,9 +93,8 @@ fn without_index(mut wait: Wait) -> Wait {
     | Signal { object }
     | Permit { object }
     | Latch { object } = &mut wait
-        && let (Some(open), Some(close)) = (object.find('['), object.find(']'))
     {
-        object.replace_range(open..=close, "");
+        *object = object.without_index();
     }
     wait
 }

@@ -249,7 +249,8 @@ fn agrees(given: &Step, told: &Step) -> bool {
     let unmounts = |step: &Step| step.effect == Some(CarrierEffect::Unmounted);
     let says_effect = given.effect.is_some() || given.action == Action::Yield;
     given.action == told.action
-        && fits(&given.place, &told.place)
+        && (given.place.as_ref())
+            .is_none_or(|it| told.place.as_ref().is_some_and(|told| it.fits(told)))
         && fits(&given.outcome, &told.outcome)
         && fits(&given.value, &told.value)
         && (!says_effect || unmounts(given) == unmounts(told))

@@ -4,6 +4,7 @@
 //! a program counter says all that a stack would: which monitors are held, whether it pins, and the
 //! value of each local that did not come from a shared int.
 
+use pinproof_core::Name;
 use pinproof_core::policy::{Blocking, Operation};
 
 use super::ThreadId;
@@ -263,7 +264,7 @@ impl Term {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
-    pub name: String,
+    pub name: Name,
     pub kind: Kind,
     /// The first [`Cell::value`](super::Cell::value), and the range that it stays in.
     pub initial: i32,

@@ -11,6 +11,7 @@ mod rules;
 mod state;
 mod waits;
 
+use pinproof_core::Name;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -48,7 +49,7 @@ pub(crate) struct Machine {
 /// What never changes about a thread.
 #[derive(Clone, Debug)]
 pub(crate) struct ThreadCode {
-    pub name: String,
+    pub name: Name,
     /// The position of its declaration.
     pub declaration: usize,
     pub is_virtual: bool,

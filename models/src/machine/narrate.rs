@@ -22,7 +22,7 @@ impl Machine {
             Action::Mount { .. } | Action::End | Action::LoseFavour
         );
         let place = has_place.then(|| at.span.place());
-        let mut told = Step::new(&*self.threads[step.thread].name, place, action);
+        let mut told = Step::new(self.threads[step.thread].name.clone(), place, action);
 
         let mut moves = self
             .moves(&before, Load::of(&before), step.thread)
@@ -69,7 +69,7 @@ impl Machine {
 
     fn instruction_action(&self, before: &State, at: &Instruction) -> Action {
         let object = at.objects[0]
-            .map_or("", |it| &self.objects[it as usize].name)
+            .map_or(report::Name::NONE, |it| &self.objects[it as usize].name)
             .to_owned();
         let lock = || self.objects[at.second()].name.clone();
         let number = |value: &Term| {

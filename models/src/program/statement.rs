@@ -24,7 +24,11 @@ pub struct Span {
 impl Span {
     /// Where a trace says that it is.
     pub fn place(self) -> Place {
-        Place::line(self.line)
+        Place {
+            column: self.offset + 1,
+            length: self.length,
+            ..Place::line(self.line)
+        }
     }
 }
 

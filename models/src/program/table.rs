@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-use pinproof_core::Fault;
+use pinproof_core::{Fault, Name};
 
 use super::Expr;
 
@@ -29,7 +29,7 @@ impl<T> Declared<T> {
     /// The fault of an `index` that it lacks.
     pub fn lacks(&self, index: i32) -> Fault {
         Fault::IndexOutOfBounds {
-            object: self.name.clone(),
+            object: self.name.clone().into(),
             index: index.into(),
             length: self.numbers.len(),
         }
@@ -104,10 +104,10 @@ impl<T> Table<T> {
     }
 
     /// What traces call the object with this number: `flusher`, or `span[0]`.
-    pub fn name(&self, number: usize) -> String {
+    pub fn name(&self, number: usize) -> Name {
         match self.locate(number) {
-            (declared, index) if declared.is_array => format!("{}[{index}]", declared.name),
-            (declared, _) => declared.name.clone(),
+            (declared, index) if declared.is_array => Name::element(&declared.name, index),
+            (declared, _) => declared.name.clone().into(),
         }
     }
 }

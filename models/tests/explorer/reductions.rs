@@ -40,14 +40,23 @@ const ONE_AT_A_TIME: [Reductions; 4] = [
 /// All that must not depend on the reductions: each shape, with the length of its trace where
 /// that is the shortest.
 fn essence(result: &CheckResult) -> impl PartialEq + std::fmt::Debug + use<> {
-    let declaration = |thread: &str| thread.split('[').next().map(str::to_owned);
     let shape = |finding: &Finding| {
         let failed = finding.trace.last().filter(|_| finding.fault.is_some());
-        let failed = failed.map(|step| (declaration(&step.thread), step.place.clone(), None));
-        let stuck = finding.stuck.iter().map(|it| {
-            let place = it.place.clone().filter(|_| it.wait != Wait::Nothing);
+        let failed = failed.map(|step| {
             (
-                declaration(&it.thread),
+                step.thread.family().to_owned(),
+                step.place.as_ref().map(|it| it.line),
+                None,
+            )
+        });
+        let stuck = finding.stuck.iter().map(|it| {
+            let place = it
+                .place
+                .as_ref()
+                .map(|it| it.line)
+                .filter(|_| it.wait != Wait::Nothing);
+            (
+                it.thread.family().to_owned(),
                 place,
                 Some(it.wait == Wait::Carrier),
             )

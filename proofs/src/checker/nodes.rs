@@ -62,7 +62,11 @@ pub fn follow(address: usize, site: Site, frees: bool) {
             it.log.tell(
                 it.current,
                 Some(site),
-                Action::Call { object, method }.into(),
+                Action::Call {
+                    object: object.into(),
+                    method,
+                }
+                .into(),
             );
         }
         fault.into_iter().for_each(|fault| it.blame(fault));

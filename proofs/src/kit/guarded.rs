@@ -58,7 +58,7 @@ impl Subject {
     pub fn make(self, finds_races: bool) -> Guarded {
         Guarded {
             lock: (self.make)(),
-            room: Room::watched_by(finds_races.then(RaceDetector::new), NAME.to_owned()),
+            room: Room::watched_by(finds_races.then(RaceDetector::new), NAME.into()),
             preemption_point: (!finds_races).then(|| Arc::new(Atomic::unseen(0))),
         }
     }
@@ -73,8 +73,8 @@ pub struct Guarded {
     preemption_point: Option<Arc<Atomic>>,
 }
 
-fn tell(action: impl FnOnce(String) -> Action) {
-    step::tell(None, || action(NAME.to_owned()).into());
+fn tell(action: impl FnOnce(pinproof_core::Name) -> Action) {
+    step::tell(None, || action(NAME.into()).into());
 }
 
 fn calls(method: &str) {

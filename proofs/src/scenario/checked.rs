@@ -29,6 +29,7 @@ use crate::{
     },
     trace::Told,
 };
+use pinproof_models::program::Span;
 
 /// So many idle laps in a row, with nobody else moving, will never end.
 const HOPELESS_LAPS: u32 = 50;
@@ -88,10 +89,10 @@ impl Stage for Checked {
     type Lap = usize;
     const LIMITS_INTS: bool = true;
 
-    fn at(&self, _: usize, line: u32, _: bool) {
+    fn at(&self, _: usize, span: Span, _: bool) {
         with(|it| {
             if let Some(thread) = it.log.thread_on(it.current) {
-                it.log.known(thread).line = Some(line);
+                it.log.known(thread).place = Some(span.place());
             }
         });
     }

@@ -1,6 +1,7 @@
 //! One thread of a scenario. It walks the statements by recursion, so a `synchronized` block or a
 //! call is a real frame on its stack.
 
+use pinproof_core::Name;
 use std::{
     mem,
     sync::{Arc, atomic::Ordering::Relaxed},
@@ -8,7 +9,7 @@ use std::{
 };
 
 use pinproof_models::{
-    program::{Action, Block, Body, Expr, LONG_TIMEOUT, Ref, Slot, Variable},
+    program::{Action, Block, Body, Expr, LONG_TIMEOUT, Ref, Slot, Span, Variable},
     report::{self, Fault},
 };
 use pinproof_runtime::thread::Thread;
@@ -23,7 +24,7 @@ pub struct Interpreter<'a, S: Stage> {
     pub number: usize,
     /// Its index in its array.
     pub id: usize,
-    pub line: u32,
+    pub span: Span,
     /// Those of the call that it is in.
     locals: Vec<i32>,
     /// Every hold that it has, by its own account.
@@ -58,20 +59,20 @@ impl<'a, S: Stage> Interpreter<'a, S> {
             world,
             number,
             id,
-            line: 0,
+            span: Span::default(),
             locals: Vec::new(),
             holds: Vec::new(),
             changes: 0,
             loops: 0,
         };
         thread.call(&declared.spec.body, Vec::new());
-        thread.at(declared.spec.body.block.end.line);
+        thread.at(declared.spec.body.block.end);
         world.stage.ended(number);
     }
 
-    fn at(&mut self, line: u32) {
-        self.line = line;
-        self.world.stage.at(self.number, line, self.loops > 0);
+    fn at(&mut self, span: Span) {
+        self.span = span;
+        self.world.stage.at(self.number, span, self.loops > 0);
     }
 
     fn block(&mut self, block: &Block) -> Flow {
@@ -79,7 +80,7 @@ impl<'a, S: Stage> Interpreter<'a, S> {
             if self.loops > 0 {
                 self.world.stage.loops_through(self.number, statement);
             }
-            self.at(statement.span.line);
+            self.at(statement.span);
             let flow = self.statement(&statement.action);
             if flow != Flow::Next {
                 return flow;
@@ -173,7 +174,7 @@ impl<'a, S: Stage> Interpreter<'a, S> {
         let initialiser = || {
             self.changed();
             self.call(body, Vec::new());
-            self.at(body.block.end.line);
+            self.at(body.block.end);
         };
         // It fails only if its first user was stopped half-way, and then so are we.
         let _ = match is_interpreted {
@@ -191,10 +192,10 @@ impl<'a, S: Stage> Interpreter<'a, S> {
         monitor.enter();
         self.gain(hold);
         let flow = self.block(body);
-        self.at(body.end.line);
+        self.at(body.end);
         self.lose(hold);
         if monitor.exit().is_err() {
-            let object = monitor.label().to_string();
+            let object = Name::read(&monitor.label().to_string());
             self.fail(Fault::WrongCarrier { object });
         }
         flow
@@ -212,7 +213,7 @@ impl<'a, S: Stage> Interpreter<'a, S> {
     }
 
     fn while_(&mut self, test: &Expr, body: &Block, serves: bool) -> Flow {
-        let (stage, line) = (&self.world.stage, self.line);
+        let (stage, span) = (&self.world.stage, self.span);
         if serves {
             stage.serves(self.number);
         }
@@ -224,7 +225,7 @@ impl<'a, S: Stage> Interpreter<'a, S> {
                 break Flow::Next;
             }
             match self.block(body) {
-                Flow::Next | Flow::Continue => self.at(line),
+                Flow::Next | Flow::Continue => self.at(span),
                 Flow::Break => break Flow::Next,
                 left @ Flow::Return(_) => break left,
             }
@@ -275,7 +276,10 @@ impl<'a, S: Stage> Interpreter<'a, S> {
                 if it.object.holder() == Some(self.world.threads[other].id())))
         };
         if before & 1 == 0 || is_kept() {
-            let (object, other) = (label.to_string(), self.world.program.threads.name(other));
+            let (object, other) = (
+                Name::read(&label.to_string()),
+                self.world.program.threads.name(other),
+            );
             self.fail(Fault::TwoInside { object, other });
         }
     }

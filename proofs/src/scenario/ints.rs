@@ -1,5 +1,6 @@
 //! The statements that read and write shared ints.
 
+use pinproof_core::Name;
 use pinproof_models::{
     program::{Expr, Ref},
     report::{Action, Fault, Outcome, Reading},
@@ -35,7 +36,7 @@ impl<S: Stage> Interpreter<'_, S> {
         self.or_fail(self.world.ints.with(|ints| step(ints)))
     }
 
-    fn name(&self, int: usize) -> String {
+    fn name(&self, int: usize) -> Name {
         self.world.program.objects.name(int)
     }
 
@@ -84,7 +85,7 @@ impl<S: Stage> Interpreter<'_, S> {
     }
 
     /// One step that gives an int the value that `change` returns, and is told as it says.
-    fn write<T: FnOnce(String) -> Told>(
+    fn write<T: FnOnce(Name) -> Told>(
         &mut self,
         int: usize,
         change: impl FnOnce(&Self, &[i32]) -> Result<(i32, T), Fault>,
@@ -99,8 +100,11 @@ impl<S: Stage> Interpreter<'_, S> {
                 .tell(|| leaving(tell(self.name(int)), value));
             Ok(Some((std::mem::replace(&mut ints[int], value), value)))
         });
-        let (old, new) =
-            written.unwrap_or_else(|| self.world.stage.out_of_range(self.name(int), self.line));
+        let (old, new) = written.unwrap_or_else(|| {
+            self.world
+                .stage
+                .out_of_range(self.name(int).into(), self.span.line)
+        });
         if old != new {
             self.changed();
         }

@@ -1,5 +1,6 @@
 //! What a run in real time reports.
 
+use pinproof_core::Name;
 use std::time::Duration;
 
 use pinproof_models::report::{Fault, PinReason};
@@ -31,7 +32,7 @@ pub enum Ending {
     /// A thread failed.
     Failed {
         /// Which.
-        thread: String,
+        thread: Name,
         /// Where.
         line: u32,
         /// How.
@@ -43,7 +44,7 @@ pub enum Ending {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Waiting {
     /// Its name.
-    pub thread: String,
+    pub thread: Name,
     /// Whether it needs a carrier to run.
     pub is_virtual: bool,
     /// Its statement, unless it never ran.
@@ -57,14 +58,14 @@ pub struct Waiting {
     /// The object or thread that it waits for.
     pub waits_for: Option<String>,
     /// Who has that.
-    pub holders: Vec<String>,
+    pub holders: Vec<Name>,
 }
 
 /// One pinned event.
 #[derive(Clone, Debug)]
 pub struct Pin {
     /// The thread that blocked.
-    pub thread: String,
+    pub thread: Name,
     /// The statement.
     pub line: u32,
     /// The carrier that it kept.

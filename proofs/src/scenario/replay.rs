@@ -33,7 +33,21 @@ const POINTS_EACH: u64 = 100;
 /// Room besides, for what is no step, such as a lap of `repeat`.
 const SPARE_POINTS: u64 = 20_000;
 
-const NO_CARRIER: &str = "has no free carrier on the runtime";
+/// Why the runtime does not take a step.
+#[derive(Clone)]
+struct Refusal {
+    mismatch: Mismatch,
+    lacks_carrier: bool,
+}
+
+impl From<String> for Refusal {
+    fn from(reason: String) -> Self {
+        Self {
+            mismatch: Mismatch::whole(reason),
+            lacks_carrier: false,
+        }
+    }
+}
 
 /// How a replay ended.
 enum Driven {
@@ -78,8 +92,8 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     }
     let only_steps = matches!(finding.verdict, Verdict::Livelock | Verdict::Stall)
         || finding.cause == Some(Cause::WakeUpLost);
-    let followed = Arc::new(sync::Mutex::new(Err(Mismatch::whole(
-        "the runtime failed before the first step",
+    let followed = Arc::new(sync::Mutex::new(Err(Refusal::from(
+        "the runtime failed before the first step".to_owned(),
     ))));
     let (shared, trace, verdict) = (
         Arc::new(program.clone()),
@@ -107,8 +121,13 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     let mut seen = search::run(&check, Search::ONCE, &subject, Budget::default());
     let limit = (seen.stopped_by.or(seen.limit))
         .filter(|it| matches!(it, Limit::Steps { .. } | Limit::Threads { .. }));
-    if let Err(mismatch) = followed.with(|fits| fits.clone()) {
-        let limit = limit.or_else(|| lack_of_spares(program, finding, &mismatch));
+    if let Err(Refusal {
+        mismatch,
+        lacks_carrier,
+    }) = followed.with(|fits| fits.clone())
+    {
+        let limit =
+            limit.or_else(|| lack_of_spares(program, finding, &mismatch).filter(|_| lacks_carrier));
         return limit.map_or(Driven::Differs(mismatch), Driven::CutShort);
     }
     match seen.findings.pop() {
@@ -134,18 +153,18 @@ fn lack_of_spares(program: &Program, finding: &Finding, mismatch: &Mismatch) -> 
         return None;
     };
     let keeps_fewer = program.pool().parallelism() / 2 > 1;
-    (keeps_fewer && step.optional && mismatch.reason.ends_with(NO_CARRIER)).then(|| {
+    (keeps_fewer && step.optional).then(|| {
         let (needs, max) = (carrier.saturating_add(1), carrier);
         Limit::Threads { needs, max }
     })
 }
 
-fn follow(trace: &[Step]) -> Result<(), Mismatch> {
+fn follow(trace: &[Step]) -> Result<(), Refusal> {
     tasks::await_stillness();
     trace.iter().enumerate().try_for_each(|(position, step)| {
-        take(step).map_err(|reason| Mismatch {
-            step: Some(position),
-            reason,
+        take(step).map_err(|mut refusal| {
+            refusal.mismatch.step = Some(position);
+            refusal
         })
     })
 }
@@ -156,14 +175,17 @@ fn steer<R>(access: impl FnOnce(&mut Steering) -> R) -> Result<R, String> {
         .ok_or_else(|| "the schedule has ended".into())
 }
 
-fn take(step: &Step) -> Result<(), String> {
+fn take(step: &Step) -> Result<(), Refusal> {
     let name = step.thread.escape_debug();
     let thread = with(|it| it.log.thread_named(&step.thread))
         .ok_or(format!("the scenario has no thread `{name}`"))?;
     match step.action {
         Action::LoseFavour | Action::Spin => return Ok(()),
         Action::Mount { carrier } => {
-            mount(thread, carrier).map_err(|why| format!("`{name}` {why}"))?;
+            mount(thread, carrier).map_err(|mut refusal| {
+                refusal.mismatch.reason.insert_str(0, &format!("`{name}` "));
+                refusal
+            })?;
             if step.effect == Some(CarrierEffect::Unmounted) {
                 grant(thread)?;
             }
@@ -171,7 +193,7 @@ fn take(step: &Step) -> Result<(), String> {
         }
         _ => {}
     }
-    let first = |threads: &[String]| with(|it| it.log.thread_named(threads.first()?));
+    let first = |threads: &[pinproof_core::Name]| with(|it| it.log.thread_named(threads.first()?));
     let (successor, notified) = (first(&step.woke), first(&step.notified));
     steer(|it| (it.successor, it.notified) = (successor, notified))?;
     let choice = match step.action {
@@ -185,25 +207,20 @@ fn take(step: &Step) -> Result<(), String> {
         }
         let from = with(|it| it.log.len());
         if !grant(thread)? {
-            return Err(format!("`{name}` can take no step on the runtime"));
+            return Err(format!("`{name}` can take no step on the runtime").into());
         }
         let taken = with(|it| it.log.steps(from, &it.log.names()));
         match taken.iter().find(|it| agrees(step, it) || !is_silent(it)) {
             Some(taken) if agrees(step, taken) => return go_on_after_yield(thread, step, taken),
             Some(other) => {
-                return Err(format!(
-                    "it is {}, and the runtime has {}",
-                    told(step),
-                    told(other)
-                ));
+                return Err(
+                    format!("it is {}, and the runtime has {}", told(step), told(other)).into(),
+                );
             }
             None => {}
         }
     }
-    Err(format!(
-        "`{name}` does not come to {} on the runtime",
-        told(step)
-    ))
+    Err(format!("`{name}` does not come to {} on the runtime", told(step)).into())
 }
 
 fn agrees(wanted: &Step, taken: &Step) -> bool {
@@ -220,7 +237,7 @@ fn told(step: &Step) -> String {
 }
 
 /// The model's yield may just go on. The runtime's always unmounts, so it is mounted again at once.
-fn go_on_after_yield(thread: u64, wanted: &Step, taken: &Step) -> Result<(), String> {
+fn go_on_after_yield(thread: u64, wanted: &Step, taken: &Step) -> Result<(), Refusal> {
     let unmounts = |step: &Step| step.effect == Some(CarrierEffect::Unmounted);
     if wanted.action != Action::Yield || unmounts(wanted) || !unmounts(taken) {
         return Ok(());
@@ -257,19 +274,22 @@ fn ring(thread: u64) -> Result<(), String> {
 }
 
 /// Mounts a thread on that carrier, or on another if spares are numbered differently.
-fn mount(thread: u64, carrier: usize) -> Result<(), String> {
+fn mount(thread: u64, carrier: usize) -> Result<(), Refusal> {
     if !steer(|it| it.queued.contains(&thread))? {
         ring(thread)?;
     }
     if !steer(|it| it.queued.remove(&thread))? {
-        return Err("is not runnable on the runtime".into());
+        return Err("is not runnable on the runtime".to_owned().into());
     }
     let idle = steer(|it| {
         it.idle
             .remove_entry(&carrier)
             .or_else(|| it.idle.pop_first())
     })?;
-    let (carrier, task) = idle.ok_or(NO_CARRIER)?;
+    let (carrier, task) = idle.ok_or_else(|| Refusal {
+        mismatch: Mismatch::whole("has no free carrier on the runtime"),
+        lacks_carrier: true,
+    })?;
     steer(|it| it.mount = Some((carrier, thread)))?;
     tasks::wake(task);
     tasks::await_stillness();

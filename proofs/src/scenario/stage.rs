@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use pinproof_models::{program::Statement, report::Fault};
+use pinproof_models::{
+    program::{Span, Statement},
+    report::Fault,
+};
 use pinproof_runtime::Platform;
 
 use crate::trace::Told;
@@ -15,8 +18,8 @@ pub trait Stage: Send + Sync + Sized + 'static {
     /// Whether ints have the explorer's range, rather than Java's.
     const LIMITS_INTS: bool;
 
-    /// The thread has come to `line`, inside a `while` or not.
-    fn at(&self, thread: usize, line: u32, looping: bool);
+    /// The thread has come to `span`, inside a `while` or not.
+    fn at(&self, thread: usize, span: Span, looping: bool);
     /// It is about to run `statement` inside a `while`.
     fn loops_through(&self, _thread: usize, _statement: &Statement) {}
     /// The thread is about to take a step that the runtime knows nothing of.

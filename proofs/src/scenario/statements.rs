@@ -210,7 +210,7 @@ impl<S: Stage> Interpreter<'_, S> {
     /// Fails if the runtime took the thread for a stranger.
     fn as_owner<T>(&self, result: Result<T, Misuse>, hold: Hold, label: &Label) -> T {
         result.unwrap_or_else(|_| {
-            let object = label.to_string();
+            let object = pinproof_core::Name::read(&label.to_string());
             self.fail(match hold {
                 Hold::Monitor(_) if self.holds.contains(&hold) => Fault::WrongCarrier { object },
                 _ => Fault::NotOwner { object },

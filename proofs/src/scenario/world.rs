@@ -117,7 +117,7 @@ impl<S: Stage> World<S> {
         let mut objects = Vec::with_capacity(program.objects.len());
         specs().for_each(|spec| objects.push(make(&program, spec, &objects)));
         let thread = |number| {
-            let builder = runtime.builder().name(program.threads.name(number));
+            let builder = runtime.builder().name(&*program.threads.name(number));
             match program.threads.locate(number).0.spec.is_virtual {
                 true => builder.unstarted(),
                 false => builder.platform().unstarted(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use pinproof_core::{Cause, Stuck, Wait};
+use pinproof_core::{Cause, Name, Stuck, Wait};
 
 use pinproof_core::{MemoryAccess, MissedWrite, Outcome};
 use pinproof_models::report::{
@@ -18,12 +18,12 @@ use crate::checker::memory::{Origin, Race};
 
 /// A different name for each thread and object, by id, and for each of users' objects.
 pub struct Names {
-    ids: Vec<String>,
+    ids: Vec<Name>,
     objects: ObjectNames,
 }
 
 impl Names {
-    pub fn of(&self, id: u64) -> String {
+    pub fn of(&self, id: u64) -> Name {
         self.ids[id as usize - 1].clone()
     }
 
@@ -66,7 +66,7 @@ impl Log {
             }
         });
         Names {
-            ids: names.collect(),
+            ids: names.map(|it| Name::read(&it)).collect(),
             objects: ObjectNames::new(self),
         }
     }
@@ -202,7 +202,7 @@ impl Entry {
             What::Atomic(access) => {
                 let word = |value| names.objects.word(access.number, value);
                 let action = Action::Atomic {
-                    object: names.objects.of(access.number),
+                    object: names.objects.of(access.number).into(),
                     method: access.method.to_owned(),
                     ordering: access.ordering.into(),
                     read: access.read.map(word),
@@ -224,7 +224,7 @@ impl Entry {
                 let object = names.objects.of(number);
                 (
                     Action::Access {
-                        object,
+                        object: object.into(),
                         write: true,
                     },
                     None,
@@ -234,7 +234,14 @@ impl Entry {
             What::Section(number) => {
                 let object = names.objects.of(number);
                 let method = "with".to_owned();
-                (Action::Call { object, method }, None, None)
+                (
+                    Action::Call {
+                        object: object.into(),
+                        method,
+                    },
+                    None,
+                    None,
+                )
             }
             What::Told(ref told) => (told.action.clone(), told.outcome, told.value),
             What::Op {

@@ -85,8 +85,8 @@ pub struct Known {
     pub daemon: bool,
     /// It is in a service loop.
     pub serves: bool,
-    /// The scenario line that it is on.
-    pub line: Option<u32>,
+    /// The scenario's statement that it is in.
+    pub place: Option<Place>,
     /// Threads with the same value here are alike until they first run.
     pub twin_of: Option<u64>,
     /// The task that it last ran on.
@@ -384,9 +384,9 @@ impl Log {
         let position = self.entries.len();
         let known = self.known(thread);
         (known.last_entry, known.misuse) = (Some(position), None);
-        let spot = match (&what, known.line, site) {
+        let spot = match (&what, &known.place, site) {
             (What::Mount(_) | What::End, ..) | (_, None, None) => Spot::Nowhere,
-            (_, Some(line), _) => Spot::Place(Place::line(line)),
+            (_, Some(place), _) => Spot::Place(place.clone()),
             (_, None, Some(site)) => Spot::Site(site),
         };
         self.entries.push(Entry {

@@ -44,7 +44,7 @@ fn a_hang_is_dumped_with_its_owner_and_its_pinned_carrier_behind_a_heartbeat() {
     );
     assert_eq!(
         (pinned.waits_for.as_deref(), &pinned.holders[..]),
-        (Some("l"), &["holder".to_owned()][..])
+        (Some("l"), &["holder".into()][..])
     );
     assert_eq!((holder.carrier, holder.asleep), (None, false));
 }
@@ -79,7 +79,7 @@ fn a_failure_names_its_thread_and_line() {
     else {
         panic!("the second thread should walk in");
     };
-    let (object, other) = ("m".to_owned(), "a".to_owned());
+    let (object, other) = ("m".into(), "a".into());
     assert_eq!(
         (&*thread, line, fault),
         ("b", 2, Fault::TwoInside { object, other })

@@ -29,7 +29,7 @@ fn work(monitor: &Monitor, room: &Room) {
     }
     room.leave();
     if monitor.exit().is_err() {
-        let object = "m".to_owned();
+        let object = "m".into();
         fail(match moved {
             true => Fault::WrongCarrier { object },
             false => Fault::NotOwner { object },

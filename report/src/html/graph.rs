@@ -13,21 +13,21 @@ pub fn folded(WaitGraph { graph, cycle }: &WaitGraph) -> Value {
         neighbours[edge.from].0.push((edge.to, edge.label));
         neighbours[edge.to].1.push((edge.from, edge.label));
     }
-    let mut groups: IndexMap<_, Vec<&str>> = IndexMap::new();
+    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     let mut group_of = Vec::new();
     for (&node, neighbours) in graph.nodes().iter().zip(neighbours) {
-        let (kin, thread) = match node {
-            Node::Thread(name) => (Node::Thread(phrase::family(name)), Some(name)),
-            other => (other, None),
+        let kin = match node {
+            Node::Thread(name) => (Some(name.family()), None),
+            other => (None, Some(other)),
         };
         let group = groups.entry((kin, neighbours));
         group_of.push(group.index());
-        group.or_default().extend(thread);
+        group.or_default().push(node);
     }
-    let nodes = groups.into_iter().map(|((kin, _), threads)| match kin {
-        Node::Thread(_) => json!({ "kind": "thread", "label": phrase::threads(threads) }),
+    let nodes = groups.values().map(|members| match members[0] {
+        Node::Thread(_) => json!({ "kind": "thread", "label": phrase::threads(members.iter().filter_map(|it| it.thread())) }),
         Node::Carriers => json!({ "kind": "carriers", "label": "the carriers" }),
-        Node::Object(_) | Node::Poller => json!({ "kind": "object", "label": kin.in_words() }),
+        other => json!({ "kind": "object", "label": other.in_words() }),
     });
     let edges = graph
         .edges()

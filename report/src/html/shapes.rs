@@ -3,10 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::{
-    InWords, Wait,
-    story::{Story, phrase::family},
-};
+use crate::{InWords, Wait, story::Story};
 
 /// For each story, how it leaves each declaration of threads that the stories do not all leave alike.
 pub fn apart(stories: &[Story]) -> Vec<Vec<String>> {
@@ -48,12 +45,12 @@ fn end<'a>(story: &Story<'a>) -> IndexMap<&'a str, Vec<String>> {
     let mut end: IndexMap<_, Vec<_>> = IndexMap::new();
     let ways = stuck.chain(fault).sorted_by_key(|(_, place, _)| *place);
     for (thread, place, what) in ways
-        .unique_by(|(thread, place, what)| (family(thread), *place, crate::phrase::skeleton(what)))
+        .unique_by(|(thread, place, what)| (thread.family(), *place, crate::phrase::skeleton(what)))
     {
         let at = place
             .as_ref()
             .map_or(String::new(), |it| format!(" (line {it})"));
-        end.entry(family(thread)).or_default().push(what + &at);
+        end.entry(thread.family()).or_default().push(what + &at);
     }
     end
 }

@@ -3,9 +3,7 @@
 use itertools::Itertools;
 
 use super::{Alert, Case, Level, Location, Path};
-use crate::{
-    CheckResult, Finding, Place, Report, Summary, Verdict, phrase::family, story::Story, summary,
-};
+use crate::{CheckResult, Finding, Place, Report, Summary, Verdict, story::Story, summary};
 
 impl From<Verdict> for Level {
     fn from(verdict: Verdict) -> Self {
@@ -72,10 +70,10 @@ impl Report {
         let faulty = finding.trace.last().filter(|_| finding.fault.is_some());
         let places = stuck.chain(faulty.map(|it| (&it.thread, it.place.as_ref())));
         let sites = places
-            .map(|(thread, place)| (family(thread), place))
+            .map(|(thread, place)| (thread.family(), place))
             .unique()
             .map(|(thread, place)| {
-                let statement = place.and_then(|it| self.line_at(it));
+                let statement = place.and_then(|it| self.statement_at(it));
                 let at = statement.map_or(String::new(), |it| {
                     format!(" at `{}`", it.split_whitespace().join(" "))
                 });

@@ -15,7 +15,7 @@ impl Story<'_> {
         }
         let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
         for it in self.stuck_in_order() {
-            alike.entry(self.looks(it)).or_default().push(&*it.thread);
+            alike.entry(self.looks(it)).or_default().push(&it.thread);
         }
         let groups = alike
             .into_iter()

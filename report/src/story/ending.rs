@@ -5,7 +5,7 @@ use itertools::Itertools;
 use pinproof_core::analysis::{Relation, Want};
 
 use super::{Phase, Story, narrate, phrase};
-use crate::{CarrierEffect, InWords, Place, Step, Stuck, Wait};
+use crate::{CarrierEffect, InWords, Name, Place, Step, Stuck, Wait};
 
 /// One stuck thread, or several of an array that are stuck alike.
 pub struct StuckGroup<'a> {
@@ -36,16 +36,16 @@ impl<'a> Story<'a> {
                 .or(thread.place)
                 .filter(|_| thread.has_run);
             let key = (
-                phrase::family(&stuck.thread),
+                stuck.thread.family(),
                 place,
                 (phrase::skeleton(&sentence), &stuck.blockers),
             );
             alike
                 .entry(key)
                 .or_default()
-                .push((&*stuck.thread, sentence));
+                .push((&stuck.thread, sentence));
         }
-        let group = |((_, place, _), members): (_, Vec<(&str, String)>)| StuckGroup {
+        let group = |((_, place, _), members): (_, Vec<(&Name, String)>)| StuckGroup {
             who: phrase::threads(members.iter().map(|(name, _)| *name)),
             place,
             sentence: phrase::merge(members.iter().map(|(_, sentence)| &**sentence)),

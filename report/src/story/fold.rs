@@ -5,8 +5,8 @@ use std::{collections::HashMap, ops::Range};
 use itertools::Itertools;
 use pinproof_core::analysis::idle_steps;
 
-use super::{Clue, Line, Mounted, Sentence, Story, phrase};
-use crate::Place;
+use super::{Line, Mounted, Sentence, Story, phrase};
+use crate::{Name, Place};
 
 /// The longest run of steps that is looked for again.
 const LONGEST_PERIOD: usize = 64;
@@ -26,7 +26,6 @@ pub struct Row<'a> {
     pub who: String,
     pub sentence: Sentence,
     pub place: Option<&'a Place>,
-    pub clue: Clue<'a>,
     pub on_carriers: Vec<Option<Mounted<'a>>>,
 }
 
@@ -37,7 +36,7 @@ impl<'a> Story<'a> {
         let kind_of = |line: &Line<'a>| {
             let Line { step, sentence, .. } = line;
             let key = (
-                phrase::family(&step.thread),
+                step.thread.family(),
                 &step.place,
                 phrase::skeleton(&sentence.to_string()),
             );
@@ -74,9 +73,9 @@ impl<'a> Story<'a> {
     }
 
     fn bystanders(&self, steps: Range<usize>) -> Block<'a> {
-        let threads = self.lines[steps.clone()].iter().map(|it| &*it.step.thread);
+        let threads = self.lines[steps.clone()].iter().map(|it| &it.step.thread);
         let row = Row {
-            who: match threads.clone().map(phrase::family).all_equal() {
+            who: match threads.clone().map(Name::family).all_equal() {
                 true => phrase::threads(threads),
                 false => "others".into(),
             },
@@ -85,7 +84,6 @@ impl<'a> Story<'a> {
                 pin: None,
             },
             place: None,
-            clue: Clue::default(),
             on_carriers: self.lines[steps.end - 1].on_carriers.clone(),
         };
         Block {
@@ -110,13 +108,13 @@ impl<'a> Story<'a> {
                 .clone();
             for copy in copies(offset).filter(|_| one_round_each) {
                 for (mounted, theirs) in on_carriers.iter_mut().zip(&copy.on_carriers) {
-                    if theirs.is_some_and(|it| it.thread == copy.step.thread) {
+                    if theirs.is_some_and(|it| *it.thread == copy.step.thread) {
                         *mounted = *theirs;
                     }
                 }
             }
             Row {
-                who: phrase::threads(copies(offset).map(|it| &*it.step.thread)),
+                who: phrase::threads(copies(offset).map(|it| &it.step.thread)),
                 sentence: Sentence {
                     text: first
                         .in_context(&phrase::merge(copies(offset).map(|it| &*it.sentence.text))),
@@ -125,7 +123,6 @@ impl<'a> Story<'a> {
                     }),
                 },
                 place: first.step.place.as_ref(),
-                clue: first.clue,
                 on_carriers,
             }
         };

@@ -7,7 +7,7 @@ use crate::InWords;
 impl InWords for Node<'_> {
     fn in_words(&self) -> String {
         match self {
-            Self::Thread(name) | Self::Object(name) => name,
+            Self::Thread(name) | Self::Object(name) => &***name,
             Self::Carriers => "a carrier",
             Self::Poller => "the socket poller",
         }

@@ -7,7 +7,7 @@ use super::{
     Phase, Story, narrate,
     phrase::{crowd, list},
 };
-use crate::{Action, Cause, Fault, InWords, Step, Stuck, Verdict, Wait, ring_in};
+use crate::{Action, Cause, Fault, InWords, Name, Step, Stuck, Verdict, Wait, ring_in};
 
 impl<'a> Story<'a> {
     pub fn headline(&self) -> String {
@@ -58,9 +58,9 @@ impl<'a> Story<'a> {
         }
     }
 
-    fn waiting_for(&self, wait: &Wait) -> impl Iterator<Item = &'a str> {
+    fn waiting_for(&self, wait: &Wait) -> impl Iterator<Item = &'a Name> {
         let stuck = self.finding.stuck.iter().filter(move |it| it.wait == *wait);
-        stuck.map(|it| &*it.thread)
+        stuck.map(|it| &it.thread)
     }
 
     fn ring(&self) -> String {
@@ -92,7 +92,7 @@ impl<'a> Story<'a> {
             (2, 2) => "Both carriers are",
             _ => "Every carrier is",
         };
-        let names = |group: &[&'a Stuck]| crowd(group.iter().map(|it| &*it.thread));
+        let names = |group: &[&'a Stuck]| crowd(group.iter().map(|it| &it.thread));
         let mut ways = Vec::new();
         if !blocked.is_empty() {
             let pinned = blocked
@@ -147,8 +147,8 @@ impl<'a> Story<'a> {
 
     fn never_signalled(&self) -> String {
         let stuck = &self.finding.stuck;
-        let is_stuck = |name: &String| stuck.iter().any(|it| it.thread == *name);
-        let is_daemon = |name: &str| {
+        let is_stuck = |name: &Name| stuck.iter().any(|it| it.thread == *name);
+        let is_daemon = |name: &Name| {
             self.finding
                 .threads
                 .iter()
@@ -203,7 +203,7 @@ impl<'a> Story<'a> {
 
     fn fault(&self, fault: &Fault, step: &Step) -> String {
         let thread = &step.thread;
-        let entered_on = |object: &str, holder: &str| {
+        let entered_on = |object: &Name, holder: &Name| {
             let mut holds = self.end.holds_on(object).iter();
             holds.find(|hold| hold.thread == holder)?.carrier
         };

@@ -2,7 +2,6 @@
 
 mod dump;
 mod ending;
-mod excerpt;
 mod fold;
 mod graph;
 mod headline;
@@ -14,9 +13,8 @@ mod tags;
 mod tests;
 mod timeline;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use excerpt::Clue;
 pub use fold::{Block, Row};
 pub use graph::cycle_in_words;
 pub use narrate::{PINNED, Sentence};
@@ -24,7 +22,7 @@ pub use pinproof_core::analysis::Phase;
 use pinproof_core::analysis::{WaitGraph, World};
 pub use timeline::Lane;
 
-use super::{Action, Cause, CheckResult, Finding, Step};
+use super::{Action, Cause, CheckResult, Finding, Name, Step};
 
 /// A finding, told.
 pub struct Story<'a> {
@@ -41,7 +39,6 @@ pub struct Story<'a> {
 pub struct Line<'a> {
     pub step: &'a Step,
     pub sentence: Sentence,
-    pub clue: Clue<'a>,
     /// The thread before it could have gone on: this one runs beside it and gets there first.
     pub overtakes: bool,
     /// Who is on each of the story's carriers afterwards.
@@ -51,7 +48,7 @@ pub struct Line<'a> {
 /// A mounted thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mounted<'a> {
-    pub thread: &'a str,
+    pub thread: &'a Name,
     pub phase: Phase,
 }
 
@@ -75,12 +72,7 @@ impl<'a> Story<'a> {
             lines: Vec::new(),
             end,
         };
-        let mut clues = HashMap::new();
-        for (index, step) in finding.trace.iter().enumerate() {
-            let clue: &mut Clue = clues.entry(&step.thread).or_default();
-            *clue = Clue::of(&step.action).unwrap_or(*clue);
-            story.tell(index, *clue);
-        }
+        (0..finding.trace.len()).for_each(|index| story.tell(index));
         story
     }
 
@@ -88,7 +80,7 @@ impl<'a> Story<'a> {
         WaitGraph::new(self.finding, &self.end)
     }
 
-    fn tell(&mut self, index: usize, clue: Clue<'a>) {
+    fn tell(&mut self, index: usize) {
         let step = &self.finding.trace[index];
         let overtakes = self.lines.last().is_some_and(|line| {
             let previous = &line.step.thread;
@@ -117,7 +109,6 @@ impl<'a> Story<'a> {
         self.lines.push(Line {
             step,
             sentence,
-            clue,
             overtakes,
             on_carriers,
         });

@@ -34,15 +34,12 @@ impl fmt::Display for Sentence {
 pub fn step(step: &Step, before: &World) -> String {
     let mut sentence = action(step, before);
     if !step.notified.is_empty() {
-        sentence += &format!(
-            ", which picks {}",
-            threads(step.notified.iter().map(|it| &**it))
-        );
+        sentence += &format!(", which picks {}", threads(step.notified.iter()));
     } else if matches!(step.action, Action::Notify { .. } | Action::Signal { .. }) {
         sentence += ", but nobody is waiting";
     }
     let woke = step.woke.iter().filter(|it| !step.notified.contains(it));
-    let woke = threads(woke.map(|it| &**it));
+    let woke = threads(woke);
     if !woke.is_empty() && !matches!(step.action, Action::Unpark { .. }) {
         sentence += &format!(", waking {woke}");
     }
@@ -130,7 +127,7 @@ pub fn needed(step: &Step, object: &str) -> String {
     match step.action {
         Action::ReadUnlock { .. } => format!("the read lock of {object}"),
         Action::WriteUnlock { .. } => format!("the write lock of {object}"),
-        _ => object.into(),
+        _ => object.to_string(),
     }
 }
 
@@ -138,7 +135,7 @@ pub fn needed(step: &Step, object: &str) -> String {
 pub fn wanted(pending: Pending) -> String {
     let object = pending.object;
     match pending.want {
-        Want::Monitor | Want::Lock => object.into(),
+        Want::Monitor | Want::Lock => object.to_string(),
         Want::ReadLock => format!("the read lock of {object}"),
         Want::WriteLock => format!("the write lock of {object}"),
         Want::Permit => format!("a permit of {object}"),
@@ -315,7 +312,7 @@ fn first_try(step: &Step, pending: Pending, before: &World) -> String {
         (Some(Outcome::Queued), ..) => format!("waits for {wanted}"),
         _ if holders
             .iter()
-            .any(|it| it.thread == step.thread && it.kind == pending.want) =>
+            .any(|it| *it.thread == step.thread && it.kind == pending.want) =>
         {
             format!("{} again", success(step, pending))
         }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-pub use pinproof_core::analysis::family;
+use crate::Name;
 
 /// "a", "a and b", "a, b and c".
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
@@ -19,25 +19,25 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 /// A list of threads, in which several of one array are "4 × request".
-pub fn threads<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub fn threads<'a>(names: impl IntoIterator<Item = &'a Name>) -> String {
     by_family(names, |count, family| format!("{count} × {family}"))
 }
 
 /// The same for running text: "4 request threads".
-pub fn crowd<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub fn crowd<'a>(names: impl IntoIterator<Item = &'a Name>) -> String {
     by_family(names, |count, family| format!("{count} {family} threads"))
 }
 
 fn by_family<'a>(
-    names: impl IntoIterator<Item = &'a str>,
+    names: impl IntoIterator<Item = &'a Name>,
     several: fn(usize, &str) -> String,
 ) -> String {
-    let mut families: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    let mut families: IndexMap<&str, Vec<&Name>> = IndexMap::new();
     for name in names.into_iter().unique() {
-        families.entry(family(name)).or_default().push(name);
+        families.entry(name.family()).or_default().push(name);
     }
     list(families.iter().map(|(family, members)| match members[..] {
-        [only] => only.to_owned(),
+        [only] => only.to_string(),
         _ => several(members.len(), family),
     }))
 }
@@ -132,7 +132,10 @@ mod tests {
 
     #[test]
     fn threads_of_one_array_are_counted() {
-        assert_eq!(threads(["a[0]", "b[1]", "a[2]", "c"]), "2 × a, b[1] and c");
+        assert_eq!(
+            threads(&["a[0]", "b[1]", "a[2]", "c"].map(Name::read)),
+            "2 × a, b[1] and c"
+        );
         assert_eq!(count(1_234_567, "state"), "1,234,567 states");
         assert_eq!(count(1, "state"), "1 state");
     }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use pinproof_core::analysis::{ObjectState, Phase, ThreadState, Want, World};
 
 use super::{narrate::wanted, phrase::list};
+use crate::Name;
 
 pub fn of_thread(thread: &ThreadState) -> String {
     let waits = match thread.pending {
@@ -40,10 +41,10 @@ pub fn of_object(object: &ObjectState, is_lock: bool, world: &World) -> String {
             count => format!("{}{how} ({count} times)", hold.thread),
         }
     }));
-    let line = |title: &str, names: &[&str]| {
-        let mark = |name: &&str| match world.thread(name).woken {
+    let line = |title: &str, names: &[&Name]| {
+        let mark = |name: &&Name| match world.thread(name).woken {
             true => format!("{name} (woken)"),
-            false => (*name).to_owned(),
+            false => name.to_string(),
         };
         (!names.is_empty()).then(|| format!("{title}: {}", names.iter().map(mark).join(", ")))
     };

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{Mounted, Story, phrase::family};
+use super::{Mounted, Story};
+use crate::Name;
 
 impl<'a> Story<'a> {
     /// One for each thread that mounts: `r0` for `request[0]`.
-    pub fn tags(&self) -> HashMap<&'a str, String> {
+    pub fn tags(&self) -> HashMap<&'a Name, String> {
         let families = self
             .finding
             .threads
             .iter()
-            .map(|it| family(&it.name))
+            .map(|it| it.name.family())
             .unique()
             .collect_vec();
         let threads = self.all_mounted().map(|it| it.thread).unique();
@@ -30,13 +31,13 @@ impl<'a> Story<'a> {
 
 /// The shortest form of `thread` that no other of the `families` has: its first letters, or else
 /// its first and last, as for `worker1` and `worker2`. Then its index.
-fn tag(thread: &str, families: &[&str]) -> String {
+fn tag(thread: &Name, families: &[&str]) -> String {
     let forms = |name: &str| {
         let first = |count| name.chars().take(count).collect::<String>();
         let ends = first(1).chars().chain(name.chars().last()).collect();
         [first(1), first(2), first(3), ends]
     };
-    let (name, index) = thread.split_at(family(thread).len());
+    let (name, index) = (thread.family(), thread.suffix());
     let others = families
         .iter()
         .filter(|&&it| it != name)
@@ -48,6 +49,6 @@ fn tag(thread: &str, families: &[&str]) -> String {
         .unwrap_or(name.to_owned());
     match form.ends_with(|it: char| it.is_ascii_digit()) {
         true => form + index,
-        false => form + index.trim_matches(['[', ']']),
+        false => form + &thread.index().map_or(String::new(), |it| it.to_string()),
     }
 }

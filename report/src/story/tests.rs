@@ -7,7 +7,7 @@ use proptest::{
 };
 
 use super::{Phase, Story};
-use crate::{Cause, Profile, Report, Wait, html};
+use crate::{Cause, Name, Profile, Report, Wait, html};
 use pinproof_models::{
     Overrides, Scenario,
     catalogue::EXAMPLES,
@@ -30,6 +30,12 @@ fn agrees(text: &str) -> usize {
         .map(|&it| explorer::check(&program, it, &options));
     let report = Report::new(None, results.collect());
     assert!(html::page(&report).ends_with("</html>\n"));
+    let saved = Report::from_json(&report.to_json()).unwrap();
+    assert_eq!(
+        saved.to_string(),
+        report.to_string(),
+        "names are read back with their parts"
+    );
     let mut hangs = 0;
     for result in &report.results {
         for finding in result.findings.iter().filter(|it| it.fault.is_none()) {
@@ -44,7 +50,7 @@ fn agrees(text: &str) -> usize {
 
 fn disagreement(story: &Story) -> Option<String> {
     let (finding, world) = (story.finding, &story.end);
-    let is_stuck = |name: &str| finding.stuck.iter().any(|it| it.thread == name);
+    let is_stuck = |name: &Name| finding.stuck.iter().any(|it| it.thread == name);
     let forgotten = world
         .threads
         .iter()
@@ -58,12 +64,12 @@ fn disagreement(story: &Story) -> Option<String> {
     let wrong = finding.stuck.iter().find(|stuck| {
         let thread = world.thread(&stuck.thread);
         let wants = thread.pending.map(|it| (it.object, it.want));
-        let is_behind = |other: &String| {
+        let is_behind = |other: &Name| {
             wants.is_some_and(|(object, want)| match want {
                 Want::Join | Want::Notify => object == other,
                 _ => {
                     world.holds_on(object).iter().any(|it| it.thread == other)
-                        || world.queue_of(object).contains(&&**other)
+                        || world.queue_of(object).contains(&other)
                 }
             })
         };

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Phase, Story, World, phrase, status};
-use crate::Action;
+use crate::{Action, Name};
 
 /// Moment 0 is the start, and moment `n` follows step `n`.
 #[derive(Debug, Serialize)]
@@ -40,9 +40,8 @@ pub struct Span {
 }
 
 impl Lane {
-    fn of(name: &str) -> Self {
-        let (family, index) = name.split_at(phrase::family(name).len());
-        Self::new(family, index)
+    fn of(name: &Name) -> Self {
+        Self::new(name.family(), name.suffix())
     }
 
     fn new(family: &str, index: &str) -> Self {
@@ -74,16 +73,18 @@ impl Lane {
 
 impl<'a> Story<'a> {
     pub fn timeline(&self) -> Timeline {
-        let is_stuck = |name: &str| self.finding.stuck.iter().any(|it| it.thread == name);
+        let is_stuck = |name: &Name| self.finding.stuck.iter().any(|it| it.thread == name);
         let takes_part = self
             .end
             .threads
             .iter()
             .filter(|(name, it)| it.has_run || is_stuck(name));
-        let mut threads: Vec<_> = takes_part.map(|(&name, _)| Lane::of(name)).collect();
+        let mut threads: Vec<_> = takes_part
+            .map(|(&name, _)| (name, Lane::of(name)))
+            .collect();
 
         // An object is a lock if anyone ever holds it.
-        let mut is_lock: IndexMap<&str, bool> =
+        let mut is_lock: IndexMap<&Name, bool> =
             self.end.objects.keys().map(|&it| (it, false)).collect();
         self.for_each_moment(|_, world| {
             for (name, object) in &world.objects {
@@ -96,13 +97,13 @@ impl<'a> Story<'a> {
         let mut starts = HashMap::new();
         for (step, moment) in self.finding.trace.iter().zip(1..) {
             if let Action::Start { object } = &step.action {
-                starts.entry(&**object).or_insert(moment);
+                starts.entry(object).or_insert(moment);
             }
         }
         self.for_each_moment(|moment, world| {
-            for lane in &mut threads {
-                let thread = world.thread(&lane.name);
-                let is_started = starts.get(&*lane.name).is_none_or(|&at| at <= moment);
+            for (name, lane) in &mut threads {
+                let thread = world.thread(name);
+                let is_started = starts.get(name).is_none_or(|&at| at <= moment);
                 let (phase, label) = match thread.phase() {
                     Phase::New if is_started && !thread.platform => {
                         (Phase::Runnable, "needs a carrier to start".into())
@@ -125,12 +126,12 @@ impl<'a> Story<'a> {
         let carriers = (0..self.carriers.len()).map(|column| self.carrier_lane(column, &tags));
         Timeline {
             carriers: carriers.collect(),
-            threads,
+            threads: threads.into_iter().map(|(_, lane)| lane).collect(),
             objects,
         }
     }
 
-    fn carrier_lane(&self, column: usize, tags: &HashMap<&str, String>) -> Lane {
+    fn carrier_lane(&self, column: usize, tags: &HashMap<&Name, String>) -> Lane {
         let mut lane = Lane::new("carrier ", &self.carriers[column].to_string());
         let on_carriers = [None]
             .into_iter()
@@ -139,9 +140,9 @@ impl<'a> Story<'a> {
             let label = mounted.map_or("idle".into(), |mounted| match mounted.phase {
                 Phase::Pinned => format!("pinned by {}", mounted.thread),
                 Phase::Spare => format!("held by {}", mounted.thread),
-                _ => mounted.thread.to_owned(),
+                _ => mounted.thread.to_string(),
             });
-            let shorter = mounted.map(|it| vec![it.thread.to_owned(), tags[it.thread].clone()]);
+            let shorter = mounted.map(|it| vec![it.thread.to_string(), tags[it.thread].clone()]);
             lane.record(
                 moment,
                 mounted.map(|it| it.phase),

@@ -11,7 +11,7 @@ use crate::story::{Mounted, Phase, Story};
 pub struct CarrierColumns<'a> {
     story: &'a Story<'a>,
     /// A short name for each thread that mounts: `r0` for `request[0]`.
-    tags: HashMap<&'a str, String>,
+    tags: HashMap<&'a crate::Name, String>,
     /// That of one carrier's column. None if they would not all fit, and are only counted.
     column_width: Option<usize>,
 }

@@ -145,14 +145,9 @@ fn numbers(block: &Block) -> String {
 }
 
 fn source(report: &Report, row: &Row) -> String {
-    let line = row
+    let shown = row
         .place
-        .and_then(|it| report.line_at(it))
+        .and_then(|it| report.statement_at(it))
         .unwrap_or_default();
-    let shown = if report.scenario.is_some() {
-        row.clue.excerpt(line)
-    } else {
-        line
-    };
     printable(&shown.replace('\t', " "))
 }

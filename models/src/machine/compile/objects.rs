@@ -59,7 +59,7 @@ impl<'p> Objects<'p> {
 
 fn make(program: &Program, key: Key) -> Object {
     let own = |number| program.objects.name(number);
-    let part = |queue, part| format!("{}.{part}", own(queue));
+    let part = |queue, part| own(queue).part(part);
     let (byte, holds) = (i8::MIN.into()..=i8::MAX.into(), 0..=MOST_HOLDS);
     let owners = 0..=program.pool().max_pool() as i32;
     let (name, kind, initial, range) = match key {
@@ -83,7 +83,12 @@ fn make(program: &Program, key: Key) -> Object {
         Key::QueueLock(n) => (part(n, "lock"), Kind::Lock { fair: false }, 0, 0..=1),
         Key::NotEmpty(n) => (part(n, "notEmpty"), Kind::Condition, 0, 0..=0),
         Key::NotFull(n) => (part(n, "notFull"), Kind::Condition, 0, 0..=0),
-        Key::Class(n) => (program.classes[n].name.clone(), Kind::Class, 0, 0..=1),
+        Key::Class(n) => (
+            program.classes[n].name.clone().into(),
+            Kind::Class,
+            0,
+            0..=1,
+        ),
         Key::End(n) => (program.threads.name(n), Kind::End(n), 1, 0..=1),
         Key::ThreadMonitor(n) => (program.threads.name(n), Kind::Monitor, 0, owners),
         Key::Local(..) => ("a local".into(), Kind::Local, 0, byte),

@@ -5,6 +5,7 @@ mod locks;
 mod monitors;
 mod threads;
 
+use pinproof_core::Name;
 use pinproof_core::policy::Blocking;
 
 use super::{Cell, Instruction, Load, Machine, ObjectId, Op, Phase, State, Thread, ThreadId};
@@ -199,7 +200,7 @@ impl Turn<'_> {
         self.state.cells[object].holder() == Some(self.id)
     }
 
-    fn name(&self, object: ObjectId) -> String {
+    fn name(&self, object: ObjectId) -> Name {
         self.machine.objects[object].name.clone()
     }
 
@@ -219,7 +220,7 @@ impl Turn<'_> {
         if (limits.least..=limits.most).contains(&value) {
             return Ok(value);
         }
-        let (object, line) = (self.name(object), self.at.span.line);
+        let (object, line) = (self.name(object).into(), self.at.span.line);
         Err(Box::new(Halt::Limit(Limit::Range { object, line })))
     }
 

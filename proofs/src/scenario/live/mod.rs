@@ -200,7 +200,7 @@ impl Shared {
             return;
         };
         let pin = Pin {
-            thread: event.thread.to_string(),
+            thread: self.program.threads.name(number),
             line: self.tracks[number].line.load(Relaxed),
             carrier: event.carrier,
             reason: event.reason,
@@ -217,7 +217,7 @@ impl Shared {
         let waiting = dump.threads.iter().filter_map(|thread| {
             let number = self.number(thread.label.id)?;
             Some(Waiting {
-                thread: thread.label.to_string(),
+                thread: self.program.threads.name(number),
                 is_virtual: self.program.threads.locate(number).0.spec.is_virtual,
                 line: Some(self.tracks[number].line.load(Relaxed)).filter(|&line| line > 0),
                 carrier: thread.carrier,
@@ -253,11 +253,11 @@ impl Stage for Live {
     type Lap = u64;
     const LIMITS_INTS: bool = false;
 
-    fn at(&self, thread: usize, line: u32, looping: bool) {
+    fn at(&self, thread: usize, span: pinproof_models::program::Span, looping: bool) {
         let (shared, track) = (&self.shared, &self.shared.tracks[thread]);
         self.repeated();
         track.began.get_or_init(|| shared.start.elapsed());
-        track.line.store(line, Relaxed);
+        track.line.store(span.line, Relaxed);
         if !looping {
             shared.watchdog.changed();
         }
