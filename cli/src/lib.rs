@@ -17,6 +17,7 @@
 pub mod check;
 mod error;
 pub mod replay;
+#[cfg(unix)]
 pub mod run;
 mod status;
 

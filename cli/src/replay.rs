@@ -5,7 +5,6 @@ use pinproof_models::{
     explorer::{self, Mismatch},
     report::{CheckResult, Coverage, Engine, Finding, Report},
 };
-use pinproof_proofs::scenario;
 
 use crate::Error;
 
@@ -24,6 +23,7 @@ pub fn replay(saved: Report, engine: Option<Engine>) -> Result<Report, Error> {
             constants: result.set.clone().into_iter().collect(),
         })?;
         let (profile, engine) = (result.profile, engine.unwrap_or(result.engine));
+        Error::unless_available(engine)?;
         let findings = result.findings.iter().zip(1..).map(|(finding, number)| {
             let misfit = |why| Error::Refused(format!("in finding {number} on {profile}, {why}"));
             replay_finding(engine, &program, result, finding).map_err(misfit)
@@ -56,13 +56,15 @@ fn replay_finding(
     finding: &Finding,
 ) -> Result<Finding, Mismatch> {
     match engine {
-        Engine::States => explorer::replay(program, result, finding),
-        _ if finding.shows_on_runtime() => scenario::replay(program, result, finding),
-        // The runtime would take the file's word for the verdict.
-        _ => scenario::replay(
-            program,
-            result,
-            &explorer::replay(program, result, finding)?,
-        ),
+        #[cfg(unix)]
+        Engine::Loom | Engine::Shuttle => {
+            let on_runtime = |it| pinproof_proofs::scenario::replay(program, result, it);
+            match finding.shows_on_runtime() {
+                true => on_runtime(finding),
+                // The runtime would take the file's word for the verdict.
+                false => on_runtime(&explorer::replay(program, result, finding)?),
+            }
+        }
+        _ => explorer::replay(program, result, finding),
     }
 }

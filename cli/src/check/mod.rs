@@ -41,6 +41,7 @@ impl Check {
         scenario: &Scenario,
         mut tell: impl FnMut(&Report),
     ) -> Result<Report, Error> {
+        Error::unless_available(self.engine.unwrap_or(Engine::States))?;
         let sizes = sweep::sizes(&self.size, &self.sweeps).map_err(Error::Refused)?;
         // A size that is refused is refused before any time goes into the others.
         let programs = sizes.iter().map(|size| scenario.program(size));
@@ -86,8 +87,9 @@ impl Check {
         let profiles = Vec::from_iter(Profile::ALL.iter().copied().filter(is_wanted));
         let looks_first = engine == Engine::States && profiles.len() > 1 && !self.options.all;
         let mut has_failure = false;
-        let mut finish = |mut result: CheckResult, has_failure: &mut bool| {
-            search.confirm(program, &mut result);
+        let mut finish = |result: CheckResult, has_failure: &mut bool| {
+            #[cfg(unix)]
+            let result = search.confirmed(program, result);
             let counts = is_judged(result.profile);
             *has_failure |= counts && result.verdict.is_violation() && result.expected.is_none();
             conclude(result, counts);

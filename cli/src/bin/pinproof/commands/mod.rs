@@ -6,7 +6,14 @@ pub mod confirm;
 pub mod diagnose;
 pub mod examples;
 pub mod export;
+#[cfg(unix)]
 pub mod locks;
 pub mod replay;
+#[cfg(unix)]
 pub mod run;
 pub mod scan;
+#[cfg(not(unix))]
+pub mod unavailable;
+
+#[cfg(not(unix))]
+pub use {unavailable as locks, unavailable as run};

@@ -1,10 +1,12 @@
 //! The one place that calls the engines, with the limits of this run.
 
+#[cfg(unix)]
+mod on_runtime;
+
 use std::{
-    hint,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
@@ -13,7 +15,6 @@ use pinproof_models::{
     Overrides, Program, explorer,
     report::{CheckResult, Coverage, Engine, Limit, Profile},
 };
-use pinproof_proofs::scenario;
 
 use super::CARRIERS;
 
@@ -32,19 +33,11 @@ const LESSON: Allowance = Allowance {
     states: 1_000_000,
     threads: 100,
 };
-/// Under loom or shuttle it gets the usual budget divided by this.
-const LESSON_SHARE: u64 = 4;
 /// For one check of a remedy.
 const REMEDY: Allowance = Allowance {
     states: 200_000,
     threads: 10,
 };
-/// The work of driving traces on the runtime, for one command: for each, its steps and some for the
-/// setting up, times its threads and objects. Past that, traces are left as the model's alone.
-const DRIVING_WORK: usize = 1_000_000;
-const STEPS_TO_SET_UP: usize = 100;
-/// Counting carriers. Each gets a stack before the first step.
-const MOST_DRIVEN_THREADS: usize = 256;
 
 /// So many `states` for up to so many `threads`, and fewer beyond, since each state costs in
 /// proportion to its threads. A count, and not a time, keeps the output the same.
@@ -91,7 +84,9 @@ pub struct Search {
     options: Options,
     /// When the command must end, and the time that a check leaves for each one after it.
     deadline: Option<(Instant, Duration)>,
-    driving_left: AtomicUsize,
+    /// The work that has gone into driving traces on the runtime.
+    #[cfg(unix)]
+    driven: std::sync::atomic::AtomicUsize,
 }
 
 /// How much one check may take.
@@ -114,7 +109,8 @@ impl Search {
         let deadline = |it| Some((Instant::now().checked_add(it)?, it / 10));
         Self {
             deadline: options.timeout.and_then(deadline),
-            driving_left: DRIVING_WORK.into(),
+            #[cfg(unix)]
+            driven: 0.into(),
             options,
         }
     }
@@ -143,10 +139,9 @@ impl Search {
         profile: Profile,
         budget: Budget,
     ) -> CheckResult {
-        let (checks_to_come, is_lesson) = match budget {
-            Budget::Full { checks_to_come } => (checks_to_come as u32, false),
-            Budget::FirstLook => (0, false),
-            Budget::Lesson => (0, true),
+        let checks_to_come = match budget {
+            Budget::Full { checks_to_come } => checks_to_come as u32,
+            Budget::FirstLook | Budget::Lesson => 0,
         };
         let deadline = self
             .deadline
@@ -165,54 +160,23 @@ impl Search {
             };
         }
         let task = format!("{profile}, carriers = {}", program.carriers);
-        if engine == Engine::States {
-            let allowance = match budget {
-                Budget::FirstLook => Some(FIRST_LOOK),
-                Budget::Lesson => Some(LESSON),
-                Budget::Full { .. } => (!self.is_limited_by_user()).then_some(USUAL),
-            };
-            let max_states = allowance.map(|it| it.states_for(program.threads.len()));
-            let options = explorer::Options {
-                all: self.options.all,
-                deadline,
-                max_states,
-                ..self.explorer_options()
-            };
-            return self.explore(&task, program, profile, options);
+        #[cfg(unix)]
+        if engine != Engine::States {
+            return self.on_runtime(&task, engine, program, profile, budget, deadline);
         }
-        let defaults = scenario::Options::default();
-        let options = scenario::Options {
-            all: self.options.all,
-            no_timeouts: self.options.no_timeouts,
-            deadline,
-            stop: Some(self.options.stop.clone()),
-            budget: defaults.budget / if is_lesson { LESSON_SHARE } else { 1 },
-            ..defaults
+        let allowance = match budget {
+            Budget::FirstLook => Some(FIRST_LOOK),
+            Budget::Lesson => Some(LESSON),
+            Budget::Full { .. } => (!self.is_limited_by_user()).then_some(USUAL),
         };
-        self.report(&task, engine, 0);
-        CheckResult {
-            max_pool: program.max_pool,
-            ..scenario::check(program, profile, engine, &options)
-        }
-    }
-
-    /// Drives the explorer's traces on the runtime, in order, and notes in each what came of it.
-    pub fn confirm(&self, program: &Program, result: &mut CheckResult) {
-        let threads = program.threads.len() + program.pool().parallelism();
-        let has_traces = result.engine == Engine::States && !result.findings.is_empty();
-        if !has_traces || threads > MOST_DRIVEN_THREADS || !has_room_for_stacks(threads) {
-            return;
-        }
-        let size = threads + program.objects.len() + program.classes.len();
-        for index in 0..result.findings.len() {
-            let finding = &result.findings[index];
-            let work = (finding.trace.len() + STEPS_TO_SET_UP).saturating_mul(size);
-            let left = self.driving_left.load(Relaxed).checked_sub(work);
-            if let Some(left) = left.filter(|_| self.limit_reached().is_none()) {
-                self.driving_left.store(left, Relaxed);
-                result.findings[index].runtime = scenario::confirm(program, result, finding);
-            }
-        }
+        let max_states = allowance.map(|it| it.states_for(program.threads.len()));
+        let options = explorer::Options {
+            all: self.options.all,
+            deadline,
+            max_states,
+            ..self.explorer_options()
+        };
+        self.explore(&task, program, profile, options)
     }
 
     /// Whether the user has said how far to search.
@@ -274,15 +238,6 @@ impl Search {
             },
         )
     }
-}
-
-/// Under `ulimit -v` there may be none, and the checker cannot go on once a stack is refused.
-fn has_room_for_stacks(threads: usize) -> bool {
-    let mebibytes = 256 + 4 * threads;
-    let mut room = Vec::<u8>::new();
-    let reserved = room.try_reserve_exact(mebibytes << 20);
-    hint::black_box(room);
-    reserved.is_ok()
 }
 
 #[cfg(test)]
