@@ -9,6 +9,10 @@ fn netflix_at_four_carriers_fits_one_screen_without_colour() {
         text.contains("4 × request") && text.contains("[r0][r1][r2][r3]"),
         "{text}"
     );
+    assert!(
+        text.contains("waits for reporter; PINNED in span[0..3]"),
+        "{text}"
+    );
     assert!(text.lines().count() <= 40, "{text}");
     assert!(
         text.lines().all(|line| line.chars().count() <= 100),

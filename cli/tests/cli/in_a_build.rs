@@ -152,3 +152,16 @@ fn a_file_for_another_command_is_sent_there() {
         within(&here, wrong).assert_refused(&format!("pinproof {right}\n"));
     }
 }
+
+#[test]
+fn a_pin_fails_only_a_build_that_asks() {
+    let here = folder(&[(
+        "a.pin",
+        "monitor m\nvirtual t { synchronized (m) { sleep() } }",
+    )]);
+    let status = |flags| within(&here, &format!("check a.pin {flags}")).status;
+    assert_eq!((status(""), status("--fail-on pins")), (0, 1));
+    assert_eq!(status("--fail-on pins --profile jdk25"), 0);
+    assert_eq!(status("--write-baseline k"), 0);
+    assert_eq!(status("--fail-on pins --baseline k"), 0);
+}

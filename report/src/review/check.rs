@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::{Alert, Case, Level, Location, Path};
-use crate::{CheckResult, Finding, Place, Report, Summary, Verdict, story::Story, summary};
+use crate::{
+    CheckResult, Finding, InWords, Note, Place, Report, Summary, Verdict, story::Story, summary,
+};
 
 impl From<Verdict> for Level {
     fn from(verdict: Verdict) -> Self {
@@ -48,6 +50,7 @@ impl Report {
                 ..Alert::default()
             });
         }
+        alerts.extend(result.notes.iter().flat_map(|it| self.pins(it)));
         Case {
             subject: match self.sweep.is_empty() {
                 true => self.path(),
@@ -72,13 +75,7 @@ impl Report {
         let sites = places
             .map(|(thread, place)| (thread.family(), place))
             .unique()
-            .map(|(thread, place)| {
-                let statement = place.and_then(|it| self.statement_at(it));
-                let at = statement.map_or(String::new(), |it| {
-                    format!(" at `{}`", it.split_whitespace().join(" "))
-                });
-                self.location(format!("{thread}{at}"), place)
-            });
+            .map(|(thread, place)| self.site(thread, place));
         let rows = story.folded().into_iter().flat_map(|it| it.rows);
         let steps = rows.map(|it| self.location(format!("{} {}", it.who, it.sentence), it.place));
         let remedies = result.remedies.iter().map(|it| {
@@ -97,6 +94,31 @@ impl Report {
             scenario: Some(self.path()),
             ..Alert::default()
         }
+    }
+
+    /// A warning for each line on which a `safe` scenario still pins.
+    fn pins(&self, note: &Note) -> Vec<Alert> {
+        let Note::Pins { reason, lines } = note else {
+            return Vec::new();
+        };
+        let alert = |&line: &u32| Alert {
+            verdict: "pins",
+            level: Level::Warning,
+            message: format!(
+                "Threads are pinned {} here, though no schedule hangs at this size.",
+                reason.in_words()
+            ),
+            sites: vec![self.site("a thread", Some(&Place::line(line)))],
+            scenario: Some(self.path()),
+            ..Alert::default()
+        };
+        lines.iter().map(alert).collect()
+    }
+
+    fn site(&self, thread: &str, place: Option<&Place>) -> Location {
+        let statement = place.and_then(|it| self.statement_at(it));
+        let at = statement.map(|it| format!(" at `{}`", it.split_whitespace().join(" ")));
+        self.location(format!("{thread}{}", at.unwrap_or_default()), place)
     }
 
     fn location(&self, name: String, place: Option<&Place>) -> Location {

@@ -24,6 +24,7 @@ pub const NAME: Style = AnsiColor::Cyan.on_default();
 const GAP: &str = "  ";
 /// Before the later lines of a cell.
 const HANG: &str = "  ";
+const SHORT_CLIP: usize = 14;
 /// A table that is too wide narrows its columns down to these widths, in this order.
 const NARROWING: [(Fit, usize); 4] = [
     (Fit::Clip, 23),
@@ -161,6 +162,12 @@ impl Sheet {
                 .flat_map(|cell| cell.split(' '));
             words.map(display_width).max().unwrap_or(0) + HANG.len()
         };
+        // If that is enough, a short source is better than a sentence in two lines.
+        for column in fits.iter().positions(|&it| it == Fit::Clip) {
+            if widths[column] >= SHORT_CLIP + excess {
+                widths[column] -= std::mem::take(&mut excess);
+            }
+        }
         for (round, (fit, least)) in NARROWING.into_iter().enumerate() {
             for column in fits.iter().positions(|&it| it == fit) {
                 // Only the last resort splits a word.
@@ -218,5 +225,8 @@ fn clip(text: &str, width: usize) -> String {
         used += display_width(letter.encode_utf8(&mut [0; 4]));
         used < width
     };
-    text.chars().take_while(fits).chain(['…']).collect()
+    let kept: String = text.chars().take_while(fits).collect();
+    // A stub of a word says nothing.
+    let end = kept.rfind(' ').filter(|at| kept.len() - at <= 5);
+    format!("{}…", &kept[..end.map_or(kept.len(), |at| at + 1)])
 }

@@ -34,7 +34,7 @@ impl Sheet {
 
     fn steps(&mut self, report: &Report, story: &Story) {
         let columns = CarrierColumns::new(story, self.options.width);
-        let titles = ["step", "thread", "what it does", "line"].map(|it| self.paint(BOLD, it));
+        let titles = ["step", "thread", "what it does", ""].map(|it| self.paint(BOLD, it));
         let mut rows = vec![
             [const { String::new() }; 5]
                 .into_iter()
@@ -42,7 +42,7 @@ impl Sheet {
                 .collect(),
             titles
                 .into_iter()
-                .chain([String::new(), columns.numbers(self)])
+                .chain(["line".into(), columns.numbers(self)])
                 .collect(),
         ];
         let remark = |text: &str| vec![String::new(), String::new(), self.paint(BOLD, text)];

@@ -11,7 +11,7 @@ use clap::ValueHint;
 use pinproof::Status;
 use pinproof_models::report::{
     html,
-    review::{Baseline, Level, Review},
+    review::{Baseline, Case, Level, Review},
 };
 use walkdir::WalkDir;
 
@@ -99,6 +99,18 @@ impl Gate<'_> {
         self.baseline.is_some()
     }
 
+    /// Whether `case` would fail the build or leave it in doubt, with no baseline.
+    pub fn minds(&self, case: &Case) -> bool {
+        case.is_cut_short || case.alerts.iter().any(|it| it.level >= self.fails_from())
+    }
+
+    const fn fails_from(&self) -> Level {
+        match self.args.fail_on {
+            FailOn::Pins => Level::Warning,
+            FailOn::Failure | FailOn::Never => Level::Failure,
+        }
+    }
+
     /// Passes on some of the command's own text, JSON or other format.
     pub fn write(&mut self, rendered: &str) -> Result<(), Failure> {
         match &self.args.output {
@@ -117,9 +129,7 @@ impl Gate<'_> {
         own: impl FnOnce(&Review) -> Option<String>,
     ) -> Result<Status, Failure> {
         let options = output::text_options();
-        if self.args.fail_on == FailOn::Pins {
-            review.fails_from = Level::Warning;
-        }
+        review.fails_from = self.fails_from();
         let mut remark = String::new();
         if let Some(mut baseline) = self.baseline.take() {
             // One written from part of the input would drop what was accepted for the rest.

@@ -101,8 +101,9 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
                 continue;
             }
         };
+        let cases = report.cases();
         // Of many, those that pass have only their row in the summary.
-        if args.format == Format::Text && (is_one || Status::of(&report) != Status::NothingFound) {
+        if args.format == Format::Text && (is_one || cases.iter().any(|it| gate.minds(it))) {
             let mut text = Format::Text.render(&report).unwrap_or_default();
             if shown > 0 {
                 text.drain(..text::render_failures(&report, output::text_options()).len());
@@ -110,7 +111,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
             let next = args.next_command(file, &report, all).unwrap_or_default();
             gate.write(&format!("{text}{next}{}", if is_one { "" } else { "\n" }))?;
         }
-        review.cases.extend(report.cases());
+        review.cases.extend(cases);
         reports.push(report);
     }
     drop(check);
