@@ -317,7 +317,13 @@ fn refuse_if_dropped(number: u64, Request { site, method, .. }: Request) {
     });
     if let Some((object, fault)) = fault {
         let method = method.to_owned();
-        step::tell(Some(site), || Action::Call { object, method }.into());
+        step::tell(Some(site), || {
+            Action::Call {
+                object: object.into(),
+                method,
+            }
+            .into()
+        });
         step::fail(fault);
     }
 }

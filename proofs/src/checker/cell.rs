@@ -48,7 +48,13 @@ impl RaceDetector {
             let object = object();
             if with(|it| it.log.last_place(it.current)) != Some(site.into()) {
                 let object = object.clone();
-                step::tell(Some(site), || Action::Access { object, write }.into());
+                step::tell(Some(site), || {
+                    Action::Access {
+                        object: object.into(),
+                        write,
+                    }
+                    .into()
+                });
             }
             step::fail(with(|it| it.log.race(object, earlier, origin, write)));
         }
