@@ -38,6 +38,7 @@ pub use expression::{BinaryOp, Expr, UnaryOp, Variable};
 pub use library::{Gives, Kind, LONG_TIMEOUT, Method, Object, Signature, Takes};
 use pinproof_core::policy::{Policy, PoolSize, SocketPoller};
 use pinproof_core::{Edition, Profile, Verdict};
+pub use print::{Notes, Part};
 pub use statement::{Action, Block, Body, Frame, Slot, Span, Statement};
 pub use table::{Declared, Ref, Table};
 pub use validate::Invalid;

@@ -1,19 +1,96 @@
 //! A program as a scenario again.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
 use super::{
-    Action, Block, Body, Declared, Expr, Frame, Kind, Object, Program, Ref, Slot, UnaryOp, Variable,
+    Action, Block, Body, Declared, Expr, Frame, Kind, Object, Program, Ref, Slot, Span, UnaryOp,
+    Variable,
 };
+
+/// What a front end adds to the text of a program, for people who will edit it.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    /// One line each.
+    pub comments: HashMap<Part, String>,
+    /// The parts whose size is written in terms of `carriers`, so that it grows with them.
+    pub scaled: HashSet<Part>,
+}
+
+/// A part of a program that can have [`Notes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// The `carriers` line.
+    Carriers,
+    /// The `max_pool` line.
+    MaxPool,
+    /// The declaration of objects at this position.
+    Object(usize),
+    /// The method at this position.
+    Function(usize),
+    /// The class at this position.
+    Class(usize),
+    /// The declaration of threads at this position.
+    Thread(usize),
+    /// The statements at this place.
+    Statement(Span),
+}
+
+impl Notes {
+    /// What ends the line of `part`.
+    fn after(&self, part: Part) -> String {
+        (self.comments.get(&part)).map_or_else(String::new, |it| format!(" // {it}"))
+    }
+
+    fn size(&self, part: Part, size: usize, carriers: usize) -> String {
+        match carriers
+            .checked_sub(size)
+            .filter(|_| self.scaled.contains(&part))
+        {
+            None => size.to_string(),
+            Some(0) => "carriers".into(),
+            Some(fewer) => format!("carriers - {fewer}"),
+        }
+    }
+
+    fn sized<T>(&self, part: Part, declared: &Declared<T>, carriers: usize) -> String {
+        match declared.is_array {
+            true => format!(
+                "{}[{}]",
+                declared.name,
+                self.size(part, declared.numbers.len(), carriers)
+            ),
+            false => declared.name.clone(),
+        }
+    }
+}
 
 /// A scenario that gives the same program, with the value of each constant in its place.
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(out, "carriers {}", self.carriers)?;
-        (self.max_pool.iter()).try_for_each(|it| writeln!(out, "max_pool {it}"))?;
+        self.print(out, &Notes::default())
+    }
+}
+
+impl Program {
+    /// Its text, with `notes`.
+    pub fn with_notes(&self, notes: &Notes) -> impl Display {
+        fmt::from_fn(|out| self.print(out, notes))
+    }
+
+    fn print(&self, out: &mut Formatter<'_>, notes: &Notes) -> fmt::Result {
+        writeln!(
+            out,
+            "carriers {}{}",
+            self.carriers,
+            notes.after(Part::Carriers)
+        )?;
+        if let Some(limit) = self.max_pool {
+            let limit = notes.size(Part::MaxPool, limit, self.carriers);
+            writeln!(out, "max_pool {limit}{}", notes.after(Part::MaxPool))?;
+        }
         out.write_str(word("poller_mode 1\n", self.platform_pollers))?;
         for (profile, verdict) in &self.expectations {
             writeln!(out, "expect {profile} {verdict}")?;
@@ -21,36 +98,52 @@ impl Display for Program {
         for (name, value) in &self.constants {
             writeln!(out, "const {name} = {value}")?;
         }
-        for declared in self.objects.declarations() {
-            writeln!(out, "{}", self.declaration(declared))?;
+        for (part, declared) in (0..).map(Part::Object).zip(self.objects.declarations()) {
+            let name = notes.sized(part, declared, self.carriers);
+            writeln!(
+                out,
+                "{}{}",
+                self.declaration(&name, declared),
+                notes.after(part)
+            )?;
         }
         let functions = self.functions.iter().map(|it| {
             let parameters = it.body.locals[..it.body.parameters].join(", ");
             format!("fn {}({parameters})", it.name)
         });
         let classes = self.classes.iter().map(|it| format!("class {}", it.name));
-        let threads = self.threads.declarations().iter().map(|it| {
-            let daemon = word("daemon ", it.spec.daemon);
-            let unstarted = word("unstarted ", it.spec.unstarted);
-            let kind = if it.spec.is_virtual {
-                "virtual"
-            } else {
-                "platform"
-            };
-            format!("{daemon}{unstarted}{kind} {}", sized(it))
-        });
-        let heads = functions.chain(classes).chain(threads);
-        heads.zip(self.bodies()).try_for_each(|(head, body)| {
-            write!(out, "{head} ")?;
-            Printer::new(self, body).block(out, &body.block, 0)?;
-            writeln!(out)
-        })
+        let threads = self
+            .threads
+            .declarations()
+            .iter()
+            .enumerate()
+            .map(|(position, it)| {
+                let daemon = word("daemon ", it.spec.daemon);
+                let unstarted = word("unstarted ", it.spec.unstarted);
+                let kind = if it.spec.is_virtual {
+                    "virtual"
+                } else {
+                    "platform"
+                };
+                format!(
+                    "{daemon}{unstarted}{kind} {}",
+                    notes.sized(Part::Thread(position), it, self.carriers)
+                )
+            });
+        let heads = (functions.zip((0..).map(Part::Function)))
+            .chain(classes.zip((0..).map(Part::Class)))
+            .chain(threads.zip((0..).map(Part::Thread)));
+        heads
+            .zip(self.bodies())
+            .try_for_each(|((head, part), body)| {
+                (notes.comments.get(&part).iter()).try_for_each(|it| writeln!(out, "\n// {it}"))?;
+                write!(out, "{head} ")?;
+                Printer::new(self, body, notes).block(out, &body.block, 0, "")?;
+                writeln!(out)
+            })
     }
-}
 
-impl Program {
-    fn declaration(&self, declared: &Declared<Object>) -> String {
-        let name = sized(declared);
+    fn declaration(&self, name: &str, declared: &Declared<Object>) -> String {
         match declared.spec {
             Object::Int(value) => format!("int {name} = {value}"),
             Object::Monitor => format!("monitor {name}"),
@@ -79,34 +172,45 @@ impl Program {
 struct Printer<'a> {
     program: &'a Program,
     body: &'a Body,
+    notes: &'a Notes,
     declared: HashSet<Slot>,
     /// For each local, how often it is set or read.
     uses: Vec<usize>,
 }
 
 impl<'a> Printer<'a> {
-    fn new(program: &'a Program, body: &'a Body) -> Self {
+    fn new(program: &'a Program, body: &'a Body, notes: &'a Notes) -> Self {
         let mut uses = vec![0; body.locals.len()];
         (body.block.walk().flat_map(|it| it.action.locals())).for_each(|slot| uses[slot] += 1);
         Self {
             program,
             body,
+            notes,
             declared: HashSet::from_iter(0..body.parameters),
             uses,
         }
     }
 
-    fn block(&mut self, out: &mut Formatter<'_>, block: &Block, depth: usize) -> fmt::Result {
+    /// `comment` ends the line of its opening brace.
+    fn block(
+        &mut self,
+        out: &mut Formatter<'_>,
+        block: &Block,
+        depth: usize,
+        comment: &str,
+    ) -> fmt::Result {
         let indent = "    ".repeat(depth);
-        writeln!(out, "{{")?;
-        let mut actions = block.statements.iter().map(|it| &it.action).peekable();
-        while let Some(mut action) = actions.next() {
-            let head = match actions
+        writeln!(out, "{{{comment}")?;
+        let mut statements = block.statements.iter().peekable();
+        while let Some(statement) = statements.next() {
+            let mut action = &statement.action;
+            let mut comment = self.notes.after(Part::Statement(statement.span));
+            let head = match statements
                 .peek()
-                .and_then(|next| self.tested_call(action, next))
+                .and_then(|next| self.tested_call(action, &next.action))
             {
                 Some(head) => {
-                    action = actions.next().expect("it was there to peek at");
+                    action = &statements.next().expect("it was there to peek at").action;
                     head
                 }
                 None => self.target(action.sets()) + &self.head(action),
@@ -119,9 +223,9 @@ impl<'a> Printer<'a> {
             };
             for (gap, inner) in [" ", second].into_iter().zip(action.blocks()) {
                 out.write_str(gap)?;
-                self.block(out, inner, depth + 1)?;
+                self.block(out, inner, depth + 1, &std::mem::take(&mut comment))?;
             }
-            writeln!(out)?;
+            writeln!(out, "{comment}")?;
         }
         write!(out, "{indent}}}")
     }
@@ -226,11 +330,4 @@ impl<'a> Printer<'a> {
 
 fn word(word: &str, applies: bool) -> &str {
     if applies { word } else { "" }
-}
-
-fn sized<T>(declared: &Declared<T>) -> String {
-    match declared.is_array {
-        true => format!("{}[{}]", declared.name, declared.numbers.len()),
-        false => declared.name.clone(),
-    }
 }
