@@ -6,7 +6,7 @@ mod locks;
 mod silence;
 mod stalls;
 
-use pinproof_report::Cause;
+use pinproof_core::Cause;
 
 use super::{
     dump::GroupId,

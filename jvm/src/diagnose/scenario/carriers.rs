@@ -2,17 +2,17 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use pinproof_models::program::{Action, Block, Expr, Frame, Object, Thread};
 
 use super::{
-    script::{Code, Script, block, class_name, method_name, place, remark},
-    stalls::{thread_kind, thread_name},
+    builder::{Builder, Size, only},
+    names::{class_name, method_name, place},
     waits::{self, Wait},
 };
 use crate::diagnose::{
     judge::Kind,
     known::Need,
     pins::Pin,
-    report::words,
     snapshot::{Group, Outlook, Placement, Snapshot, activity::Activity},
 };
 
@@ -30,43 +30,30 @@ struct Role<'s, 'a> {
     follower: Option<&'s Group<'a>>,
 }
 
-pub fn model<'a>(
-    script: &mut Script,
-    snapshot: &Snapshot<'a>,
-    kind: &Kind<'_>,
-    mounted: &[&Group<'a>],
-) {
+pub fn model<'a>(snapshot: &Snapshot<'a>, kind: &Kind<'_>, mounted: &[&Group<'a>]) -> Builder {
     let is_spin = matches!(kind, Kind::Spinning);
     let roles = roles(snapshot, mounted, is_spin);
     let idle = usize::from(matches!(kind, Kind::WakeUpLost));
     let seen = snapshot.busy_carriers + snapshot.idle_carriers;
     let carriers = seen.clamp(roles.len() + idle, MOST_CARRIERS);
-    script.setting(&match carriers == seen {
-        true => format!("carriers {carriers}"),
-        false => remark(
-            &format!("carriers {carriers}"),
-            &format!("the dump has {seen}"),
-        ),
-    });
+    let comment = (carriers != seen).then(|| format!("the dump has {seen}"));
+    let mut builder = Builder::new(carriers, &comment.unwrap_or_default());
 
     let model = Model { snapshot, kind };
     let only_waits = roles
         .iter()
         .all(|it| model.activity(it.root).need() == Some(Need::Notify));
     if only_waits && snapshot.monitors_pin && matches!(kind, Kind::Exhausted | Kind::Starved) {
-        script.setting(&remark(
-            "max_pool carriers",
-            "GUESS: the pool is at its limit, or its spare carrier has retired",
-        ));
+        builder.forbid_spares("GUESS: the pool is at its limit, or its spare carrier has retired");
     }
     for (index, role) in roles.iter().enumerate() {
-        let size = match (index, roles.len() - 1 + idle) {
-            (0, 0) => "carriers".to_owned(),
-            (0, others) => format!("carriers - {others}"),
-            _ => "1".to_owned(),
+        let size = match index {
+            0 => Size::Scaled(carriers + 1 - roles.len() - idle),
+            _ => Size::Array(1),
         };
-        model.cast(script, role, &size);
+        model.add_role(&mut builder, role, size);
     }
+    builder
 }
 
 fn roles<'s, 'a>(
@@ -154,9 +141,9 @@ impl<'a> Model<'_, 'a> {
         }
     }
 
-    fn cast(&self, script: &mut Script, role: &Role<'_, 'a>, size: &str) {
+    fn add_role(&self, builder: &mut Builder, role: &Role<'_, 'a>, size: Size) {
         let (snapshot, activity) = (self.snapshot, self.activity(role.root));
-        let name = thread_name(script, snapshot, role.mounted);
+
         let (activity, queuer) = match activity {
             // On JDK 21 this lasts only if the monitor's holder is itself blocked. A latch stands for that.
             Activity::Waiting(Need::Monitor) if self.is_hung() && self.snapshot.monitors_pin => {
@@ -168,25 +155,21 @@ impl<'a> Model<'_, 'a> {
             pin @ Pin::Initialiser(_) => pin,
             pin => queuer.map_or(pin, |it| snapshot.pin(it)),
         };
-        let times = if matches!(pin, Pin::Initialiser(_)) {
-            "1"
-        } else {
-            size
-        };
-        let Wait { waits, ends } = waits::declare(script, role.root, activity, times);
+        let wait = waits::declare(builder, role.root, activity);
 
-        let mut body = waits.clone();
+        let mut body = wait.waits.clone();
         if let Some(follower) = queuer {
-            let shared = script.name(method_name(follower.site()), "monitor");
-            script.declare(&format!("monitor {shared}"));
-            body = block(&format!("synchronized ({shared})"), body);
-            body[0] = remark(
-                &body[0],
-                &format!(
-                    "GUESS: they share the monitor at {}",
-                    place(follower.site())
-                ),
+            let shared = builder.object(
+                method_name(follower.site()),
+                "monitor",
+                Size::Single,
+                Object::Monitor,
             );
+            let guess = format!(
+                "GUESS: they share the monitor at {}",
+                place(follower.site())
+            );
+            body = builder.remark(only(Action::Synchronized(shared, body)), &guess);
         }
         let holds_anyway = match activity {
             _ if queuer.is_none() && (activity.is_busy() || activity == Activity::Native) => true,
@@ -194,102 +177,107 @@ impl<'a> Model<'_, 'a> {
             _ => queuer.is_some() || matches!(activity.need(), Some(Need::Monitor | Need::Notify)),
         };
         if !holds_anyway || matches!(pin, Pin::Initialiser(_)) {
-            body = self.pinned(script, role.root, pin, body, size);
+            body = pinned(builder, role.root, pin, body, size);
         }
-        script.define(
-            &words::whole(snapshot, role.mounted),
-            &format!("virtual {name}[{size}]"),
-            body,
-        );
-        if !ends.is_empty() {
-            self.cast_others(script, role.root, waits, ends);
+        builder.group(snapshot, role.mounted, size, "", body);
+        if !wait.ends.statements.is_empty() {
+            // An initialiser runs once, however many threads use its class.
+            let is_each = wait.ends_one && !matches!(pin, Pin::Initialiser(_));
+            self.add_others(
+                builder,
+                role.root,
+                wait,
+                if is_each { size } else { Size::Single },
+            );
         }
     }
 
-    fn pinned(
+    /// The threads that would end the wait of `root`, and a platform thread that shares that wait.
+    fn add_others(
         &self,
-        script: &mut Script,
-        group: &Group<'a>,
-        pin: Pin<'a>,
-        body: Code,
-        size: &str,
-    ) -> Code {
-        let (opening, comment) = match pin {
-            Pin::Initialiser(frame) => {
-                let class = script.name_or(class_name(frame.class()), "Initialised");
-                script.define(frame.short(), &format!("class {class}"), body);
-                return vec![format!("init({class})")];
-            }
-            Pin::Monitor => {
-                // The next class out is the best guess at who is `synchronized`.
-                let mut outer = group
-                    .frames
-                    .iter()
-                    .filter(|it| !it.is_jdk())
-                    .map(|it| it.class())
-                    .dedup();
-                let (first, second) = (outer.next(), outer.next());
-                let monitor =
-                    script.name(class_name(second.or(first).unwrap_or_default()), "monitor");
-                script.declare(&format!("monitor {monitor}[{size}]"));
-                (
-                    format!("synchronized ({monitor}[id])"),
-                    "GUESS: a monitor of its own pins it; this JDK's dump names none",
-                )
-            }
-            Pin::ClassLoading => ("native".into(), "class loading pins as a native frame does"),
-            Pin::Carrier => (
-                "native".into(),
-                "it blocks its carrier, as under a native frame",
-            ),
-            Pin::Native if group.visible_pin().is_some() => {
-                ("native".into(), "a native frame is on its stack")
-            }
-            Pin::Native => ("native".into(), "GUESS: a native frame pins it"),
-        };
-        let mut code = block(&opening, body);
-        code[0] = remark(&code[0], comment);
-        code
-    }
-
-    /// The thread that would end the wait of `root`, and a platform thread that shares that wait.
-    fn cast_others(&self, script: &mut Script, root: &Group<'a>, waits: Code, ends: Code) {
+        builder: &mut Builder,
+        root: &Group<'a>,
+        Wait { waits, ends, .. }: Wait,
+        size: Size,
+    ) {
         let snapshot = self.snapshot;
         let holders = root.holders.groups();
         let helpers = snapshot
             .placed(Placement::Platform)
             .filter(|it| !self.is_hung() && it.is_active());
         let helper = helpers.min_by_key(|it| (!holders.contains(&it.id), it.is_main()));
-        let (opening, comment) = match helper.or_else(|| snapshot.releaser(root)) {
-            Some(other) => {
-                let last = other.sample[other.sample.len() - 1];
-                let name = script.name_or(snapshot.stem(last), "releaser");
-                (
-                    format!("{} {name}", thread_kind(other)),
-                    format!(
-                        "GUESS: this is who they wait for: {}",
-                        words::whole(snapshot, other)
-                    ),
-                )
-            }
-            None => (
-                format!("virtual {}", script.name("", "releaser")),
-                "GUESS: a thread that the dump does not show".to_owned(),
+        match helper.or_else(|| snapshot.releaser(root)) {
+            Some(other) => builder.group(
+                snapshot,
+                other,
+                size,
+                "GUESS: this is who they wait for: ",
+                ends,
             ),
-        };
-        script.define(&comment, &opening, ends);
-
+            None => builder.thread(
+                "releaser",
+                size,
+                "GUESS: a thread that the dump does not show",
+                Thread::of_virtual(ends),
+            ),
+        }
         if root.activity.need().is_some_and(Need::is_lock)
             && let Some(other) = snapshot
                 .placed(Placement::Platform)
                 .find(|it| it.queues_with(root))
         {
-            let name = thread_name(script, snapshot, other);
-            script.define(
-                &words::whole(snapshot, other),
-                &format!("platform {name}"),
-                waits,
-            );
+            builder.group(snapshot, other, Size::Single, "", waits);
         }
     }
+}
+
+/// `body`, under whatever pins `group`.
+fn pinned(
+    builder: &mut Builder,
+    group: &Group<'_>,
+    pin: Pin<'_>,
+    body: Block,
+    size: Size,
+) -> Block {
+    let (action, comment) = match pin {
+        Pin::Initialiser(frame) => {
+            return only(Action::Init(builder.class(
+                class_name(frame.class()),
+                frame.short(),
+                body,
+            )));
+        }
+        Pin::Monitor => {
+            // The next class out is the best guess at who is `synchronized`.
+            let origin = group.site().map(|it| it.origin);
+            let classes = group
+                .frames
+                .iter()
+                .filter(|it| Some(it.origin) == origin)
+                .map(|it| it.class());
+            let class = classes.dedup().take(2).last().unwrap_or_default();
+            let monitor = builder.object(class_name(class), "monitor", size, Object::Monitor);
+            (
+                Action::Synchronized(monitor.at(Expr::ID), body),
+                "GUESS: a monitor of its own pins it; this JDK's dump names none",
+            )
+        }
+        Pin::ClassLoading => (
+            Action::Native(Frame::ClassLoader, body),
+            "it is loading a class",
+        ),
+        Pin::Carrier => (
+            Action::Native(Frame::Upcall, body),
+            "it blocks its carrier, as under a native frame",
+        ),
+        Pin::Native if group.visible_pin().is_some() => (
+            Action::Native(Frame::Upcall, body),
+            "a native frame is on its stack",
+        ),
+        Pin::Native => (
+            Action::Native(Frame::Upcall, body),
+            "GUESS: a native frame pins it",
+        ),
+    };
+    builder.remark(only(action), comment)
 }

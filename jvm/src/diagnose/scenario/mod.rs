@@ -1,8 +1,9 @@
 //! A `.pin` file with the shape of a finding. For a hang, it fails in that way and no other.
 
+mod builder;
 mod carriers;
 mod cycles;
-mod script;
+mod names;
 mod stalls;
 mod waits;
 
@@ -17,7 +18,6 @@ use super::{
     known::Need,
     snapshot::{Group, Placement, activity::Activity},
 };
-use script::Script;
 
 /// Why a diagnosis has no scenario.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,34 +132,27 @@ impl<'a> Analysis<'a> {
     fn model(&self, profile: Profile) -> String {
         let (snapshot, finding, culprits) =
             (&self.snapshot, &self.finding, self.culprits(&self.finding));
-        let mut script = Script::default();
+        let builder = match &finding.kind {
+            Kind::Cycle { members, .. } => cycles::named(members),
+            Kind::SuspectedCycle => cycles::suspected(snapshot, &culprits),
+            Kind::Abandoned => cycles::abandoned(snapshot, culprits[0]),
+            Kind::Silent => stalls::unsignalled(snapshot, culprits[0]),
+            Kind::Stalled => match self.stalled_waiter().unwrap_or(culprits[0]) {
+                group if group.activity.need().is_some_and(Need::has_holder) => {
+                    cycles::abandoned(snapshot, group)
+                }
+                group => stalls::model(snapshot, group),
+            },
+            kind => carriers::model(snapshot, kind, &culprits),
+        };
         let cause = finding
             .cause()
             .map(|it| format!(" ({it})"))
             .unwrap_or_default();
-        script.head(&format!(
-            "From {}: {}{cause}, {}.",
-            snapshot.dump.source,
-            finding.verdict().name(),
-            finding.confidence.name()
-        ));
-        script.head("A starting point. The dump does not show what is marked GUESS: compare that with your code.");
-        script.head(&format!(
-            "Check it with: pinproof check FILE --profile {profile}"
-        ));
-        match &finding.kind {
-            Kind::Cycle { members, .. } => cycles::named(&mut script, members),
-            Kind::SuspectedCycle => cycles::suspected(&mut script, snapshot, &culprits),
-            Kind::Abandoned => cycles::abandoned(&mut script, snapshot, culprits[0]),
-            Kind::Silent => stalls::unsignalled(&mut script, snapshot, culprits[0]),
-            Kind::Stalled => match self.stalled_waiter().unwrap_or(culprits[0]) {
-                group if group.activity.need().is_some_and(Need::has_holder) => {
-                    cycles::abandoned(&mut script, snapshot, group)
-                }
-                group => stalls::model(&mut script, snapshot, group),
-            },
-            kind => carriers::model(&mut script, snapshot, kind, &culprits),
-        }
-        script.finish()
+        builder.text(&[
+            format!("From {}: {}{cause}, {}.", snapshot.dump.source, finding.verdict().name(), finding.confidence.name()),
+            "A starting point. The dump does not show what is marked GUESS: compare that with your code.".into(),
+            format!("Check it with: pinproof check FILE --profile {profile}"),
+        ])
     }
 }

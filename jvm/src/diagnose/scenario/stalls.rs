@@ -1,53 +1,43 @@
 //! Scenarios in which no thread is pinned.
 
+use pinproof_models::program::{Block, Object, Thread};
+
 use super::{
-    script::{Script, method_name, remark},
-    waits::{self, Wait},
+    builder::{Builder, Size, between},
+    waits::{self, BORROW, Wait},
 };
 use crate::diagnose::{
     known::Need,
-    report::words,
     snapshot::{Group, Snapshot},
 };
 
+const ENOUGH: &str = "enough that only the wait is at fault";
+
 /// A wait that nobody ends.
-pub fn unsignalled(script: &mut Script, snapshot: &Snapshot<'_>, group: &Group<'_>) {
-    script.setting(&remark(
-        "carriers 2",
-        "enough that only the wait is at fault",
-    ));
-    let Wait { waits, mut ends } = waits::declare(script, group, group.activity, "1");
-    let opening = format!(
-        "{} {}",
-        thread_kind(group),
-        thread_name(script, snapshot, group)
-    );
-    script.define(&words::whole(snapshot, group), &opening, waits);
-    // A permit is taken and not given back; any other signal is simply left out.
-    let kept = usize::from(matches!(
-        group.activity.need(),
-        Some(Need::Permit | Need::Pooled)
-    ));
-    ends[kept..]
-        .iter_mut()
-        .for_each(|line| *line = remark("", line));
-    let releaser = script.name("", "releaser");
-    script.define(
-        "GUESS: some thread should have done what is commented out",
-        &format!("platform {releaser}"),
-        ends,
-    );
+pub fn unsignalled(snapshot: &Snapshot<'_>, group: &Group<'_>) -> Builder {
+    let mut builder = Builder::new(2, ENOUGH);
+    let Wait {
+        waits, mut ends, ..
+    } = waits::declare(&mut builder, group, group.activity);
+    builder.group(snapshot, group, Size::Single, "", waits);
+    let (kept, guess) = match group.activity.need().is_some_and(Need::is_borrowed) {
+        true => (1, "GUESS: some thread takes one, and does not give it back"),
+        false => (0, "GUESS: some thread should end that wait, and does not"),
+    };
+    ends.statements.truncate(kept);
+    builder.thread("careless", Size::Single, guess, Thread::of_platform(ends));
+    builder
 }
 
 /// A wait that does not end although carriers are to be had.
-pub fn model(script: &mut Script, snapshot: &Snapshot<'_>, group: &Group<'_>) {
+pub fn model(snapshot: &Snapshot<'_>, group: &Group<'_>) -> Builder {
     let mut holders = group
         .holders
         .groups()
         .into_iter()
         .map(|it| &snapshot.groups[it]);
     let nested = holders.find(|it| it.activity.need() == Some(Need::Pooled));
-    let (holder, what, second) = match (nested, snapshot.blocked_executor().first()) {
+    let (holder, role, guess) = match (nested, snapshot.blocked_executor().first()) {
         (Some(nested), _) => (
             nested,
             "pool",
@@ -62,37 +52,25 @@ pub fn model(script: &mut Script, snapshot: &Snapshot<'_>, group: &Group<'_>) {
                 "GUESS: the task that it waits for needs a worker of the same executor",
             )
         }
-        _ => return unsignalled(script, snapshot, group),
+        _ => return unsignalled(snapshot, group),
     };
-    script.setting(&remark(
-        "carriers 2",
-        "enough that only the wait is at fault",
-    ));
-    let permits = script.name("", what);
-    script.declare(&remark(
-        &format!("semaphore {permits} = 2"),
-        "GUESS: its size",
-    ));
-    let [take, give] = ["acquire", "release"].map(|it| format!("{permits}.{it}()"));
-    let body = vec![take.clone(), remark(&take, second), give.clone(), give];
-    let opening = format!(
-        "{} {}[2]",
-        thread_kind(holder),
-        thread_name(script, snapshot, holder)
+    let mut builder = Builder::new(2, ENOUGH);
+    let permits = builder.guessed_object(
+        "",
+        role,
+        Object::Semaphore {
+            fair: false,
+            permits: 2,
+        },
+        "its size",
     );
-    script.define(&words::whole(snapshot, holder), &opening, body);
-}
-
-pub fn thread_name(script: &mut Script, snapshot: &Snapshot<'_>, group: &Group<'_>) -> String {
-    let entry = group.frames.iter().copied().rfind(|it| !it.is_jdk());
-    let family = Some(snapshot.stem(group.sample[0])).filter(|it| !it.is_empty());
-    script.name_or(family.unwrap_or(method_name(entry)), "worker")
-}
-
-pub fn thread_kind(group: &Group<'_>) -> &'static str {
-    if group.stack.is_virtual {
-        "virtual"
-    } else {
-        "platform"
-    }
+    let again = builder.remark(between(&permits, BORROW, Block::default()), guess);
+    builder.group(
+        snapshot,
+        holder,
+        Size::Array(2),
+        "",
+        between(&permits, BORROW, again),
+    );
+    builder
 }

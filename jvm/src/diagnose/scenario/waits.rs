@@ -1,147 +1,163 @@
 //! Each kind of wait as code, with the code that ends it.
 
-use super::script::{Code, Script, block, method_name, place, remark};
-use crate::diagnose::known::Need;
-use crate::diagnose::snapshot::{Group, activity::Activity};
+use pinproof_models::program::{Action, BinaryOp, Block, Expr, Method, Object, Ref};
+
+use super::{
+    builder::{Builder, Size, between, joined, only},
+    names::{method_name, place},
+};
+use crate::diagnose::{
+    known::Need,
+    snapshot::{Group, activity::Activity},
+};
+
+pub const LOCK: [Method; 2] = [Method::Lock, Method::Unlock];
+pub const WRITE: [Method; 2] = [Method::WriteLock, Method::WriteUnlock];
+const READ: [Method; 2] = [Method::ReadLock, Method::ReadUnlock];
+pub const BORROW: [Method; 2] = [Method::Acquire, Method::Release];
 
 pub struct Wait {
     /// What the waiting threads do.
-    pub waits: Code,
-    /// What another thread does to let them go on, if they need one.
-    pub ends: Code,
+    pub waits: Block,
+    /// What another thread does to let them go on. It is empty if they need none.
+    pub ends: Block,
+    /// Whether that lets only one of them go on.
+    pub ends_one: bool,
 }
 
-fn lines<const N: usize>(lines: [&str; N], name: &str) -> Code {
-    lines.iter().map(|it| it.replace('@', name)).collect()
-}
-
-/// Declares what `group` waits on. `times` is how often its code will run, as an expression.
-pub fn declare(script: &mut Script, group: &Group<'_>, activity: Activity, times: &str) -> Wait {
+/// Declares what `group` waits on.
+pub fn declare(builder: &mut Builder, group: &Group<'_>, activity: Activity) -> Wait {
     let method = method_name(group.site());
-    let object = |script: &mut Script, role: &str, declaration: &str| {
-        let name = script.name(method, role);
-        script.declare(&declaration.replace('@', &name));
-        name
+    let object =
+        |builder: &mut Builder, role, object| builder.object(method, role, Size::Single, object);
+    let hold = |builder: &mut Builder| {
+        builder.remark(
+            only(Method::Sleep),
+            "GUESS: it blocks, and so unmounts, before it lets go",
+        )
     };
-    let hold = remark(
-        "sleep()",
-        "GUESS: it blocks, and so unmounts, before it lets go",
-    );
-    let (mut waits, ends) = match activity.need() {
-        Some(Need::Lock) => {
-            let it = object(script, "lock", "lock @");
-            (
-                lines(["@.lock()", "@.unlock()"], &it),
-                lines(["@.lock()", &hold, "@.unlock()"], &it),
-            )
-        }
-        Some(need @ (Need::ReadLock | Need::WriteLock)) => {
-            let it = object(script, "lock", "rwlock @");
-            let waits = match need {
-                Need::ReadLock => ["@.readLock()", "@.readUnlock()"],
-                _ => ["@.writeLock()", "@.writeUnlock()"],
+    let nothing = Block::default;
+    let (waits, ends) = match activity.need() {
+        Some(
+            need @ (Need::Lock | Need::ReadLock | Need::WriteLock | Need::Permit | Need::Pooled),
+        ) => {
+            let permit = Object::Semaphore {
+                fair: false,
+                permits: 1,
+            };
+            let (it, takes, holds) = match need {
+                Need::Lock => (
+                    object(builder, "lock", Object::Lock { fair: false }),
+                    LOCK,
+                    LOCK,
+                ),
+                Need::ReadLock => (object(builder, "lock", Object::RwLock), READ, WRITE),
+                Need::WriteLock => (object(builder, "lock", Object::RwLock), WRITE, WRITE),
+                Need::Pooled => (
+                    builder.guessed_object(method, "pool", permit, "its size"),
+                    BORROW,
+                    BORROW,
+                ),
+                _ => (
+                    builder.guessed_object(method, "permits", permit, "the number of permits"),
+                    BORROW,
+                    BORROW,
+                ),
             };
             (
-                lines(waits, &it),
-                lines(["@.writeLock()", &hold, "@.writeUnlock()"], &it),
-            )
-        }
-        Some(need @ (Need::Permit | Need::Pooled)) => {
-            let it = object(
-                script,
-                if need == Need::Pooled {
-                    "pool"
-                } else {
-                    "permits"
-                },
-                "semaphore @ = 1 // GUESS: the number of permits",
-            );
-            (
-                lines(["@.acquire()", "@.release()"], &it),
-                lines(["@.acquire()", &hold, "@.release()"], &it),
+                between(&it, takes, nothing()),
+                between(&it, holds, hold(builder)),
             )
         }
         Some(Need::Monitor) => {
-            let enter = format!("synchronized ({})", object(script, "monitor", "monitor @"));
-            (vec![format!("{enter} {{ }}")], block(&enter, vec![hold]))
+            let monitor = object(builder, "monitor", Object::Monitor);
+            [nothing(), hold(builder)]
+                .map(|it| only(Action::Synchronized(monitor.clone(), it)))
+                .into()
         }
         Some(Need::Notify) => {
-            let monitor = object(script, "monitor", "monitor @");
-            let (enter, ready) = (
-                format!("synchronized ({monitor})"),
-                object(script, "ready", "int @ = 0"),
-            );
-            let waits = block(
-                &enter,
-                vec![format!("while ({ready} == 0) {{ {monitor}.wait() }}")],
-            );
-            (
-                waits,
-                block(
-                    &enter,
-                    vec![format!("{ready} = 1"), format!("{monitor}.notifyAll()")],
-                ),
-            )
+            let monitor = object(builder, "monitor", Object::Monitor);
+            let ready = object(builder, "ready", Object::Int(0));
+            let both = signalled(&ready, &monitor, [Method::Wait, Method::NotifyAll]);
+            both.map(|it| only(Action::Synchronized(monitor.clone(), it)))
+                .into()
         }
         Some(Need::Condition) => {
-            let lock = object(script, "lock", "lock @");
-            let changed = object(script, "changed", &format!("condition @ on {lock}"));
-            let ready = object(script, "ready", "int @ = 0");
-            let waits = format!("while ({ready} == 0) {{ {changed}.await() }}");
-            let signals = format!("{ready} = 1; {changed}.signalAll()");
-            (
-                lines(["@.lock()", &waits, "@.unlock()"], &lock),
-                lines(["@.lock()", &signals, "@.unlock()"], &lock),
-            )
+            let lock = object(builder, "lock", Object::Lock { fair: false });
+            let number = builder.program.objects[&lock].numbers.start;
+            let changed = object(builder, "changed", Object::Condition { lock: number });
+            let ready = object(builder, "ready", Object::Int(0));
+            signalled(&ready, &changed, [Method::Await, Method::SignalAll])
+                .map(|it| between(&lock, LOCK, it))
+                .into()
         }
-        Some(Need::Item) => {
-            let it = object(script, "queue", "queue @ = 1 // GUESS: the capacity");
-            (
-                lines(["@.take()"], &it),
-                vec![format!("repeat ({times}) {{ {it}.put() }}")],
-            )
-        }
-        Some(Need::Room) => {
-            let it = object(script, "queue", "queue @ = 1 // GUESS: the capacity");
-            (
-                lines(["repeat (2) { @.put() }"], &it),
-                vec![format!("repeat (2 * ({times})) {{ {it}.take() }}")],
-            )
+        Some(need @ (Need::Item | Need::Room)) => {
+            let queue = builder.guessed_object(method, "queue", Object::Queue(1), "the capacity");
+            let [put, take] = [Method::Put, Method::Take].map(|it| only(Action::on(&queue, it)));
+            match need {
+                Need::Item => (take, put),
+                _ => [put, take]
+                    .map(|it| only(Action::Repeat(Expr::Number(2), it)))
+                    .into(),
+            }
         }
         Some(Need::Latch | Need::Future | Need::Join | Need::Unpark | Need::Class) => {
-            let it = object(script, "done", "latch @ = 1");
-            (lines(["@.await()"], &it), lines(["@.countDown()"], &it))
+            let done = object(builder, "done", Object::Latch(1));
+            [Method::AwaitLatch, Method::CountDown]
+                .map(|it| only(Action::on(&done, it)))
+                .into()
         }
-        None if activity == Activity::Spinning || activity == Activity::Unclear => {
-            let it = object(
-                script,
-                "flag",
-                "int @ = 0 // GUESS: what the loop waits for",
-            );
-            let lap = if group.activity == Activity::Spinning && group.calls("yield") {
-                "yield() "
-            } else {
-                ""
-            };
+        None if matches!(activity, Activity::Spinning | Activity::Unclear) => {
+            let flag =
+                builder.guessed_object(method, "flag", Object::Int(0), "what the loop waits for");
+            let yields = group.activity == Activity::Spinning && group.calls("yield");
             (
-                vec![format!("while ({it} == 0) {{ {lap}}}")],
-                lines(["@ = 1"], &it),
+                until_set(
+                    &flag,
+                    Block::from_iter(yields.then(|| Method::Yield.into())),
+                ),
+                set(&flag),
             )
         }
         None => {
             let call = match activity {
-                Activity::Socket | Activity::Selecting => "socketIo()",
-                Activity::Native => "fileIo()",
-                Activity::Sleeping => "sleep()",
-                _ => "yield()",
+                Activity::Socket => Method::SocketIo,
+                Activity::Selecting => Method::Select,
+                Activity::Native => Method::FileIo,
+                Activity::Sleeping => Method::Sleep,
+                _ => Method::Yield,
             };
-            (vec![call.to_owned()], Vec::new())
+            (only(call), nothing())
         }
     };
     let timeout = match activity {
         Activity::TimedWaiting(_) => "; without its timeout, to show what that hides",
         _ => "",
     };
-    waits[0] = remark(&waits[0], &format!("{}{timeout}", place(group.site())));
-    Wait { waits, ends }
+    Wait {
+        waits: builder.remark(waits, &format!("{}{timeout}", place(group.site()))),
+        ends,
+        ends_one: matches!(activity.need(), Some(Need::Item | Need::Room)),
+    }
+}
+
+/// The loop that waits on `object` for `flag`, and the code that sets it and signals.
+fn signalled(flag: &Ref, object: &Ref, methods: [Method; 2]) -> [Block; 2] {
+    let [wait, signal] = methods.map(|it| only(Action::on(object, it)));
+    [until_set(flag, wait), joined([set(flag), signal])]
+}
+
+fn until_set(flag: &Ref, lap: Block) -> Block {
+    only(Action::While(
+        Expr::int(flag.clone()).with(BinaryOp::Equal, Expr::Number(0)),
+        lap,
+    ))
+}
+
+fn set(flag: &Ref) -> Block {
+    only(Action::Assign {
+        int: flag.clone(),
+        value: Expr::Number(1),
+        compound: false,
+    })
 }
