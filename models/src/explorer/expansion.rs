@@ -14,7 +14,7 @@ pub(super) struct Expansion {
     pub found: Vec<Found>,
     /// The state of each [`Target::Packed`], in order.
     pub packed: Vec<u8>,
-    pub sightings: Sightings,
+    pub candidates: Candidates,
     /// The instructions in which a thread was first seen blocked on its carrier.
     pub pinned: Vec<Pc>,
     /// What stopped it part of the way.
@@ -38,8 +38,8 @@ pub(super) enum Target {
 
 /// What may be violations.
 #[derive(Default)]
-pub(super) struct Sightings {
-    pub faults: Vec<FaultSighting>,
+pub(super) struct Candidates {
+    pub faults: Vec<FaultEdge>,
     /// States with a live thread that have no sure step under some judgement, with the judgements under
     /// which they have one.
     pub dead_ends: Vec<(StateId, Sureness)>,
@@ -48,7 +48,7 @@ pub(super) struct Sightings {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct FaultSighting {
+pub(super) struct FaultEdge {
     pub from: StateId,
     pub length: u32,
     pub thread: ThreadId,
@@ -56,7 +56,7 @@ pub(super) struct FaultSighting {
     pub verdict: Verdict,
 }
 
-impl Sightings {
+impl Candidates {
     pub fn append(&mut self, later: &mut Self) {
         self.faults.append(&mut later.faults);
         self.dead_ends.append(&mut later.dead_ends);
@@ -92,13 +92,13 @@ impl Expansion {
                 let target = match edge.halt {
                     None => self.look_up(search, |bytes| packer.pack(edge.state, bytes)),
                     Some(Halt::Limit(limit)) => {
-                        self.sightings.cut.get_or_insert_with(|| limit.clone());
+                        self.candidates.cut.get_or_insert_with(|| limit.clone());
                         Target::Known(OUTSIDE)
                     }
                     Some(Halt::Fault(fault)) => {
                         let thread = edge.moves[0].thread;
                         let (pc, verdict) = (edge.state.threads[thread].pc, fault.verdict());
-                        self.sightings.faults.push(FaultSighting {
+                        self.candidates.faults.push(FaultEdge {
                             from,
                             length,
                             thread,
@@ -124,7 +124,7 @@ impl Expansion {
             });
             self.sources.push((from, (self.found.len() - first) as u32));
             if goes_on != Sureness::SURE && state.threads.iter().any(Thread::is_alive) {
-                self.sightings.dead_ends.push((from, goes_on));
+                self.candidates.dead_ends.push((from, goes_on));
             }
         }
     }

@@ -1,6 +1,6 @@
-//! Turns the leads of a hunt into findings with the shortest traces.
+//! Turns the violations that a checker found into findings with the shortest traces.
 
-use super::hunt::{Hunt, Lead, Quarry};
+use super::checker::{Checker, Goal, Violation};
 use super::judge::judge;
 use super::options::{Budget, Reductions};
 use super::search::Search;
@@ -11,51 +11,52 @@ use super::witness;
 use crate::machine::Move;
 use crate::report::{Finding, Note};
 
-/// One finding for each chosen lead, with its trace as the search found it.
-pub(super) fn as_found(hunt: &Hunt<'_>) -> Vec<Finding> {
-    let schedule = |(shape, lead)| (shape, witness::schedule(&hunt.search, shape, lead));
-    let probed = hunt
+/// One finding for each chosen violation, with its trace as the search found it.
+pub(super) fn as_found(checker: &Checker<'_>) -> Vec<Finding> {
+    let schedule =
+        |(shape, violation)| (shape, witness::schedule(&checker.search, shape, violation));
+    let probed = checker
         .probed
         .iter()
         .map(|(shape, schedule)| (shape, schedule.clone()));
     tell(
-        hunt.search.space,
-        hunt.chosen().into_iter().map(schedule).chain(probed),
+        checker.search.space,
+        checker.chosen().into_iter().map(schedule).chain(probed),
     )
 }
 
 /// The same, with no step or switch that a failure does not need.
-pub(super) fn minimal(hunt: &Hunt<'_>) -> Vec<Finding> {
-    let findings = tell(hunt.search.space, minimal_schedules(hunt));
+pub(super) fn minimal(checker: &Checker<'_>) -> Vec<Finding> {
+    let findings = tell(checker.search.space, minimal_schedules(checker));
     let is_early = |it: &Finding| {
         it.notes
             .iter()
             .any(|it| matches!(it, Note::EarlyTimeout { .. }))
     };
-    match hunt.wants_one() && findings.iter().any(is_early) {
-        true => without_early_timeout(hunt).unwrap_or(findings),
+    match checker.wants_one() && findings.iter().any(is_early) {
+        true => without_early_timeout(checker).unwrap_or(findings),
         false => findings,
     }
 }
 
 /// A failure in which no long timeout expires while other threads could still run, if a brief
 /// search finds one.
-fn without_early_timeout(hunt: &Hunt<'_>) -> Option<Vec<Finding>> {
+fn without_early_timeout(checker: &Checker<'_>) -> Option<Vec<Finding>> {
     let (space, budget) = (
-        hunt.search.space,
-        brief(hunt.search.space, hunt.search.budget),
+        checker.search.space,
+        brief(checker.search.space, checker.search.budget),
     );
-    let mut patient = Space::new(space.machine.clone(), Reductions::ALL);
-    patient.is_patient = true;
-    let search = Search::new(&patient, Stride::Fused, budget, 1);
-    let hunt = Hunt::run(search, Quarry::Such(&|_| true, hunt.judgement), None);
-    let (shape, lead) = hunt.chosen().pop()?;
-    let schedule = witness::schedule(&hunt.search, shape, lead);
+    let mut unhurried = Space::new(space.machine.clone(), Reductions::ALL);
+    unhurried.defers_long_timeouts = true;
+    let search = Search::new(&unhurried, Stride::Fused, budget, 1);
+    let checker = Checker::run(search, Goal::Such(&|_| true, checker.judgement), None);
+    let (shape, violation) = checker.chosen().pop()?;
+    let schedule = witness::schedule(&checker.search, shape, violation);
     // Beside a thread that is always busy, a wait can look endless only because it may not expire.
     let is_real = shape.cause.is_none()
         || judge(
             space,
-            &hunt.search.state(lead.state),
+            &checker.search.state(violation.state),
             shape.judgement(),
             budget,
         )
@@ -64,24 +65,31 @@ fn without_early_timeout(hunt: &Hunt<'_>) -> Option<Vec<Finding>> {
     is_real.then(|| tell(space, [(shape, schedule)]))
 }
 
-pub(super) fn minimal_schedules<'h>(hunt: &'h Hunt<'_>) -> Vec<(&'h Shape, Vec<Move>)> {
-    let (space, budget, chosen) = (hunt.search.space, hunt.search.budget, hunt.chosen());
+pub(super) fn minimal_schedules<'h>(checker: &'h Checker<'_>) -> Vec<(&'h Shape, Vec<Move>)> {
+    let (space, budget, chosen) = (
+        checker.search.space,
+        checker.search.budget,
+        checker.chosen(),
+    );
     // Every step of a schedule counts on the way to a hang. On the way to a fault, fused edges
     // carry steps that it may not need, so a way that looks longer can be shorter.
     let faults = chosen.iter().filter(|(shape, _)| shape.cause.is_none());
-    let unfused = faults.map(|(_, lead)| lead.length).max().map(|length| {
-        let search = Search::new(space, Stride::Single, brief(space, budget), 1);
-        Hunt::run(search, Quarry::FaultsWithin(length), None)
-    });
-    let schedule = |(shape, lead): (&'h Shape, Lead)| {
+    let unfused = faults
+        .map(|(_, violation)| violation.length)
+        .max()
+        .map(|length| {
+            let search = Search::new(space, Stride::Single, brief(space, budget), 1);
+            Checker::run(search, Goal::FaultsWithin(length), None)
+        });
+    let schedule = |(shape, violation): (&'h Shape, Violation)| {
         let better = unfused
             .as_ref()
-            .and_then(|it| Some((it, *it.leads.get(shape)?)));
-        let (hunt, lead) = better.unwrap_or((hunt, lead));
-        let schedule = witness::schedule(&hunt.search, shape, lead);
+            .and_then(|it| Some((it, *it.violations.get(shape)?)));
+        let (checker, violation) = better.unwrap_or((checker, violation));
+        let schedule = witness::schedule(&checker.search, shape, violation);
         (shape, shorten(space, schedule, shape, Shape::eq, budget))
     };
-    let probed = hunt.probed.iter().map(|(shape, schedule)| {
+    let probed = checker.probed.iter().map(|(shape, schedule)| {
         let is_like = Shape::has_same_cause;
         (
             shape,

@@ -2,9 +2,9 @@
 //!
 //! `docs/explorer.md` says how, and why each reduction is sound.
 
+mod checker;
 mod expansion;
 mod findings;
-mod hunt;
 mod judge;
 mod notes;
 mod options;
@@ -28,7 +28,7 @@ pub use self::replay::{minimise, replay};
 pub use self::simulation::{Mismatch, Simulation};
 pub use crate::machine::MAX_THREADS;
 
-use self::hunt::{Hunt, Quarry};
+use self::checker::{Checker, Goal};
 use self::options::Budget;
 use self::search::Search;
 use self::space::{Space, Stride};
@@ -195,36 +195,43 @@ impl Spaces {
 
     /// The result, unless the outline can fail: only the exact space can say how.
     fn prove_outline(&self, program: &Program, options: &Options<'_>) -> Option<Exploration> {
-        let mut hunt = hunt(self.outline.as_ref()?, Quarry::First, options);
-        let is_cut = matches!(hunt.limit, Some(Limit::Range { .. } | Limit::Steps { .. }));
-        (!hunt.has_found() && !is_cut).then(|| self.conclude(program, &mut hunt, options))
+        let mut checker = run_checker(self.outline.as_ref()?, Goal::First, options);
+        let is_cut = matches!(
+            checker.limit,
+            Some(Limit::Range { .. } | Limit::Steps { .. })
+        );
+        (!checker.has_found() && !is_cut).then(|| self.conclude(program, &mut checker, options))
     }
 
     fn search(&self, program: &Program, options: &Options<'_>) -> Exploration {
-        let quarry = if options.all {
-            Quarry::Every
+        let goal = if options.all {
+            Goal::Every
         } else {
-            Quarry::First
+            Goal::First
         };
-        self.conclude(program, &mut hunt(&self.exact, quarry, options), options)
+        self.conclude(
+            program,
+            &mut run_checker(&self.exact, goal, options),
+            options,
+        )
     }
 
     fn conclude(
         &self,
         program: &Program,
-        hunt: &mut Hunt<'_>,
+        checker: &mut Checker<'_>,
         options: &Options<'_>,
     ) -> Exploration {
-        let mut exploration = conclude(hunt, options);
+        let mut exploration = conclude(checker, options);
         if exploration.is_safe() && !options.verdict_only {
-            exploration.notes = notes::on_safe(program, &self.exact.machine, hunt);
+            exploration.notes = notes::on_safe(program, &self.exact.machine, checker);
         }
         exploration
     }
 }
 
 /// Searches `space` and, if it would be safe, judges it again for a lost wake-up and for a stall.
-fn hunt<'a>(space: &'a Space, quarry: Quarry<'a>, options: &Options<'a>) -> Hunt<'a> {
+fn run_checker<'a>(space: &'a Space, goal: Goal<'a>, options: &Options<'a>) -> Checker<'a> {
     let workers = options.workers.or(thread::available_parallelism().ok());
     let search = Search::new(
         space,
@@ -232,26 +239,26 @@ fn hunt<'a>(space: &'a Space, quarry: Quarry<'a>, options: &Options<'a>) -> Hunt
         Budget::of(options),
         workers.map_or(1, NonZeroUsize::get),
     );
-    let mut hunt = Hunt::run(search, quarry, options.progress);
-    if !hunt.has_found() && hunt.is_complete() && space.machine.can_lose_wake_up() {
-        hunt.limit = hunt.judge_again(Judgement::WakeUpLost, quarry).err();
+    let mut checker = Checker::run(search, goal, options.progress);
+    if !checker.has_found() && checker.is_complete() && space.machine.can_lose_wake_up() {
+        checker.limit = checker.judge_again(Judgement::WakeUpLost, goal).err();
     }
-    if space.machine.can_stall() && !(hunt.has_found() && hunt.wants_one()) {
-        let limit = hunt.judge_again(Judgement::LongWaits, quarry).err();
-        hunt.limit = hunt.limit.take().or(limit);
+    if space.machine.can_stall() && !(checker.has_found() && checker.wants_one()) {
+        let limit = checker.judge_again(Judgement::LongWaits, goal).err();
+        checker.limit = checker.limit.take().or(limit);
     }
-    hunt
+    checker
 }
 
-fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
+fn conclude(checker: &mut Checker<'_>, options: &Options<'_>) -> Exploration {
     let findings = match options.verdict_only {
-        true => findings::as_found(hunt),
-        false => findings::minimal(hunt),
+        true => findings::as_found(checker),
+        false => findings::minimal(checker),
     };
     let coverage = Coverage {
-        complete: hunt.is_complete(),
-        explored: hunt.search.store.len() as u64,
-        limit: hunt.limit.clone(),
+        complete: checker.is_complete(),
+        explored: checker.search.store.len() as u64,
+        limit: checker.limit.clone(),
         ..Coverage::default()
     };
     let mut exploration = Exploration {
@@ -259,7 +266,7 @@ fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
         findings,
         ..Exploration::default()
     };
-    let has_spares = hunt
+    let has_spares = checker
         .search
         .space
         .machine
@@ -267,8 +274,8 @@ fn conclude(hunt: &mut Hunt<'_>, options: &Options<'_>) -> Exploration {
         .iter()
         .any(|at| at.blocking == Blocking::Spare);
     if exploration.is_safe() && has_spares && !options.verdict_only {
-        let judged = hunt.judge_again(Judgement::SparesRetire, Quarry::First);
-        exploration.weigh(Assumption::ShortWaits, hunt.has_found(), judged.err());
+        let judged = checker.judge_again(Judgement::SparesRetire, Goal::First);
+        exploration.weigh(Assumption::ShortWaits, checker.has_found(), judged.err());
     }
     exploration
 }

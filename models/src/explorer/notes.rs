@@ -7,15 +7,15 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use pinproof_core::policy::{Blocking, Operation};
 
-use super::hunt::Hunt;
+use super::checker::Checker;
 use crate::Program;
 use crate::machine::{Instruction, Machine, Move, Op, Pc, State};
 use crate::report::{Action, Cause, Finding, Note, Outcome, PinReason, Profile, Step};
 
-/// For a complete `hunt` that found nothing, in the `exact` machine or in its outline.
-pub(super) fn on_safe(program: &Program, exact: &Machine, hunt: &Hunt<'_>) -> Vec<Note> {
-    let mut notes = pins(exact, hunt);
-    notes.extend(idle(program, hunt));
+/// For a complete `checker` that found nothing, in the `exact` machine or in its outline.
+pub(super) fn on_safe(program: &Program, exact: &Machine, checker: &Checker<'_>) -> Vec<Note> {
+    let mut notes = pins(exact, checker);
+    notes.extend(idle(program, checker));
     let lines = exact
         .bare_waits
         .iter()
@@ -27,9 +27,9 @@ pub(super) fn on_safe(program: &Program, exact: &Machine, hunt: &Hunt<'_>) -> Ve
 }
 
 /// Where the search saw a thread blocked on its carrier, and each pause that keeps one.
-fn pins(exact: &Machine, hunt: &Hunt<'_>) -> Vec<Note> {
-    let space = hunt.search.space;
-    let blocked = hunt.search.pinned_at().flat_map(|pc| space.alike(pc));
+fn pins(exact: &Machine, checker: &Checker<'_>) -> Vec<Note> {
+    let space = checker.search.space;
+    let blocked = checker.search.pinned_at().flat_map(|pc| space.alike(pc));
     let blocked = blocked.map(|(_, pc)| &space.machine.code[pc as usize]);
     let pauses = virtual_code(exact).map(|(_, at)| at);
     let pauses = pauses.filter(|at| matches!(at.op, Op::Sleep | Op::SocketIo | Op::BeginIo(_)));
@@ -51,9 +51,9 @@ fn pins(exact: &Machine, hunt: &Hunt<'_>) -> Vec<Note> {
         .collect()
 }
 
-fn idle(program: &Program, hunt: &Hunt<'_>) -> impl Iterator<Item = Note> {
-    let (space, mut notes) = (hunt.search.space, BTreeMap::new());
-    for (id, pc) in hunt.idle.iter().flat_map(|&pc| space.alike(pc)) {
+fn idle(program: &Program, checker: &Checker<'_>) -> impl Iterator<Item = Note> {
+    let (space, mut notes) = (checker.search.space, BTreeMap::new());
+    for (id, pc) in checker.idle.iter().flat_map(|&pc| space.alike(pc)) {
         let (declared, at) = (
             program.threads.locate(id).0,
             &space.machine.code[pc as usize],

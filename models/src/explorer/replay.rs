@@ -1,6 +1,6 @@
 //! Runs a saved finding again, and makes one from any engine shorter.
 
-use super::hunt::{Hunt, Quarry};
+use super::checker::{Checker, Goal};
 use super::judge::judge;
 use super::options::Budget;
 use super::search::Search;
@@ -59,8 +59,8 @@ pub fn minimise(
 
     let is_alike = |other: &Shape| other.has_same_cause(&shape);
     let search = Search::new(&space, Stride::Fused, findings::brief(&space, budget), 1);
-    let hunt = Hunt::run(search, Quarry::Such(&is_alike, judgement), None);
-    for (_, other) in findings::minimal_schedules(&hunt) {
+    let checker = Checker::run(search, Goal::Such(&is_alike, judgement), None);
+    for (_, other) in findings::minimal_schedules(&checker) {
         if other.len() < schedule.len() {
             schedule = other;
         }

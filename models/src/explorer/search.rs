@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::thread;
 
-use super::expansion::{Expansion, Sightings, Target};
+use super::expansion::{Candidates, Expansion, Target};
 use super::options::{Budget, Progress};
 use super::space::{Packer, Space, Stride};
 use super::store::{Key, StateId, Store};
@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
     }
 
     /// Expands one batch of the nearest states, and says what it saw.
-    pub fn advance(&mut self) -> Result<Sightings, Limit> {
+    pub fn advance(&mut self) -> Result<Candidates, Limit> {
         self.budget
             .capped((OUTSIDE / 2).into())
             .check(self.store.len(), self.bytes())?;
@@ -130,12 +130,12 @@ impl<'a> Search<'a> {
             own.into_iter()
                 .for_each(|(states, expansion)| expansion.expand(this, states));
         });
-        let mut sightings = Sightings::default();
+        let mut candidates = Candidates::default();
         let merged = expansions
             .iter_mut()
-            .try_for_each(|it| self.merge(it, &mut sightings));
+            .try_for_each(|it| self.merge(it, &mut candidates));
         self.expansions = expansions;
-        merged.map(|()| sightings)
+        merged.map(|()| candidates)
     }
 
     fn next_batch(&mut self) -> Vec<StateId> {
@@ -155,7 +155,11 @@ impl<'a> Search<'a> {
         batch
     }
 
-    fn merge(&mut self, expansion: &mut Expansion, sightings: &mut Sightings) -> Result<(), Limit> {
+    fn merge(
+        &mut self,
+        expansion: &mut Expansion,
+        candidates: &mut Candidates,
+    ) -> Result<(), Limit> {
         expansion.limit.take().map_or(Ok(()), Err)?;
         let width = self.store.get(0).len();
         let (mut found, mut packed) = (
@@ -200,12 +204,12 @@ impl<'a> Search<'a> {
         }
         expansion.packed.clear();
         (expansion.pinned.drain(..)).for_each(|pc| self.pinned[pc as usize] = true);
-        sightings.append(&mut expansion.sightings);
+        candidates.append(&mut expansion.candidates);
         Ok(())
     }
 
     /// The nearest state of each set of expanded states that sure edges connect and never leave,
-    /// nearest first. States with no sure edge are left out: a batch sights those.
+    /// nearest first. States with no sure edge are left out: a batch reports those.
     pub fn closed_sets(&self, judgement: Judgement) -> Result<Vec<StateId>, Limit> {
         let Some(edges) = &self.edges else {
             return Ok(Vec::new());

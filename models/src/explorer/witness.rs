@@ -1,8 +1,8 @@
-//! From a lead in the reduced space to a schedule of the machine, and from that to a finding.
+//! From a violation in the reduced space to a schedule of the machine, and from that to a finding.
 
 use std::collections::{HashSet, VecDeque};
 
-use super::hunt::Lead;
+use super::checker::Violation;
 use super::judge::judge;
 use super::notes;
 use super::options::Budget;
@@ -15,15 +15,15 @@ use crate::report::{Fault, Finding, Limit, Step};
 /// How many states may be visited to find one part of a lap.
 const LAP_STATES: usize = 50_000;
 
-/// The steps from the start to `lead`, by threads that keep their names.
-pub(super) fn schedule(search: &Search<'_>, shape: &Shape, lead: Lead) -> Vec<Move> {
+/// The steps from the start to `violation`, by threads that keep their names.
+pub(super) fn schedule(search: &Search<'_>, shape: &Shape, violation: Violation) -> Vec<Move> {
     let space = search.space;
     let (mut walker, mut packer) = (Walker::new(space, search.stride), Packer::new(space));
     let (mut state, mut schedule, mut bytes) = (space.machine.initial(), Vec::new(), Vec::new());
     // For each place in the stored state, the thread that stands there.
     packer.pack(&state, &mut bytes);
     let mut order: Order = packer.order().clone();
-    for pair in search.path_to(lead.state).windows(2) {
+    for pair in search.path_to(violation.state).windows(2) {
         let length = search.ways[pair[1] as usize].length - search.ways[pair[0] as usize].length;
         let is_as_long =
             |edge: &Edge<'_>| edge.halt.is_none() && edge.moves.len() == length as usize;

@@ -222,7 +222,7 @@ impl Machine {
 
     /// Whom a monitor takes `thread` for: one more than its carrier, or 0 for the thread itself.
     #[inline]
-    pub fn seat(&self, thread: &Thread) -> i32 {
+    pub fn carrier_id(&self, thread: &Thread) -> i32 {
         match (self.policy.monitor_owner, thread.carrier) {
             (MonitorOwner::Carrier, Some(carrier)) => i32::from(carrier) + 1,
             _ => 0,

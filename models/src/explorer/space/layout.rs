@@ -148,37 +148,37 @@ impl Space {
                 .is_some_and(|it| it == id || it == twin)
         };
         let private = &self.layout.threads[id].private;
-        let has_seat = || {
+        let has_carrier_id = || {
             state.threads[id].carrier.is_some()
                 || private.iter().any(|it| it.is_monitor && holds(it))
         };
         let is_alike = self.record(state, id) == self.record(state, twin)
             && self.compare_private(state, id, twin).is_eq()
             && !self.layout.shared.iter().any(holds)
-            && (self.carriers == Carriers::Counted || !has_seat());
+            && (self.carriers == Carriers::Counted || !has_carrier_id());
         is_alike.then_some(twin)
     }
 
     /// Overwrites `state`, which must be one of this machine's, with a packed one.
     pub(in crate::explorer) fn unpack(&self, bytes: &[u8], state: &mut State) {
         let (layout, mut input, mut mounted) = (&self.layout, Reader::new(bytes), 0);
-        let get_cell = |input: &mut Reader<'_>,
-                        field: &Field,
-                        threads: &[Thread],
-                        first: ThreadId| {
-            let owner = (input.get(field.owner_bits) as usize)
-                .checked_sub(1)
-                .map(|it| first + it);
-            let value = match (field.is_monitor, self.carriers) {
-                (false, _) => field.least.wrapping_add(input.get(field.value_bits) as i32),
-                (true, Carriers::Counted) => owner.map_or(0, |id| self.machine.seat(&threads[id])),
-                (true, _) => input.get(layout.carrier_bits) as i32,
+        let get_cell =
+            |input: &mut Reader<'_>, field: &Field, threads: &[Thread], first: ThreadId| {
+                let owner = (input.get(field.owner_bits) as usize)
+                    .checked_sub(1)
+                    .map(|it| first + it);
+                let value = match (field.is_monitor, self.carriers) {
+                    (false, _) => field.least.wrapping_add(input.get(field.value_bits) as i32),
+                    (true, Carriers::Counted) => {
+                        owner.map_or(0, |id| self.machine.carrier_id(&threads[id]))
+                    }
+                    (true, _) => input.get(layout.carrier_bits) as i32,
+                };
+                Cell {
+                    value,
+                    owner: owner.map(|id| id as u16),
+                }
             };
-            Cell {
-                value,
-                owner: owner.map(|id| id as u16),
-            }
-        };
         for (id, record) in layout.threads.iter().enumerate() {
             let mut bits = input.get(record.bits);
             let mut take = |count: u32| {
@@ -190,7 +190,7 @@ impl Space {
             let [spare, favoured, overdue, timer, woken, is_mounted] =
                 [(); FLAG_BITS as usize].map(|()| take(1) == 1);
             mounted += u16::from(is_mounted);
-            let seat = match self.carriers {
+            let carrier_id = match self.carriers {
                 Carriers::Counted => mounted,
                 _ => input.get(layout.carrier_bits) as u16,
             };
@@ -198,7 +198,7 @@ impl Space {
                 pc: record.start + take(record.pc_bits) as Pc,
                 rank: take(record.rank_bits) as u16,
                 saved: take(i8::BITS) as i8,
-                carrier: is_mounted.then(|| seat - 1),
+                carrier: is_mounted.then(|| carrier_id - 1),
                 phase,
                 woken,
                 timer,

@@ -43,7 +43,7 @@ pub(super) struct Space {
     carriers: Carriers,
     keeps_favour: bool,
     /// It has no edge on which a long timeout expires while other threads could still run.
-    pub is_patient: bool,
+    pub defers_long_timeouts: bool,
     layout: Layout,
 }
 
@@ -72,7 +72,7 @@ impl Space {
             },
             carriers,
             keeps_favour: !reductions.forgetting || machine.has_loops(),
-            is_patient: false,
+            defers_long_timeouts: false,
             layout: Layout::new(&machine, &sharing, carriers),
             machine,
         }
@@ -107,11 +107,14 @@ impl Space {
             Carriers::Counted => choices.extend(free.take(1)),
             Carriers::Renamed => {
                 let monitors = self.machine.objects.iter().zip(&state.cells);
-                let seats = monitors
+                let carrier_ids = monitors
                     .filter_map(|(it, cell)| (it.kind == Kind::Monitor).then_some(cell.value));
-                let is_recorded =
-                    |carrier: &u16| seats.clone().any(|seat| seat == i32::from(*carrier) + 1);
-                let last_recorded = seats.clone().max().unwrap_or(0);
+                let is_recorded = |carrier: &u16| {
+                    carrier_ids
+                        .clone()
+                        .any(|carrier_id| carrier_id == i32::from(*carrier) + 1)
+                };
+                let last_recorded = carrier_ids.clone().max().unwrap_or(0);
                 let low = free.take_while(|&carrier| i32::from(carrier) < last_recorded);
                 choices.extend(low.filter(is_recorded));
                 choices.extend(

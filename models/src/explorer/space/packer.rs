@@ -16,7 +16,7 @@ pub(in crate::explorer) struct Packer<'a> {
     order: Order,
     places: Vec<ThreadId>,
     sorted: Vec<ThreadId>,
-    seats: Vec<i32>,
+    carrier_ids: Vec<i32>,
 }
 
 impl<'a> Packer<'a> {
@@ -27,7 +27,7 @@ impl<'a> Packer<'a> {
             order: Vec::new(),
             places: vec![0; space.machine.threads.len()],
             sorted: Vec::new(),
-            seats: Vec::new(),
+            carrier_ids: Vec::new(),
         }
     }
 
@@ -109,19 +109,19 @@ impl<'a> Packer<'a> {
             ..
         } = self.space;
         let mut out = Writer::new(bytes);
-        self.seats.clear();
-        // A seat is one more than a carrier, or 0 for none.
-        let mut put_seat = |out: &mut Writer<'_>, seat: i32| {
+        self.carrier_ids.clear();
+        // A carrier's id is one more than its number, and 0 stands for none.
+        let mut put_carrier_id = |out: &mut Writer<'_>, carrier_id: i32| {
             let stored = match carriers {
                 Carriers::Counted => return,
-                Carriers::Renamed if seat != 0 => {
-                    let known = self.seats.iter().position(|&it| it == seat);
+                Carriers::Renamed if carrier_id != 0 => {
+                    let known = self.carrier_ids.iter().position(|&it| it == carrier_id);
                     1 + known.unwrap_or_else(|| {
-                        self.seats.push(seat);
-                        self.seats.len() - 1
+                        self.carrier_ids.push(carrier_id);
+                        self.carrier_ids.len() - 1
                     }) as u64
                 }
-                _ => seat as u64,
+                _ => carrier_id as u64,
             };
             out.put(stored, layout.carrier_bits);
         };
@@ -129,7 +129,7 @@ impl<'a> Packer<'a> {
             Some(field) if !field.is_monitor => {
                 out.put(value.abs_diff(field.least).into(), field.value_bits)
             }
-            _ => put_seat(out, value),
+            _ => put_carrier_id(out, value),
         };
         for (place, &id) in self.order.iter().enumerate() {
             self.places[id] = place;

@@ -135,7 +135,10 @@ impl<'a> Walker<'a> {
         visit: &mut impl FnMut(Edge<'_>),
     ) {
         let (thread, machine) = (run.thread, &self.space.machine);
-        if self.space.is_patient && machine.expires(state, thread, kind) && machine.is_busy(state) {
+        if self.space.defers_long_timeouts
+            && machine.expires(state, thread, kind)
+            && machine.is_busy(state)
+        {
             return;
         }
         if kind == MoveKind::Mount {

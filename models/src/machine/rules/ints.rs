@@ -1,10 +1,10 @@
 //! Shared ints and locals.
 
-use super::{Stepped, Turn};
+use super::{Stepped, Stepper};
 use crate::machine::Term;
 use crate::report::Fault;
 
-impl Turn<'_> {
+impl Stepper<'_> {
     fn evaluate(&self, value: &Term) -> Stepped<i32> {
         Ok(value.with_cells(|object| self.state.cells[object].value)?)
     }

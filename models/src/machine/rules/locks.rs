@@ -3,11 +3,11 @@
 //! Each object has one queue. A release wakes only the head, and hands nothing over. Only the
 //! head, or a newcomer, may try; and a head that loses stays the head.
 
-use super::{Stepped, Turn};
+use super::{Stepped, Stepper};
 use crate::machine::{Cell, Kind, Mode, ObjectId, Op, Phase, ThreadId, Waiting};
 use crate::report::{Fault, Outcome};
 
-impl Turn<'_> {
+impl Stepper<'_> {
     pub(super) fn arrive(&mut self, mode: Mode, waiting: Waiting) -> Stepped {
         if (waiting == Waiting::No || !self.must_queue(mode)) && self.try_acquire(mode)? {
             return Ok(self.branch(true));

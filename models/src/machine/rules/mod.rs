@@ -64,7 +64,7 @@ impl Machine {
     /// Takes a step that [`Machine::moves`] allows. If a thread that is not blocked halts, the
     /// state is as it was.
     pub fn step(&self, state: &mut State, step: Move) -> Result<Taken, Box<Halt>> {
-        let mut turn = Turn {
+        let mut stepper = Stepper {
             machine: self,
             at: self.at(&state.threads[step.thread]),
             state,
@@ -74,23 +74,23 @@ impl Machine {
                 ..Taken::default()
             },
         };
-        turn.taken.outcome = match step.kind {
-            MoveKind::Mount => turn.mount(step.choice),
-            MoveKind::Run if turn.me().phase == Phase::Blocked => turn.retry()?,
-            MoveKind::Run => turn.run()?,
-            MoveKind::Timeout => turn.time_out()?,
+        stepper.taken.outcome = match step.kind {
+            MoveKind::Mount => stepper.mount(step.choice),
+            MoveKind::Run if stepper.me().phase == Phase::Blocked => stepper.retry()?,
+            MoveKind::Run => stepper.run()?,
+            MoveKind::Timeout => stepper.time_out()?,
             MoveKind::LoseFavour => {
-                turn.me().favoured = false;
+                stepper.me().favoured = false;
                 None
             }
         };
-        turn.work_on_locals();
-        Ok(turn.taken)
+        stepper.work_on_locals();
+        Ok(stepper.taken)
     }
 }
 
 /// One thread in the middle of one step.
-struct Turn<'a> {
+struct Stepper<'a> {
     machine: &'a Machine,
     state: &'a mut State,
     id: ThreadId,
@@ -98,7 +98,7 @@ struct Turn<'a> {
     taken: Taken,
 }
 
-impl Turn<'_> {
+impl Stepper<'_> {
     /// Goes on through the instructions that are no steps. One that would fail, or begin a second
     /// lap of a loop, is left to be a step.
     #[inline]

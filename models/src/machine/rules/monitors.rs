@@ -2,27 +2,27 @@
 
 use pinproof_core::policy::Successor;
 
-use super::{Stepped, Turn, pick};
+use super::{Stepped, Stepper, pick};
 use crate::machine::{Cell, Op, ThreadId};
 use crate::report::Fault;
 
-impl Turn<'_> {
+impl Stepper<'_> {
     /// Whether the monitor takes this thread for its owner. It may be wrong.
     fn passes_for_owner(&mut self) -> bool {
-        let (seat, monitor) = (
-            self.machine.seat(&self.state.threads[self.id]),
+        let (carrier_id, monitor) = (
+            self.machine.carrier_id(&self.state.threads[self.id]),
             *self.cell(),
         );
         monitor.owner.is_some()
-            && monitor.value == seat
-            && (seat != 0 || self.owns(self.at.object()))
+            && monitor.value == carrier_id
+            && (carrier_id != 0 || self.owns(self.at.object()))
     }
 
     pub(super) fn enter(&mut self) -> Stepped {
         match self.cell().holder() {
             None => {
                 *self.cell() = Cell {
-                    value: self.machine.seat(&self.state.threads[self.id]),
+                    value: self.machine.carrier_id(&self.state.threads[self.id]),
                     owner: Some(self.id as u16),
                 };
             }

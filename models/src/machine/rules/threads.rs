@@ -2,11 +2,11 @@
 
 use pinproof_core::policy::{Blocking, SocketPoller};
 
-use super::{Stepped, Turn};
+use super::{Stepped, Stepper};
 use crate::machine::{Cell, Instruction, Kind, Machine, Phase, Thread, ThreadId};
 use crate::report::{Fault, Outcome};
 
-impl Turn<'_> {
+impl Stepper<'_> {
     pub(super) fn start(&mut self, thread: ThreadId) -> Stepped {
         if self.state.threads[thread].phase != Phase::Unstarted {
             let object = self.machine.threads[thread].name.clone();

@@ -1,8 +1,8 @@
-//! Runs a search, and turns what it sights into one lead for each shape of failure.
+//! Runs a search, and judges its candidates: it keeps one violation for each shape of failure.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::expansion::Sightings;
+use super::expansion::Candidates;
 use super::judge::{judge, motions};
 use super::options::Progress;
 use super::probe::probe;
@@ -21,7 +21,7 @@ const PROBED_FROM: usize = 1 << 22;
 
 /// The shortest known way to a failure of one shape.
 #[derive(Clone, Copy)]
-pub(super) struct Lead {
+pub(super) struct Violation {
     /// The state that is stuck, or that the failing edge leaves.
     pub state: StateId,
     pub length: u32,
@@ -29,7 +29,7 @@ pub(super) struct Lead {
 
 /// Which failures to look for.
 #[derive(Clone, Copy)]
-pub(super) enum Quarry<'a> {
+pub(super) enum Goal<'a> {
     /// One of the nearest.
     First,
     Every,
@@ -39,14 +39,14 @@ pub(super) enum Quarry<'a> {
     Such(&'a dyn Fn(&Shape) -> bool, Judgement),
 }
 
-pub(super) struct Hunt<'a> {
+pub(super) struct Checker<'a> {
     pub search: Search<'a>,
-    quarry: Quarry<'a>,
+    goal: Goal<'a>,
     pub judgement: Judgement,
-    pub leads: BTreeMap<Shape, Lead>,
-    /// A failure that a probe met before the search had a lead.
+    pub violations: BTreeMap<Shape, Violation>,
+    /// A failure that a probe met before the search had a violation.
     pub probed: Option<(Shape, Vec<Move>)>,
-    /// Why some states were not seen, other than that a lead was enough.
+    /// Why some states were not seen, other than that a violation was enough.
     pub limit: Option<Limit>,
     /// The instructions in which a daemon can stay idle for ever.
     pub idle: BTreeSet<Pc>,
@@ -57,20 +57,16 @@ pub(super) struct Hunt<'a> {
     judged: HashSet<StateId>,
 }
 
-impl<'a> Hunt<'a> {
-    pub fn run(
-        search: Search<'a>,
-        quarry: Quarry<'a>,
-        progress: Option<&dyn Fn(Progress)>,
-    ) -> Self {
-        let mut hunt = Self {
+impl<'a> Checker<'a> {
+    pub fn run(search: Search<'a>, goal: Goal<'a>, progress: Option<&dyn Fn(Progress)>) -> Self {
+        let mut checker = Self {
             search,
-            quarry,
-            judgement: match quarry {
-                Quarry::Such(_, judgement) => judgement,
+            goal,
+            judgement: match goal {
+                Goal::Such(_, judgement) => judgement,
                 _ => Judgement::Plain,
             },
-            leads: BTreeMap::new(),
+            violations: BTreeMap::new(),
             probed: None,
             limit: None,
             idle: BTreeSet::new(),
@@ -78,14 +74,14 @@ impl<'a> Hunt<'a> {
             dead_ends: Vec::new(),
             judged: HashSet::new(),
         };
-        if let Err(limit) = hunt.explore(progress) {
+        if let Err(limit) = checker.explore(progress) {
             // What was seen may hold a cycle, if there is time to look.
-            if !hunt.is_settled_at(u32::MAX) {
-                let _ = hunt.look_for_cycles();
+            if !checker.is_settled_at(u32::MAX) {
+                let _ = checker.look_for_cycles();
             }
-            hunt.limit = Some(limit);
+            checker.limit = Some(limit);
         }
-        hunt
+        checker
     }
 
     /// Whether it has seen every state.
@@ -94,28 +90,31 @@ impl<'a> Hunt<'a> {
     }
 
     pub fn has_found(&self) -> bool {
-        !self.leads.is_empty() || self.probed.is_some()
+        !self.violations.is_empty() || self.probed.is_some()
     }
 
     pub fn wants_one(&self) -> bool {
-        !matches!(self.quarry, Quarry::Every)
+        !matches!(self.goal, Goal::Every)
     }
 
-    /// The leads to report: all of them, or the nearest.
-    pub fn chosen(&self) -> Vec<(&Shape, Lead)> {
-        let leads = self.leads.iter().map(|(shape, &lead)| (shape, lead));
-        match self.quarry {
-            Quarry::Every => leads.collect(),
-            _ => leads
-                .min_by_key(|(_, lead)| lead.length)
+    /// The violations to report: all of them, or the nearest.
+    pub fn chosen(&self) -> Vec<(&Shape, Violation)> {
+        let violations = self
+            .violations
+            .iter()
+            .map(|(shape, &violation)| (shape, violation));
+        match self.goal {
+            Goal::Every => violations.collect(),
+            _ => violations
+                .min_by_key(|(_, violation)| violation.length)
                 .into_iter()
                 .collect(),
         }
     }
 
     /// Looks through what was searched again, for the stuck sets of another judgement.
-    pub fn judge_again(&mut self, judgement: Judgement, quarry: Quarry<'a>) -> Result<(), Limit> {
-        (self.judgement, self.quarry) = (judgement, quarry);
+    pub fn judge_again(&mut self, judgement: Judgement, goal: Goal<'a>) -> Result<(), Limit> {
+        (self.judgement, self.goal) = (judgement, goal);
         self.judged.clear();
         let dead = self
             .dead_ends
@@ -131,14 +130,14 @@ impl<'a> Hunt<'a> {
             if self.is_settled_at(depth) {
                 return Ok(());
             }
-            let sightings = self.search.advance()?;
-            self.follow(sightings)?;
+            let candidates = self.search.advance()?;
+            self.follow(candidates)?;
             let (space, states) = (self.search.space, self.search.expanded());
-            if states >= next_look && matches!(self.quarry, Quarry::First | Quarry::Such(..)) {
+            if states >= next_look && matches!(self.goal, Goal::First | Goal::Such(..)) {
                 next_look = states * 4;
                 self.look_for_cycles()?;
                 let is_large = states * space.machine.threads.len() >= PROBED_FROM;
-                if is_large && matches!(self.quarry, Quarry::First) && !self.has_found() {
+                if is_large && matches!(self.goal, Goal::First) && !self.has_found() {
                     self.probed = probe(space, states, self.search.budget);
                 }
             }
@@ -149,19 +148,20 @@ impl<'a> Hunt<'a> {
 
     /// Whether nothing that is `distance` steps away, or more, is still wanted.
     fn is_settled_at(&self, distance: u32) -> bool {
-        match self.quarry {
+        match self.goal {
             _ if self.probed.is_some() => true,
-            Quarry::Every => false,
-            Quarry::FaultsWithin(length) => length <= distance,
-            Quarry::First | Quarry::Such(..) => {
-                self.leads.values().any(|lead| lead.length <= distance)
-            }
+            Goal::Every => false,
+            Goal::FaultsWithin(length) => length <= distance,
+            Goal::First | Goal::Such(..) => self
+                .violations
+                .values()
+                .any(|violation| violation.length <= distance),
         }
     }
 
-    fn follow(&mut self, sightings: Sightings) -> Result<(), Limit> {
-        self.limit = self.limit.take().or(sightings.cut);
-        for fault in sightings.faults {
+    fn follow(&mut self, candidates: Candidates) -> Result<(), Limit> {
+        self.limit = self.limit.take().or(candidates.cut);
+        for fault in candidates.faults {
             let nearest = self
                 .faults
                 .entry((fault.pc, fault.verdict))
@@ -176,14 +176,14 @@ impl<'a> Hunt<'a> {
                 );
                 self.note(
                     shape,
-                    Lead {
+                    Violation {
                         state: fault.from,
                         length: fault.length,
                     },
                 );
             }
         }
-        let (others, dead): (Vec<_>, _) = (sightings.dead_ends.into_iter())
+        let (others, dead): (Vec<_>, _) = (candidates.dead_ends.into_iter())
             .partition(|(_, goes_on)| goes_on.under(self.judgement));
         self.dead_ends.extend(others);
         self.consider_all(dead.into_iter().map(|(state, _)| state).collect())
@@ -197,16 +197,16 @@ impl<'a> Hunt<'a> {
 
     /// Judges states that may be stuck, which come nearest first.
     fn consider_all(&mut self, states: Vec<StateId>) -> Result<(), Limit> {
-        if let Quarry::FaultsWithin(_) = self.quarry {
+        if let Goal::FaultsWithin(_) = self.goal {
             return Ok(());
         }
         let (space, budget) = (self.search.space, self.search.budget);
         for id in states {
-            let lead = Lead {
+            let violation = Violation {
                 state: id,
                 length: self.search.ways[id as usize].length,
             };
-            if self.is_settled_at(lead.length) {
+            if self.is_settled_at(violation.length) {
                 break;
             }
             budget.check_time()?;
@@ -224,18 +224,18 @@ impl<'a> Hunt<'a> {
             } else if let Some(moving) = judge(space, &state, self.judgement, budget)? {
                 self.note(
                     Shape::of_hang(&space.machine, &state, &moving, self.judgement),
-                    lead,
+                    violation,
                 );
             }
         }
         Ok(())
     }
 
-    fn note(&mut self, shape: Shape, lead: Lead) {
-        if !matches!(self.quarry, Quarry::Such(is_wanted, _) if !is_wanted(&shape)) {
-            let known = self.leads.entry(shape).or_insert(lead);
-            if lead.length < known.length {
-                *known = lead;
+    fn note(&mut self, shape: Shape, violation: Violation) {
+        if !matches!(self.goal, Goal::Such(is_wanted, _) if !is_wanted(&shape)) {
+            let known = self.violations.entry(shape).or_insert(violation);
+            if violation.length < known.length {
+                *known = violation;
             }
         }
     }
