@@ -29,7 +29,7 @@ pub use note::Note;
 pub use op::{Action, Op, Outcome, PinReason};
 pub use profile::{Jdk, Profile};
 pub use remedy::{Change, Load, Remedy};
-pub use result::{CheckResult, Coverage, Limit, Unchecked};
+pub use result::{CheckResult, Counts, Coverage, Limit, Unchecked};
 pub use site::Site;
 pub use step::{CarrierEffect, MemoryOrder, Place, Reading, Step};
 pub use stuck::{Stuck, Wait, cause_of, ring_in};

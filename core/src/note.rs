@@ -15,6 +15,13 @@ pub enum Note {
         verdict: Verdict,
         cause: Option<Cause>,
     },
+    /// With `count` threads in each of the arrays `threads`, it is not `safe`.
+    FailsWithMore {
+        threads: Vec<String>,
+        count: usize,
+        verdict: Verdict,
+        cause: Option<Cause>,
+    },
     /// Virtual threads keep their carriers on these `lines`, for this `reason`.
     Pins { reason: PinReason, lines: Vec<u32> },
     /// The daemons declared as `thread` can be left on `line` for ever, in a `wait` for work.

@@ -127,6 +127,22 @@ pub struct Coverage {
     /// An engine that this limit would not stop.
     #[serde(default, skip_serializing_if = "is_default")]
     pub try_instead: Option<Engine>,
+    /// It is complete by a proof that counts threads, and did not visit every state.
+    #[serde(default, skip_serializing_if = "is_default", rename = "counted")]
+    pub is_counted: bool,
+    /// For a scenario with `[many]` arrays, the counts at which nothing fails.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub counts: Option<Counts>,
+}
+
+/// The values of `many` that are proved safe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Counts {
+    /// All of them.
+    Every,
+    /// Those from 1 to this, which may be 0.
+    UpTo(usize),
 }
 
 /// What cut a search short.

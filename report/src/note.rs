@@ -28,6 +28,16 @@ impl InWords for Note {
                 profile.in_words(),
                 label(*verdict, *cause)
             ),
+            Self::FailsWithMore {
+                threads,
+                count,
+                verdict,
+                cause,
+            } => format!(
+                "It fails with {}: {}. To ask about every count, write `[many]`.",
+                list(threads.iter().map(|it| format!("{it}[{count}]"))),
+                label(*verdict, *cause)
+            ),
             Self::Pins { reason, lines } => {
                 format!(
                     "Threads are still pinned {} {}.",

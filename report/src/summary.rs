@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    Assumption, Cause, Change, CheckResult, Engine, Fault, Finding, Limit, OnRuntime, PinReason,
-    Profile, Remedy, Unchecked, Verdict,
+    Assumption, Cause, Change, CheckResult, Counts, Engine, Fault, Finding, Limit, OnRuntime,
+    PinReason, Profile, Remedy, Unchecked, Verdict,
     story::phrase::{carriers, count, list},
 };
 
@@ -44,8 +44,10 @@ impl Summary for CheckResult {
             .iter()
             .map(|(name, value)| format!("{name} = {value}"));
         let timeouts = self.no_timeouts.then(|| "no timeouts".to_owned());
+        let is_open = self.coverage.counts.is_some() && self.findings.is_empty();
         [carriers(self.carriers, self.max_pool)]
             .into_iter()
+            .chain(is_open.then(|| "any number of threads".to_owned()))
             .chain(set)
             .chain(timeouts)
             .join(", ")
@@ -57,6 +59,7 @@ impl Summary for CheckResult {
         let bound = coverage.preemption_bound.map(|it| count(it, "preemption"));
         let mut words = match (self.engine, coverage.complete, bound) {
             _ if self.replayed => replay_in_words(self),
+            _ if coverage.is_counted => "every schedule, by counting threads".to_owned(),
             (_, true, _) if self.verdict.is_violation() => {
                 format!("found in a full search, {seen}")
             }
@@ -72,6 +75,9 @@ impl Summary for CheckResult {
             (Engine::Shuttle, ..) => format!("a random sample, {seen}"),
             _ => seen,
         };
+        if let Some(Counts::UpTo(proved @ 1..)) = coverage.counts {
+            words += &format!("; proved up to many = {proved}");
+        }
         if coverage.cut_off > 0 {
             words += &format!(
                 "; {} cut off unfinished",
@@ -243,8 +249,11 @@ impl InWords for Fault {
 }
 
 /// What a verdict that has no trace does and does not say.
-pub(super) fn meaning(verdict: Verdict) -> Option<&'static str> {
-    Some(match verdict {
+pub(super) fn meaning(result: &CheckResult) -> Option<&'static str> {
+    Some(match result.verdict {
+        Verdict::Safe if result.coverage.counts.is_some() => {
+            "safe: at no count does a schedule hang, stall, throw, fail an assertion or break exclusion."
+        }
         Verdict::Safe => {
             "safe: at this size, no schedule hangs, stalls, throws, fails an assertion or breaks exclusion."
         }

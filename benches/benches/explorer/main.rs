@@ -16,8 +16,34 @@ use pinproof_models::{Overrides, Scenario, catalogue};
 /// With only the reductions that can also say how a scenario fails.
 const NO_OUTLINE: Reductions = Reductions {
     outline: false,
+    counting: false,
     ..Reductions::ALL
 };
+
+/// A name, a scenario and its model for Spin; a size that Spin proves in seconds, and a real one.
+const EVERYDAY: [(&str, &str, &str, i32, i32); 3] = [
+    (
+        "prodcons",
+        include_str!("prodcons.pin"),
+        include_str!("prodcons.pml"),
+        36,
+        64,
+    ),
+    (
+        "logger",
+        include_str!("logger.pin"),
+        include_str!("logger.pml"),
+        64,
+        64,
+    ),
+    (
+        "philosophers",
+        include_str!("philosophers.pin"),
+        include_str!("philosophers.pml"),
+        13,
+        32,
+    ),
+];
 
 struct Case {
     name: &'static str,
@@ -29,7 +55,11 @@ struct Case {
 }
 
 fn case(name: &'static str, text: &'static str, profile: Profile, sizes: &'static [i32]) -> Case {
-    let reductions = Reductions::ALL;
+    // These time the search, which a proof by counting would cut short.
+    let reductions = Reductions {
+        counting: false,
+        ..Reductions::ALL
+    };
     Case {
         name,
         text,
@@ -120,8 +150,9 @@ fn main() {
 
 fn against_spin() {
     const CARRIERS: usize = 6;
-    let (spin_states, spin_time) = match spin::Verifier::build(CARRIERS).and_then(|it| it.search())
-    {
+    let defines = [&*format!("-DC={CARRIERS}"), "-DPIN=0"];
+    let verifier = spin::Verifier::build(include_str!("netflix.pml"), &defines);
+    let (spin_states, spin_time) = match verifier.and_then(|it| it.search()) {
         Ok(searched) => searched,
         Err(error) => {
             return println!("No comparison with Spin, which needs `spin` and `gcc`: {error}\n");
@@ -136,12 +167,8 @@ fn against_spin() {
     row("Spin, symmetry by hand", spin_states, spin_time);
     for (name, reductions, workers) in [
         ("pinproof", Reductions::ALL, None),
-        ("pinproof, no outline", NO_OUTLINE, None),
-        (
-            "pinproof, no outline, one core",
-            NO_OUTLINE,
-            NonZeroUsize::new(1),
-        ),
+        ("pinproof, no outline or counting", NO_OUTLINE, None),
+        ("the same, on one core", NO_OUTLINE, NonZeroUsize::new(1)),
     ] {
         let options = Options {
             reductions,
@@ -152,6 +179,22 @@ fn against_spin() {
             measure(netflix(), Profile::Jdk25, CARRIERS as i32, options);
         assert_eq!(result.verdict, Verdict::Safe);
         row(name, result.coverage.explored, time);
+    }
+    println!("\n| Scenario | N | Spin's states | Spin, seconds | pinproof, seconds |");
+    println!("| --- | ---: | ---: | ---: | ---: |");
+    for (name, text, model, spin_size, size) in EVERYDAY {
+        let verifier = spin::Verifier::build(model, &[&format!("-DN={spin_size}")]);
+        let (states, time) = verifier.and_then(|it| it.search()).unwrap();
+        let ours = |size| {
+            let measured = measure(text, Profile::Jdk25, size, Options::default());
+            assert_eq!(measured.result.verdict, Verdict::Safe);
+            measured.time.as_secs_f64()
+        };
+        let (theirs, same) = (time.as_secs_f64(), ours(spin_size));
+        println!("| {name} | {spin_size} | {states} | {theirs:.3} | {same:.3} |");
+        if size > spin_size {
+            println!("| {name} | {size} | | | {:.3} |", ours(size));
+        }
     }
     println!();
 }

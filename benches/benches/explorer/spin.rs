@@ -1,20 +1,19 @@
-//! Runs Spin on the Netflix scenario.
+//! Runs Spin on a model.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-/// A compiled verifier for `jdk25` at one number of carriers.
+/// A compiled verifier for one model at one size.
 pub struct Verifier(PathBuf);
 
 impl Verifier {
-    pub fn build(carriers: usize) -> io::Result<Self> {
+    pub fn build(model: &str, defines: &[&str]) -> io::Result<Self> {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("spin");
         std::fs::create_dir_all(&folder)?;
-        std::fs::write(folder.join("netflix.pml"), include_str!("netflix.pml"))?;
-        let size = format!("-DC={carriers}");
-        run(&folder, "spin", &[&size, "-DPIN=0", "-a", "netflix.pml"])?;
+        std::fs::write(folder.join("model.pml"), model)?;
+        run(&folder, "spin", &[defines, &["-a", "model.pml"]].concat())?;
         run(
             &folder,
             "gcc",

@@ -5,7 +5,9 @@ mod search;
 mod sweep;
 
 use pinproof_models::{
-    Overrides, Program, Scenario, remedy,
+    Overrides, Program, Scenario,
+    program::MANY,
+    remedy,
     report::{CheckResult, Engine, Limit, Note, Profile, Report, Verdict},
 };
 pub use search::{Budget, Options, Progress, Search};
@@ -59,6 +61,10 @@ impl Check {
                     tell(&report);
                     let result = report.results.last_mut().expect("it was pushed");
                     let check = |program: &Program, profile| search.check_remedy(program, profile);
+                    let size = match result.set.get(MANY) {
+                        Some(&count) => &size.clone().set(MANY, count),
+                        None => size,
+                    };
                     result.remedies = remedy::remedies(scenario, size, result, check);
                     tell(&report);
                 }
@@ -91,6 +97,9 @@ impl Check {
             #[cfg(unix)]
             let result = search.confirmed(program, result);
             let counts = is_judged(result.profile);
+            if counts && self.sweeps.is_empty() {
+                search.look_past(program, &mut result);
+            }
             *has_failure |= counts && result.verdict.is_violation() && result.expected.is_none();
             conclude(result, counts);
         };

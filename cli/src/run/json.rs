@@ -16,6 +16,9 @@ impl Record {
             "elapsed_ms": millis(self.run.elapsed),
             "pinned_events": self.run.pins.iter().map(pin).collect::<Value>(),
         });
+        if let Some(count) = self.program.many() {
+            json["many"] = count.into();
+        }
         match &self.run.ending {
             Ending::Finished => {}
             Ending::Hang(threads) | Ending::Stall(threads) | Ending::TimedOut(threads) => {

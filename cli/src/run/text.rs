@@ -19,10 +19,11 @@ impl Record {
     pub fn text(&self, options: Options) -> String {
         let mut sheet = Sheet::new(options);
         let subject = format!(
-            "{} on {} with {}:",
+            "{} on {} with {}{}:",
             self.source.name,
             self.profile,
-            carriers(self.program.carriers, self.program.max_pool)
+            carriers(self.program.carriers, self.program.max_pool),
+            (self.program.many()).map_or(String::new(), |it| format!(", many = {it}"))
         );
         let (style, word) = if matches!(self.run.ending, Ending::Finished) {
             (GOOD, "in")

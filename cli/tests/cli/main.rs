@@ -10,6 +10,7 @@ mod jdk;
 mod jvm_evidence;
 mod limits;
 mod locks;
+mod many;
 mod on_runtime;
 mod replay;
 mod run;

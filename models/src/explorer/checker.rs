@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::counting::{self, Unproved};
 use super::expansion::Candidates;
 use super::judge::{judge, motions};
 use super::options::Progress;
@@ -18,6 +19,17 @@ const FIRST_LOOK: usize = 1 << 12;
 
 /// A search is probed at each of those looks once its states, times its threads, are this many.
 const PROBED_FROM: usize = 1 << 22;
+
+/// A proof by counting is first tried once the states, times the threads, are this many. If it runs
+/// out of work, it is tried again each time that they have grown fourfold.
+const COUNTED_FROM: u64 = 1 << 19;
+
+/// The work that it gets for each of those, which takes a few times as long; and the most in all.
+const WORK_TO_COUNT: u64 = 16;
+const MOST_WORK_TO_COUNT: u64 = 1 << 27;
+
+/// With this many threads, a search seldom gets deep enough to find a failure.
+const CROWD: usize = 100;
 
 /// The shortest known way to a failure of one shape.
 #[derive(Clone, Copy)]
@@ -55,11 +67,14 @@ pub(super) struct Checker<'a> {
     /// The states that have no sure step under some other judgement.
     dead_ends: Vec<(StateId, Sureness)>,
     judged: HashSet<StateId>,
+    /// Whether to try a proof by counting once the search is large, and whether one ended it.
+    pub may_count: bool,
+    pub is_counted: bool,
 }
 
 impl<'a> Checker<'a> {
-    pub fn run(search: Search<'a>, goal: Goal<'a>, progress: Option<&dyn Fn(Progress)>) -> Self {
-        let mut checker = Self {
+    pub fn new(search: Search<'a>, goal: Goal<'a>) -> Self {
+        Self {
             search,
             goal,
             judgement: match goal {
@@ -73,20 +88,25 @@ impl<'a> Checker<'a> {
             faults: HashMap::new(),
             dead_ends: Vec::new(),
             judged: HashSet::new(),
-        };
-        if let Err(limit) = checker.explore(progress) {
-            // What was seen may hold a cycle, if there is time to look.
-            if !checker.is_settled_at(u32::MAX) {
-                let _ = checker.look_for_cycles();
-            }
-            checker.limit = Some(limit);
+            may_count: false,
+            is_counted: false,
         }
-        checker
     }
 
-    /// Whether it has seen every state.
+    pub fn run(mut self, progress: Option<&dyn Fn(Progress)>) -> Self {
+        if let Err(limit) = self.explore(progress) {
+            // What was seen may hold a cycle, if there is time to look.
+            if !self.is_settled_at(u32::MAX) {
+                let _ = self.look_for_cycles();
+            }
+            self.limit = Some(limit);
+        }
+        self
+    }
+
+    /// Whether it has covered every state.
     pub fn is_complete(&self) -> bool {
-        self.limit.is_none() && self.search.depth().is_none()
+        self.limit.is_none() && (self.is_counted || self.search.depth().is_none())
     }
 
     pub fn has_found(&self) -> bool {
@@ -125,7 +145,7 @@ impl<'a> Checker<'a> {
     }
 
     fn explore(&mut self, progress: Option<&dyn Fn(Progress)>) -> Result<(), Limit> {
-        let mut next_look = FIRST_LOOK;
+        let (mut next_look, mut next_count) = (FIRST_LOOK, COUNTED_FROM);
         while let Some(depth) = self.search.depth() {
             if self.is_settled_at(depth) {
                 return Ok(());
@@ -133,6 +153,19 @@ impl<'a> Checker<'a> {
             let candidates = self.search.advance()?;
             self.follow(candidates)?;
             let (space, states) = (self.search.space, self.search.expanded());
+            let size = (self.search.store.len() * space.machine.threads.len()) as u64;
+            if size >= next_count && self.may_count && !self.has_found() {
+                self.count_threads(next_count * WORK_TO_COUNT);
+                next_count *= 4;
+                if self.is_counted {
+                    return Ok(());
+                }
+                // A probe may show that the next attempt, or a search of so many threads, is in vain.
+                let is_crowded = space.machine.threads.len() >= CROWD;
+                if (self.may_count || is_crowded) && matches!(self.goal, Goal::First) {
+                    self.probed = probe(space, self.search.store.len(), self.search.budget);
+                }
+            }
             if states >= next_look && matches!(self.goal, Goal::First | Goal::Such(..)) {
                 next_look = states * 4;
                 self.look_for_cycles()?;
@@ -144,6 +177,16 @@ impl<'a> Checker<'a> {
             progress.inspect(|report| report(self.search.progress()));
         }
         self.look_for_cycles()
+    }
+
+    fn count_threads(&mut self, work: u64) {
+        match counting::prove(self.search.space, &[], work, self.search.budget) {
+            Ok(proof) => {
+                (proof.pinned.iter()).for_each(|&pc| self.search.pinned[pc as usize] = true);
+                (self.is_counted, self.idle, self.limit) = (true, proof.idle, None);
+            }
+            Err(why) => self.may_count = why == Unproved::OutOfWork && work < MOST_WORK_TO_COUNT,
+        }
     }
 
     /// Whether nothing that is `distance` steps away, or more, is still wanted.

@@ -49,7 +49,7 @@ fn without_early_timeout(checker: &Checker<'_>) -> Option<Vec<Finding>> {
     let mut unhurried = Space::new(space.machine.clone(), Reductions::ALL);
     unhurried.defers_long_timeouts = true;
     let search = Search::new(&unhurried, Stride::Fused, budget, 1);
-    let checker = Checker::run(search, Goal::Such(&|_| true, checker.judgement), None);
+    let checker = Checker::new(search, Goal::Such(&|_| true, checker.judgement)).run(None);
     let (shape, violation) = checker.chosen().pop()?;
     let schedule = witness::schedule(&checker.search, shape, violation);
     // Beside a thread that is always busy, a wait can look endless only because it may not expire.
@@ -79,7 +79,7 @@ pub(super) fn minimal_schedules<'h>(checker: &'h Checker<'_>) -> Vec<(&'h Shape,
         .max()
         .map(|length| {
             let search = Search::new(space, Stride::Single, brief(space, budget), 1);
-            Checker::run(search, Goal::FaultsWithin(length), None)
+            Checker::new(search, Goal::FaultsWithin(length)).run(None)
         });
     let schedule = |(shape, violation): (&'h Shape, Violation)| {
         let better = unfused
@@ -97,6 +97,17 @@ pub(super) fn minimal_schedules<'h>(checker: &'h Checker<'_>) -> Vec<(&'h Shape,
         )
     });
     chosen.into_iter().map(schedule).chain(probed).collect()
+}
+
+/// The finding of a probe that was made with no search.
+pub(super) fn of_probe(
+    space: &Space,
+    shape: &Shape,
+    schedule: Vec<Move>,
+    budget: Budget<'_>,
+) -> Vec<Finding> {
+    let schedule = shorten(space, schedule, shape, Shape::has_same_cause, budget);
+    tell(space, [(shape, schedule)])
 }
 
 /// The budget of a search that only looks for a shorter trace.

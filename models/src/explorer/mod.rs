@@ -3,9 +3,12 @@
 //! `docs/explorer.md` says how, and why each reduction is sound.
 
 mod checker;
+mod counting;
 mod expansion;
 mod findings;
+mod growth;
 mod judge;
+mod many;
 mod notes;
 mod options;
 mod probe;
@@ -23,6 +26,7 @@ use std::thread;
 
 use pinproof_core::policy::{Blocking, Policy};
 
+pub use self::growth::with_more_threads;
 pub use self::options::{Options, Progress, Reductions};
 pub use self::replay::{minimise, replay};
 pub use self::simulation::{Mismatch, Simulation};
@@ -34,11 +38,13 @@ use self::search::Search;
 use self::space::{Space, Stride};
 use crate::Program;
 use crate::machine::{Judgement, Machine};
+use crate::program::MANY;
 use crate::report::{
     Assumption, CheckResult, Coverage, Engine, Finding, Limit, Note, Profile, Unchecked, Verdict,
 };
 
-/// Checks `program` under `profile`.
+/// Checks `program` under `profile`: for every count, if it has `[many]` arrays. A failure of
+/// such a program is one of [`Program::sized_for`] the result.
 pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> CheckResult {
     let Exploration {
         coverage,
@@ -46,6 +52,7 @@ pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> Chec
         assumes,
         unchecked,
         mut notes,
+        count,
     } = explore(program, profile.policy(), options);
     if coverage.complete && findings.is_empty() && !options.verdict_only {
         notes.splice(
@@ -54,6 +61,7 @@ pub fn check(program: &Program, profile: Profile, options: &Options<'_>) -> Chec
         );
     }
     CheckResult {
+        set: FromIterator::from_iter(count.map(|it| (MANY.to_owned(), it as i32))),
         notes,
         no_timeouts: options.no_timeouts,
         max_pool: program.max_pool,
@@ -118,9 +126,17 @@ pub struct Exploration {
     pub unchecked: Vec<Unchecked>,
     /// What else there is to know, if it is safe.
     pub notes: Vec<Note>,
+    /// The size of the `[many]` arrays in the findings, if there are both.
+    pub count: Option<usize>,
 }
 
 impl Exploration {
+    fn cut_short(limit: Limit) -> Self {
+        let mut exploration = Self::default();
+        exploration.coverage.limit = Some(limit);
+        exploration
+    }
+
     /// Whether every schedule was covered, and none fails.
     pub fn is_safe(&self) -> bool {
         self.coverage.complete && self.findings.is_empty()
@@ -140,31 +156,16 @@ impl Exploration {
 
 /// Does as [`check`] for any policy, also one that no profile names.
 pub fn explore(program: &Program, policy: Policy, options: &Options<'_>) -> Exploration {
-    let in_time = Budget::of(options).check_time();
-    let machine = match in_time.and_then(|()| Machine::new(program, policy, options.no_timeouts)) {
-        Ok(machine) => machine,
-        Err(limit) => {
-            let coverage = Coverage {
-                limit: Some(limit),
-                ..Coverage::default()
-            };
-            return Exploration {
-                coverage,
-                ..Exploration::default()
-            };
-        }
+    let mut exploration = match program.many() {
+        Some(_) => many::explore(program, policy, options),
+        None => explore_size(program, policy, options),
     };
-    let has_timeouts = machine.code.iter().any(|at| at.op.is_timed());
-    let spaces = Spaces::new(machine, options.reductions);
-    let mut exploration = spaces
-        .prove_outline(program, options)
-        .unwrap_or_else(|| spaces.search(program, options));
-    if exploration.is_safe() && !options.verdict_only {
-        let defect =
-            Profile::of(policy).and_then(|it| notes::lost_unpark(&spaces.exact.machine, it));
-        exploration.notes.extend(defect);
-    }
-    if exploration.is_safe() && has_timeouts && !options.verdict_only {
+    let has_timeouts = || {
+        let sized = program.with_count(1);
+        let machine = Machine::new(&sized, policy, options.no_timeouts);
+        machine.is_ok_and(|it| it.code.iter().any(|at| at.op.is_timed()))
+    };
+    if exploration.is_safe() && !options.verdict_only && has_timeouts() {
         let options = Options {
             all: false,
             no_timeouts: true,
@@ -174,6 +175,39 @@ pub fn explore(program: &Program, policy: Policy, options: &Options<'_>) -> Expl
         let untimed = explore(program, policy, &options);
         let limit = (!untimed.is_safe()).then(|| untimed.coverage.limit.unwrap_or(Limit::Budget));
         exploration.weigh(Assumption::Timeouts, !untimed.findings.is_empty(), limit);
+    }
+    exploration
+}
+
+/// Whether counting threads proves `program` safe by itself, with no search of its states. False
+/// says nothing. It works about as long as a search of [`Options::max_states`] would.
+pub fn prove_by_counting(program: &Program, policy: Policy, options: &Options<'_>) -> bool {
+    let work = (options.max_states).map_or(u64::MAX, |it| it.saturating_mul(64));
+    if program.many().is_some() {
+        return many::prove(program, policy, options, work).is_ok();
+    }
+    Machine::new(program, policy, options.no_timeouts).is_ok_and(|machine| {
+        let spaces = Spaces::new(machine, options.reductions);
+        let space = spaces.outline.as_ref().unwrap_or(&spaces.exact);
+        counting::prove(space, &[], work, Budget::of(options)).is_ok()
+    })
+}
+
+/// Explores `program` at the size that it has.
+fn explore_size(program: &Program, policy: Policy, options: &Options<'_>) -> Exploration {
+    let in_time = Budget::of(options).check_time();
+    let machine = match in_time.and_then(|()| Machine::new(program, policy, options.no_timeouts)) {
+        Ok(machine) => machine,
+        Err(limit) => return Exploration::cut_short(limit),
+    };
+    let spaces = Spaces::new(machine, options.reductions);
+    let mut exploration = spaces
+        .prove_outline(program, options)
+        .unwrap_or_else(|| spaces.search(program, options));
+    if exploration.is_safe() && !options.verdict_only {
+        let defect =
+            Profile::of(policy).and_then(|it| notes::lost_unpark(&spaces.exact.machine, it));
+        exploration.notes.extend(defect);
     }
     exploration
 }
@@ -239,7 +273,12 @@ fn run_checker<'a>(space: &'a Space, goal: Goal<'a>, options: &Options<'a>) -> C
         Budget::of(options),
         workers.map_or(1, NonZeroUsize::get),
     );
-    let mut checker = Checker::run(search, goal, options.progress);
+    let mut checker = Checker::new(search, goal);
+    checker.may_count = options.reductions.counting;
+    let mut checker = checker.run(options.progress);
+    if checker.is_counted {
+        return checker;
+    }
     if !checker.has_found() && checker.is_complete() && space.machine.can_lose_wake_up() {
         checker.limit = checker.judge_again(Judgement::WakeUpLost, goal).err();
     }
@@ -259,6 +298,7 @@ fn conclude(checker: &mut Checker<'_>, options: &Options<'_>) -> Exploration {
         complete: checker.is_complete(),
         explored: checker.search.store.len() as u64,
         limit: checker.limit.clone(),
+        is_counted: checker.is_counted,
         ..Coverage::default()
     };
     let mut exploration = Exploration {
@@ -273,7 +313,7 @@ fn conclude(checker: &mut Checker<'_>, options: &Options<'_>) -> Exploration {
         .code
         .iter()
         .any(|at| at.blocking == Blocking::Spare);
-    if exploration.is_safe() && has_spares && !options.verdict_only {
+    if exploration.is_safe() && has_spares && !checker.is_counted && !options.verdict_only {
         let judged = checker.judge_again(Judgement::SparesRetire, Goal::First);
         exploration.weigh(Assumption::ShortWaits, checker.has_found(), judged.err());
     }

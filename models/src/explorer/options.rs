@@ -57,6 +57,8 @@ pub struct Reductions {
     pub fusion: bool,
     /// Try first to prove an outline of the program, in which more threads are alike.
     pub outline: bool,
+    /// Try to end a large search, or to cover `[many]`, with a proof that counts threads.
+    pub counting: bool,
 }
 
 impl Reductions {
@@ -66,6 +68,7 @@ impl Reductions {
         forgetting: true,
         fusion: true,
         outline: true,
+        counting: true,
     };
 
     /// The machine as it is.
@@ -74,6 +77,7 @@ impl Reductions {
         forgetting: false,
         fusion: false,
         outline: false,
+        counting: false,
     };
 }
 

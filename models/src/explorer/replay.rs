@@ -59,7 +59,7 @@ pub fn minimise(
 
     let is_alike = |other: &Shape| other.has_same_cause(&shape);
     let search = Search::new(&space, Stride::Fused, findings::brief(&space, budget), 1);
-    let checker = Checker::run(search, Goal::Such(&is_alike, judgement), None);
+    let checker = Checker::new(search, Goal::Such(&is_alike, judgement)).run(None);
     for (_, other) in findings::minimal_schedules(&checker) {
         if other.len() < schedule.len() {
             schedule = other;
@@ -74,6 +74,7 @@ fn follow(
     result: &CheckResult,
     finding: &Finding,
 ) -> Result<(Simulation, Finding), Mismatch> {
+    let program = &program.sized_for(result);
     let mut simulation = Simulation::new(program, result.profile.policy(), result.no_timeouts)?;
     let mut lap = None;
     for (position, step) in finding.trace.iter().enumerate() {

@@ -55,6 +55,11 @@ impl Instruction {
         self.objects[0] == Some(object as u32)
     }
 
+    /// Whether it gives up the carrier if it blocks.
+    pub fn unmounts(&self) -> bool {
+        self.blocking == Blocking::Unmount
+    }
+
     /// Every object that it names, with the ints in its expressions.
     pub fn touched(&self) -> Vec<ObjectId> {
         let mut touched = Vec::new();
@@ -185,6 +190,18 @@ impl Op {
             Self::Init => Some(Operation::ClassWait),
             _ => None,
         }
+    }
+
+    /// The expressions that it works out.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let terms = match self {
+            Self::Read(it) | Self::Load(it) | Self::Add(it) | Self::Set(it) => [Some(it), None],
+            Self::Test(it) | Self::Assert(it) | Self::Branch(it) => [Some(it), None],
+            Self::Write(it) | Self::Fail(_, it) => [it.as_ref(), None],
+            Self::CompareAndSet(expected, new) => [Some(expected), Some(new)],
+            _ => [None, None],
+        };
+        terms.into_iter().flatten().map(Box::as_ref)
     }
 
     /// Whether it works only on the thread's own locals, and so is part of the step before it.

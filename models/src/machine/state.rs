@@ -55,7 +55,7 @@ pub(crate) struct Thread {
     pub spare: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Phase {
     #[default]
     Unstarted,

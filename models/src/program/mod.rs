@@ -29,6 +29,7 @@
 mod expression;
 mod library;
 pub mod limits;
+mod many;
 mod print;
 mod statement;
 mod table;
@@ -36,6 +37,7 @@ mod validate;
 
 pub use expression::{BinaryOp, Expr, UnaryOp, Variable};
 pub use library::{Gives, Kind, LONG_TIMEOUT, Method, Object, Signature, Takes};
+pub use many::MANY;
 use pinproof_core::policy::{Policy, PoolSize, SocketPoller};
 use pinproof_core::{Edition, Profile, Verdict};
 pub use print::{Notes, Part};

@@ -6,8 +6,8 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 
 use super::{
-    Action, Block, Body, Declared, Expr, Frame, Kind, Object, Program, Ref, Slot, Span, UnaryOp,
-    Variable,
+    Action, Block, Body, Declared, Expr, Frame, Kind, MANY, Object, Program, Ref, Slot, Span,
+    UnaryOp, Variable,
 };
 
 /// What a front end adds to the text of a program, for people who will edit it.
@@ -57,6 +57,7 @@ impl Notes {
 
     fn sized<T>(&self, part: Part, declared: &Declared<T>, carriers: usize) -> String {
         match declared.is_array {
+            true if declared.is_many => format!("{}[{MANY}]", declared.name),
             true => format!(
                 "{}[{}]",
                 declared.name,

@@ -15,6 +15,8 @@ pub struct Declared<T> {
     pub numbers: Range<usize>,
     /// Whether it was declared as `name[E]`.
     pub is_array: bool,
+    /// Whether it was declared as `name[many]`.
+    pub is_many: bool,
     /// What the declaration says about each of them.
     pub spec: T,
 }
@@ -57,12 +59,49 @@ impl<T> Table<T> {
             name: name.to_owned(),
             numbers: self.len()..self.len() + size.unwrap_or(1),
             is_array: size.is_some(),
+            is_many: false,
             spec,
         });
         Ref {
             declaration: self.declarations.len() - 1,
             index: None,
         }
+    }
+
+    /// Adds a `[many]` array, which has `size` objects for now. All such arrays have one size.
+    pub fn declare_many(&mut self, name: &str, size: usize, spec: T) -> Ref {
+        let declared = self.declare(name, Some(size), spec);
+        self.declarations[declared.declaration].is_many = true;
+        declared
+    }
+
+    pub(super) fn many(&self) -> Option<usize> {
+        let many = self.declarations.iter().find(|it| it.is_many);
+        many.map(|it| it.numbers.len())
+    }
+
+    /// Makes `[many]` the arrays of this `size` whose positions are `wanted`.
+    pub(super) fn open(&mut self, size: usize, wanted: impl Fn(usize) -> bool) {
+        for (position, it) in self.declarations.iter_mut().enumerate() {
+            it.is_many = it.is_array && it.numbers.len() == size && wanted(position);
+        }
+    }
+
+    pub(super) fn with_count(&self, count: usize) -> Self
+    where
+        T: Clone,
+    {
+        let (mut table, mut end) = (self.clone(), 0);
+        for it in &mut table.declarations {
+            let size = if it.is_many { count } else { it.numbers.len() };
+            (it.numbers, it.is_many, end) = (end..end + size, false, end + size);
+        }
+        table
+    }
+
+    /// The position of the declaration of the object with this number.
+    pub(super) fn declaration_of(&self, number: usize) -> usize {
+        (self.declarations).partition_point(|each| each.numbers.end <= number)
     }
 
     /// What each declaration says, to change it.
@@ -98,8 +137,7 @@ impl<T> Table<T> {
     ///
     /// If there is no such object.
     pub fn locate(&self, number: usize) -> (&Declared<T>, usize) {
-        let position = (self.declarations).partition_point(|each| each.numbers.end <= number);
-        let declared = &self.declarations[position];
+        let declared = &self.declarations[self.declaration_of(number)];
         (declared, number - declared.numbers.start)
     }
 

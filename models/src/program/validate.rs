@@ -131,6 +131,17 @@ impl Program {
             nowhere,
             "there are too many classes",
         )?;
+        let threads = self.threads.declarations().iter();
+        let sizes = (objects
+            .iter()
+            .filter(|it| it.is_many)
+            .map(|it| it.numbers.len()))
+        .chain(threads.filter(|it| it.is_many).map(|it| it.numbers.len()));
+        require(
+            { sizes }.all(|it| it > 0 && Some(it) == self.many()),
+            nowhere,
+            "the `[many]` arrays must have one size, from 1",
+        )?;
         for declared in objects {
             let is_sound = match declared.spec {
                 Object::Queue(room) => (1..=i32::MAX as u32).contains(&room),
@@ -140,7 +151,9 @@ impl Program {
                         let (locks, index) = self.objects.locate(lock);
                         let are_paired =
                             index == 0 && locks.numbers.len() == declared.numbers.len();
-                        locks.spec.kind() == Kind::Lock && (!declared.is_array || are_paired)
+                        locks.spec.kind() == Kind::Lock
+                            && locks.is_many == declared.is_many
+                            && (!declared.is_array || are_paired)
                     }
                 }
                 _ => true,

@@ -28,6 +28,8 @@ pub struct RandomScenario {
     threads: Vec<Thread>,
     function: Vec<Statement>,
     class: Vec<Statement>,
+    /// Its arrays of threads are `[many]`, and so are those that give each thread an object.
+    has_many: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +91,7 @@ pub fn scenarios() -> impl Strategy<Value = RandomScenario> {
                     threads,
                     function,
                     class,
+                    has_many: false,
                 }
             },
         )
@@ -187,6 +190,17 @@ fn expressions() -> impl Strategy<Value = String> {
 }
 
 impl RandomScenario {
+    /// The same scenario with `[many]` threads in place of each array, and of its last thread.
+    #[must_use]
+    pub fn with_many(mut self) -> Self {
+        self.has_many = true;
+        self.threads
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.count = Some(2));
+        self
+    }
+
     /// The scenario, checked.
     pub fn program(&self) -> Program {
         let scenario = Scenario::parse("random.pin", &self.to_string());

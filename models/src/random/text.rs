@@ -60,7 +60,11 @@ impl fmt::Display for RandomScenario {
             let (first, rest) = thread.body.split_at(1);
             let body = (start.chain(first.iter().cloned())).chain(join.map(|_| on_next("join")));
             let body = body.chain(rest.iter().cloned());
-            let count = thread.count.map(|it| format!("[{it}]")).unwrap_or_default();
+            let count = match thread.count {
+                Some(_) if self.has_many => "[many]".to_owned(),
+                Some(count) => format!("[{count}]"),
+                None => String::new(),
+            };
             let head = format!("{} t{position}{count}", thread.modifiers);
             self.write_body(&mut code, &head, &Vec::from_iter(body))?;
         }
@@ -88,7 +92,11 @@ impl fmt::Display for RandomScenario {
             .replace("FAIR ", if self.fair { "fair " } else { "" })
             .replace("PERMITS", &self.permits.to_string())
             .replace("SIZE", &self.size.to_string());
-        write!(f, "{objects}{code}")
+        // The condition `d` is on one element of an array of locks, which so cannot be `[many]`.
+        match self.has_many && !names(&code, "d") {
+            true => write!(f, "{}{code}", objects.replace("[3]", "[many]")),
+            false => write!(f, "{objects}{code}"),
+        }
     }
 }
 

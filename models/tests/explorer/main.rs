@@ -2,10 +2,12 @@
 
 mod assumes;
 mod catalogue;
+mod counting;
 mod errors;
 mod forms;
 mod java_rules;
 mod limits;
+mod many;
 mod reductions;
 mod schedules;
 mod stuck;

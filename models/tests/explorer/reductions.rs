@@ -10,9 +10,8 @@ use pinproof_models::explorer::{self, Options, Reductions};
 use pinproof_models::random::scenarios;
 use pinproof_models::report::{CheckResult, Finding, Limit, Profile, Wait};
 use pinproof_models::{Overrides, Program, catalogue};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::support::{CYCLE, EXHAUSTED, FAILS, all, check, label, reachable, verdicts};
+use crate::support::{CYCLE, EXHAUSTED, FAILS, all, check, label, reachable, seeded, verdicts};
 
 /// Scenarios that the unreduced search cannot finish within this are passed over.
 const MAX_STATES: u64 = 20_000;
@@ -76,17 +75,6 @@ fn essence(result: &CheckResult) -> impl PartialEq + std::fmt::Debug + use<> {
         result.assumes.clone(),
         result.coverage.complete,
     )
-}
-
-fn seeded() -> TestRunner {
-    let mut config = Config {
-        failure_persistence: None,
-        ..Config::default()
-    };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(1);
-    }
-    TestRunner::new(config)
 }
 
 /// Gives the unreduced result, if it is within reach.
@@ -224,6 +212,7 @@ fn each_reduction_keeps_its_strength() {
     };
     let no_outline = Reductions {
         outline: false,
+        counting: false,
         ..Reductions::ALL
     };
     let no_fusion = Reductions {

@@ -3,6 +3,18 @@ use std::collections::BTreeSet;
 use pinproof_models::explorer::{self, Options, Reductions};
 use pinproof_models::report::{CheckResult, Finding, Profile};
 use pinproof_models::{Overrides, Program, Scenario};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+pub fn seeded() -> TestRunner {
+    let mut config = Config {
+        failure_persistence: None,
+        ..Config::default()
+    };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    TestRunner::new(config)
+}
 
 pub fn program(text: &str) -> Program {
     let scenario = Scenario::parse("test.pin", text).unwrap();

@@ -116,7 +116,7 @@ fn result(report: &Report, result: &CheckResult) -> Value {
         "verdict": result.verdict,
         "level": Level::from(result.verdict),
         "label": label(result.verdict, result.cause),
-        "meaning": summary::meaning(result.verdict),
+        "meaning": summary::meaning(result),
         "lesson": lesson::of(report, result),
         "notes": notes.concat(),
         "remedies": remedies.collect_vec(),

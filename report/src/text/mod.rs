@@ -13,7 +13,7 @@ use itertools::Itertools;
 use sheet::{BAD, BOLD, DIM, Fit, GOOD, PLAIN, Sheet, UNSURE};
 
 use super::{
-    CheckResult, Report, Summary, Verdict,
+    CheckResult, Note, Report, Summary, Verdict,
     story::{Story, phrase::list},
     summary::label,
 };
@@ -158,9 +158,21 @@ impl Sheet {
                 list(profiles.unique())
             )
         });
-        let answers = answers.collect_vec().join(", ");
+        let mut answers = answers.collect_vec().join(", ");
+        let outgrown = judged
+            .iter()
+            .filter(|it| (it.notes.iter()).any(|note| matches!(note, Note::FailsWithMore { .. })));
+        let outgrown = list(outgrown.map(|it| it.profile.name()));
+        if !outgrown.is_empty() {
+            let fails = self.paint(BAD, "fails with more threads");
+            answers += &format!(", but {fails} on {outgrown}");
+        }
         self.title(&format!("{name} with {}:", first.size_in_words()), &answers);
-        for meaning in verdicts.into_iter().filter_map(crate::summary::meaning) {
+        for meaning in judged
+            .into_iter()
+            .filter_map(crate::summary::meaning)
+            .unique()
+        {
             self.paragraph("", "  ", meaning);
         }
     }

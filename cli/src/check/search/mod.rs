@@ -13,7 +13,8 @@ use std::{
 
 use pinproof_models::{
     Overrides, Program, explorer,
-    report::{CheckResult, Coverage, Engine, Limit, Profile},
+    program::MANY,
+    report::{CheckResult, Coverage, Engine, Limit, Profile, Verdict},
 };
 
 use super::CARRIERS;
@@ -125,10 +126,24 @@ impl Search {
         budget: Budget,
     ) -> CheckResult {
         let constants = size.constants.iter().filter(|(name, _)| name != CARRIERS);
-        CheckResult {
-            expected: program.expected(profile).filter(|_| size.is_empty()),
-            set: constants.cloned().collect(),
-            ..self.search(engine, program, profile, budget)
+        let mut result = match program.many().filter(|_| engine != Engine::States) {
+            None => self.search(engine, program, profile, budget),
+            Some(count) => CheckResult {
+                set: [(MANY.to_owned(), count as i32)].into(),
+                ..self.search(engine, &program.with_count(count), profile, budget)
+            },
+        };
+        result.set.extend(constants.cloned());
+        result.expected = program.expected(profile).filter(|_| size.is_empty());
+        result
+    }
+
+    /// Notes in a `safe` of the explorer's if it is only for so few threads.
+    pub(super) fn look_past(&self, program: &Program, result: &mut CheckResult) {
+        if result.verdict == Verdict::Safe && self.limit_reached().is_none() {
+            let note =
+                explorer::with_more_threads(program, result.profile, &self.explorer_options());
+            result.notes.splice(0..0, note);
         }
     }
 

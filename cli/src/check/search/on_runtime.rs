@@ -52,6 +52,7 @@ impl Search {
 
     /// Drives the explorer's traces on the runtime, in order, and notes in each what came of it.
     pub fn confirmed(&self, program: &Program, mut result: CheckResult) -> CheckResult {
+        let program = &*program.sized_for(result);
         let threads = program.threads.len() + program.pool().parallelism();
         let has_traces = result.engine == Engine::States && !result.findings.is_empty();
         if !has_traces || threads > MOST_DRIVEN_THREADS || !has_room_for_stacks(threads) {

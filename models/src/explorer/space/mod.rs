@@ -8,18 +8,20 @@ mod outline;
 mod packer;
 mod sharing;
 mod symmetry;
+mod unread;
 mod walker;
 
 use pinproof_core::policy::MonitorOwner;
 
 pub(super) use outline::outline;
 pub(super) use packer::{Order, Packer};
+pub(super) use unread::without_unread_ints;
 pub(super) use walker::{Edge, Stride, Walker};
 
 use self::layout::Layout;
 use self::sharing::Sharing;
 use super::Reductions;
-use crate::machine::{Kind, Machine, Pc, State, ThreadId};
+use crate::machine::{Kind, Machine, ObjectId, Pc, State, ThreadId};
 
 /// How much a stored state says about which carrier is which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,8 @@ pub(super) struct Space {
     twins: Vec<Option<ThreadId>>,
     /// For each instruction, whether it may be fused with the steps around it.
     unseen: Vec<bool>,
+    /// For each object, whether at most one thread uses it.
+    private: Vec<bool>,
     carriers: Carriers,
     keeps_favour: bool,
     /// It has no edge on which a long timeout expires while other threads could still run.
@@ -70,6 +74,9 @@ impl Space {
                 true => sharing.unseen_steps(&machine),
                 false => Vec::new(),
             },
+            private: (0..machine.objects.len())
+                .map(|it| sharing.is_private(it))
+                .collect(),
             carriers,
             keeps_favour: !reductions.forgetting || machine.has_loops(),
             defers_long_timeouts: false,
@@ -81,6 +88,30 @@ impl Space {
     /// How many kinds of thread there are, counting each group as one.
     pub fn kinds_of_thread(&self) -> usize {
         self.twins.iter().filter(|twin| twin.is_none()).count()
+    }
+
+    /// Each group, and each thread that is in none, in order of their first threads.
+    pub fn sets_of_alike_threads(&self) -> impl Iterator<Item = Vec<ThreadId>> {
+        let firsts = (0..self.twins.len()).filter(|&id| self.twins[id].is_none());
+        firsts.map(
+            |id| match self.groups.binary_search_by_key(&id, |it| it[0]) {
+                Ok(group) => self.groups[group].clone(),
+                Err(_) => vec![id],
+            },
+        )
+    }
+
+    pub fn is_private(&self, object: ObjectId) -> bool {
+        self.private[object]
+    }
+
+    /// For each step on data, whether it commutes with all that other threads can do meanwhile.
+    pub fn commuting_steps(&self) -> Vec<bool> {
+        let sharing = Sharing::of(&self.machine);
+        let steps = sharing.unseen_steps(&self.machine).into_iter();
+        (steps.zip(sharing.guarded_reads(&self.machine)))
+            .map(|(is_unseen, is_guarded)| is_unseen || is_guarded)
+            .collect()
     }
 
     /// The instruction at `pc`, in its own thread and in each that can change places with it.

@@ -94,6 +94,29 @@ impl Sharing {
         unseen
     }
 
+    /// For each instruction, whether it only reads, and holds a lock that every writer holds too.
+    pub fn guarded_reads(&self, machine: &Machine) -> Vec<bool> {
+        let mut guards: Vec<Option<Held>> = vec![None; machine.objects.len()];
+        let steps = || machine.code.iter().zip(&self.held);
+        for (at, held) in steps().filter(|(at, _)| is_on_data(&at.op)) {
+            for &written in at.objects.iter().flatten() {
+                let guards = guards[written as usize].get_or_insert_with(|| held.clone());
+                guards.retain(|guard| held.contains(guard));
+            }
+        }
+        let is_guarded = |(at, held): (&Instruction, &Held)| {
+            let is_steady = |object: ObjectId| {
+                let guards = guards[object].as_ref().filter(|_| !self.is_private(object));
+                guards.is_none_or(|it| it.iter().any(|guard| held.contains(guard)))
+            };
+            matches!(
+                at.op,
+                Op::Read(_) | Op::Load(_) | Op::Test(_) | Op::Assert(_)
+            ) && at.touched().into_iter().all(is_steady)
+        };
+        steps().map(is_guarded).collect()
+    }
+
     /// For each int and each queue's items: whether it is private, is never written, or is only
     /// used under one and the same monitor or lock.
     fn calm_data(&self, machine: &Machine) -> Vec<bool> {

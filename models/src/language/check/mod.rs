@@ -2,6 +2,7 @@
 
 mod constants;
 mod expressions;
+mod many;
 mod methods;
 mod names;
 mod order;
@@ -37,8 +38,10 @@ pub(super) fn check(
             ..Program::new(0)
         },
         counts: HashMap::new(),
+        many: None,
     };
-    checker.constants(declarations, overrides)?;
+    let overrides = checker.take_many(declarations, overrides)?;
+    checker.constants(declarations, &overrides)?;
     checker.settings(declarations)?;
     checker.objects(declarations)?;
     checker.bodies(declarations)?;
@@ -62,6 +65,8 @@ struct Checker<'a> {
     program: Program,
     /// How many objects of each kind there are so far.
     counts: HashMap<Kind, usize>,
+    /// The size that `--set` gives to `[many]` arrays.
+    many: Option<usize>,
 }
 
 impl<'a> Checker<'a> {
@@ -142,8 +147,8 @@ impl<'a> Checker<'a> {
     fn object(&mut self, place: &Place, object: &Object) -> Checked<()> {
         let (name, kind) = (self.text(place.name), kind_of(object));
         let size = place.index.as_ref();
-        let size = size.map(|it| self.bounded(it, "the size of an array", 0..=i32::MAX));
-        let size = size.transpose()?.map(|it| it as usize);
+        let size = size.map(|it| self.size(it)).transpose()?;
+        let is_many = self.is_many(place) && self.many.is_none();
         let count = self.counts.entry(kind).or_default();
         *count += size.unwrap_or(1);
         if *count > limits::OBJECTS {
@@ -161,7 +166,7 @@ impl<'a> Checker<'a> {
             Object::Monitor => program::Object::Monitor,
             Object::Lock { fair } => program::Object::Lock { fair },
             Object::Condition(ref lock) => program::Object::Condition {
-                lock: self.lock_for(lock, size)?,
+                lock: self.lock_for(lock, size, is_many)?,
             },
             Object::RwLock => program::Object::RwLock,
             Object::Semaphore { fair, ref permits } => {
@@ -190,12 +195,13 @@ impl<'a> Checker<'a> {
                     unstarted,
                     body: Body::default(),
                 };
-                let declared = self.program.threads.declare(name, size, thread);
+                let declared =
+                    many::declare(&mut self.program.threads, name, size, is_many, thread);
                 self.define(name, kind, declared.declaration, size.is_some());
                 return Ok(());
             }
         };
-        let declared = self.program.objects.declare(name, size, spec);
+        let declared = many::declare(&mut self.program.objects, name, size, is_many, spec);
         self.define(name, kind, declared.declaration, size.is_some());
         Ok(())
     }
@@ -212,8 +218,18 @@ impl<'a> Checker<'a> {
     }
 
     /// The number of a condition's lock or, for an array of this `size`, of the first lock.
-    fn lock_for(&self, place: &Place, size: Option<usize>) -> Checked<usize> {
+    fn lock_for(&self, place: &Place, size: Option<usize>, is_many: bool) -> Checked<usize> {
         let objects = self.program.objects.declarations();
+        if let &Symbol::Object {
+            kind: Kind::Lock,
+            declaration,
+            ..
+        } = self.names.symbol(place.name)?
+            && objects[declaration].is_many != is_many
+        {
+            let message = "a condition and its lock must both be `[many]`, or neither";
+            return Err(Problem::new(place.name, message));
+        }
         if let Some(size) = size {
             return match (self.names.symbol(place.name)?, &place.index) {
                 (

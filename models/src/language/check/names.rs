@@ -7,7 +7,7 @@ use crate::language::lexer;
 use crate::language::source::{Source, Span};
 use crate::language::syntax::{Declaration, Object};
 use crate::language::{Problem, habits, limits};
-use crate::program::{Kind, Method, Ref};
+use crate::program::{Kind, MANY, Method, Ref};
 
 /// The monitor of every `synchronized fn`. It needs no declaration.
 pub(super) const THIS: &str = "this";
@@ -176,6 +176,11 @@ impl<'a> Names<'a> {
     pub fn symbol(&self, span: Span) -> Checked<&Symbol> {
         let name = span.of(self.text);
         let (_, symbol) = self.variables.get(name).ok_or_else(|| {
+            if name == MANY {
+                return Problem::new(span, "`many` can only be the whole size of an array").help(
+                    "to use the number, declare `const N = 4` and check a range with --sweep",
+                );
+            }
             let class = format!("`{name}` is a class: its only use is `init({name})`");
             Problem::new(span, format!("`{name}` is not declared"))
                 .or_help(self.classes.contains_key(name).then_some(class))

@@ -42,6 +42,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
         *profile,
         Budget::Lesson,
     );
+    let program = program.sized_for(&result);
     output::print_verbatim(&java::export(&scenario, &program, &result))?;
     Ok(Status::NothingFound)
 }

@@ -48,6 +48,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let result = search.check(Engine::States, &program, &size, jdk.profile, budget);
     drop(search);
 
+    let program = program.sized_for(&result);
     let source = java::export(&scenario, &program, &result);
     let arguments = java::arguments(&program, &result, jdk.feature);
     let ran = jdk.run(&arguments, &source, args.timeout)?;
