@@ -319,13 +319,13 @@ class Desktop(Browser):
         self.assertRegex(self.text("#findings [aria-pressed=true]"), r"^3\.")
 
     def test_findings_with_no_trace_have_their_places(self):
-        (self.folder / "other.pin").write_text(MARKUP)
-        self.open("netflix.pin", "other.pin")
+        (self.folder / "<b id=bold>.pin").write_text(MARKUP)
+        self.open("netflix.pin", "<b id=bold>.pin")
         self.photograph("review")
         self.assertEqual(len(self.all("#results button")), 4)
         self.assertIn("request at `reporter.lock()` netflix.pin:9", self.text("#paths"))
         self.all("#results button")[2].click()
-        self.assertIn('<b id="bold">', self.text("#paths"))
+        self.assertIn("<b id=bold>.pin:3", self.text("#paths"))
 
 
 class Phone(Desktop):
