@@ -93,9 +93,9 @@ impl Check {
         let profiles = Vec::from_iter(Profile::ALL.iter().copied().filter(is_wanted));
         let looks_first = engine == Engine::States && profiles.len() > 1 && !self.options.all;
         let mut has_failure = false;
-        let mut finish = |result: CheckResult, has_failure: &mut bool| {
+        let mut finish = |mut result: CheckResult, has_failure: &mut bool| {
             #[cfg(unix)]
-            let result = search.confirmed(program, result);
+            search.confirm(program, &mut result);
             let counts = is_judged(result.profile);
             if counts && self.sweeps.is_empty() {
                 search.look_past(program, &mut result);

@@ -51,12 +51,12 @@ impl Search {
     }
 
     /// Drives the explorer's traces on the runtime, in order, and notes in each what came of it.
-    pub fn confirmed(&self, program: &Program, mut result: CheckResult) -> CheckResult {
+    pub fn confirm(&self, program: &Program, result: &mut CheckResult) {
         let program = &*program.sized_for(result);
         let threads = program.threads.len() + program.pool().parallelism();
         let has_traces = result.engine == Engine::States && !result.findings.is_empty();
         if !has_traces || threads > MOST_DRIVEN_THREADS || !has_room_for_stacks(threads) {
-            return result;
+            return;
         }
         let size = threads + program.objects.len() + program.classes.len();
         for index in 0..result.findings.len() {
@@ -65,10 +65,9 @@ impl Search {
             let driven = self.driven.load(Relaxed).saturating_add(work);
             if driven <= DRIVING_WORK && self.limit_reached().is_none() {
                 self.driven.store(driven, Relaxed);
-                result.findings[index].runtime = scenario::confirm(program, &result, finding);
+                result.findings[index].runtime = scenario::confirm(program, result, finding);
             }
         }
-        result
     }
 }
 
