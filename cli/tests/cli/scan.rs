@@ -25,3 +25,20 @@ fn what_is_no_jar_is_refused() {
     pinproof("scan ../docs/pool.pin", "").assert_refused("pinproof check");
     pinproof("scan ../docs", "").assert_refused("there is no class file");
 }
+
+#[test]
+fn a_class_path_lets_diagnose_name_the_synchronized_that_pins() {
+    let dump = include_str!("../dumps/tracer-21.plain.txt");
+    let dump = dump.replace(
+        "Tracer$Span.finish(Tracer.java:10)",
+        "shop.Basket.checkout(Basket.java:18)",
+    );
+    let names_it = |options: &str| {
+        let ran = pinproof(&format!("diagnose - --format json {options}"), &dump);
+        ran.out
+            .contains("the `synchronized` at shop.Basket.checkout(Basket.java:17).")
+    };
+    assert!(names_it("--classpath ../jvm/tests/scan/shop.jar"));
+    assert!(!names_it(""));
+    pinproof("diagnose - --classpath absent.jar", &dump).assert_refused("cannot read absent.jar");
+}

@@ -1,12 +1,14 @@
 //! One line of a stack, the same whichever form of dump it came from.
 
 use indexmap::IndexMap;
+use pinproof_core::Site;
 use rustc_hash::FxBuildHasher;
 
 use super::{
     known::{self, Meaning, Origin},
     version::Version,
 };
+use crate::scan::Monitors;
 
 /// An index into [`Frames`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +34,12 @@ impl Frames {
         FrameId(index as u32)
     }
 
+    pub fn find_monitors(&mut self, monitors: &Monitors) {
+        for frame in self.by_text.values_mut().flatten() {
+            frame.monitors = monitors.held_by(frame.class(), frame.name(), frame.line());
+        }
+    }
+
     /// Nothing for a hidden frame.
     pub fn get(&self, id: FrameId) -> Option<&Frame> {
         self.by_text[id.0 as usize].as_ref()
@@ -45,6 +53,8 @@ pub struct Frame {
     method_end: usize,
     pub origin: Origin,
     pub meaning: Option<Meaning>,
+    /// Where it entered each monitor that it holds, if its class was read.
+    pub monitors: Vec<Site>,
 }
 
 impl Frame {
@@ -64,6 +74,7 @@ impl Frame {
             meaning: (origin != Origin::Own)
                 .then(|| known::meaning(method))
                 .flatten(),
+            monitors: Vec::new(),
         })
     }
 

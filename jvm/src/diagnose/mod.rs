@@ -23,6 +23,8 @@ mod scenario;
 mod snapshot;
 mod version;
 
+use std::path::PathBuf;
+
 use dump::Dump;
 pub use history::Mismatch;
 use judge::Analysis;
@@ -31,11 +33,27 @@ use pins::{PinSite, Pins};
 pub use read::Error;
 pub use scenario::NoScenario;
 
+use crate::scan::{InputError, Monitors};
+
 /// The dumps and pin events of one process. [`Evidence::read`] adds to it.
 #[derive(Debug, Default)]
 pub struct Evidence {
     dumps: Vec<Dump>,
     pins: Vec<Pins>,
+}
+
+impl Evidence {
+    /// Learns from the process's classes which of the frames read so far hold monitors.
+    pub fn read_classes(&mut self, class_path: &[PathBuf]) -> Result<(), InputError> {
+        let jdk = self.dumps.iter().find_map(|it| it.jdk);
+        // Only the oldest JDKs leave monitors out.
+        let monitors = Monitors::read(class_path, jdk.map_or(21, |it| it.feature))?;
+        let of_dumps = self.dumps.iter_mut().map(|it| &mut it.frames);
+        for frames in of_dumps.chain(self.pins.iter_mut().map(|it| &mut it.frames)) {
+            frames.find_monitors(&monitors);
+        }
+        Ok(())
+    }
 }
 
 /// What the evidence shows.

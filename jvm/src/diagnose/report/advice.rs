@@ -324,6 +324,11 @@ pub fn unpin(pin: Pin<'_>, frames: &[&Frame], monitor: Option<&Frame>) -> String
         .unwrap_or_default();
     let known =
         pins::known_monitor(frames).filter(|it| monitor.is_none_or(|marked| marked == it.0));
+    let entered = frames
+        .iter()
+        .flat_map(|it| &it.monitors)
+        .unique()
+        .join(" and at ");
     match (pin, known, monitor) {
         (Pin::Initialiser(frame), ..) => format!(
             "Do not block in {}, or initialise {} at start-up on a platform thread. An initialiser pins on every JDK.",
@@ -341,6 +346,15 @@ pub fn unpin(pin: Pin<'_>, frames: &[&Frame], monitor: Option<&Frame>) -> String
             "{place} runs inside the scheduler, where a wait blocks the carrier itself. Update or remove the agent that puts \
              it there, or keep that agent out of the JDK's executors and VirtualThread."
         ),
+        (Pin::Monitor, ..) if !entered.is_empty() => {
+            let remedy = known.map(|(frame, remedy)| {
+                format!(" {} is known to hold one. {remedy}", frame.short())
+            });
+            format!(
+                "It is pinned by the `synchronized` at {entered}.{} {NEWER}, or use a ReentrantLock in its place.",
+                remedy.unwrap_or_default()
+            )
+        }
         (Pin::Monitor, Some((frame, remedy)), _) => format!(
             "{call}{} is known to hold a monitor. {remedy} Or move to JDK 24 or later, where no `synchronized` pins, whether there or in your own code.",
             frame.short()

@@ -44,6 +44,9 @@ pub struct Args {
     /// With --pid: take full dumps even from JDK 25, which they can crash
     #[arg(long, conflicts_with = "dumps")]
     risk_crash: bool,
+    /// The process's jars and class folders, to name the `synchronized` that pins; may be repeated
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    classpath: Vec<PathBuf>,
     /// Print a scenario of the same shape, for `pinproof check`
     #[arg(long)]
     scenario: bool,
@@ -60,6 +63,23 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
     let mut evidence = Evidence::default();
     for path in &paths {
         read(&mut evidence, path)?;
+    }
+    if !args.classpath.is_empty() {
+        // As `java` takes it: a list, in which `lib/*` means the jars in `lib`.
+        let folder = |it: PathBuf| {
+            if it.ends_with("*") {
+                it.with_file_name(".")
+            } else {
+                it
+            }
+        };
+        let class_path = args
+            .classpath
+            .iter()
+            .flat_map(std::env::split_paths)
+            .map(folder);
+        let read = evidence.read_classes(&Vec::from_iter(class_path));
+        read.map_err(|error| Failure::new(format!("cannot read {error}")))?;
     }
     let diagnosis = Diagnosis::of(&evidence).map_err(Failure::new)?;
     match args.format {
