@@ -16,6 +16,7 @@ impl Access {
     pub const STATIC: Self = Self(0x8);
     pub const FINAL: Self = Self(0x10);
     pub const SYNCHRONIZED: Self = Self(0x20);
+    pub const BRIDGE: Self = Self(0x40);
     pub const NATIVE: Self = Self(0x100);
     pub const INTERFACE: Self = Self(0x200);
     pub const ABSTRACT: Self = Self(0x400);

@@ -38,7 +38,7 @@ pub struct InputError {
 }
 
 impl InputError {
-    fn new(place: impl fmt::Display, cause: impl fmt::Display) -> Self {
+    pub(super) fn new(place: impl fmt::Display, cause: impl fmt::Display) -> Self {
         Self {
             place: place.to_string(),
             cause: cause.to_string(),
@@ -57,11 +57,13 @@ impl fmt::Display for InputError {
 impl Error for InputError {}
 
 /// A class file, as it was found.
-pub(super) struct Found<'a> {
+pub(super) struct Found {
     /// The folder or archive that holds it.
-    pub origin: &'a str,
+    pub origin: String,
+    /// Its whole path.
+    pub place: String,
     pub role: Role,
-    pub bytes: &'a [u8],
+    pub bytes: Vec<u8>,
 }
 
 /// What reading found besides classes.
@@ -88,7 +90,7 @@ impl Inventory {
     }
 }
 
-type Visit<'a> = dyn FnMut(Found<'_>) -> Result<(), pinproof_classfile::Damage> + 'a;
+type Visit<'a> = dyn FnMut(Found) + 'a;
 
 /// Hands each class file to a visitor, in the order of a class path.
 pub(super) struct Reader<'a> {
@@ -175,28 +177,17 @@ impl<'a> Reader<'a> {
                 ZipArchive::from_slice(&bytes)
                     .map_err(|it| InputError::new(&name, not_a_jar(&it)))?;
             }
-            self.file(&origin, &name, &bytes, role)?;
-        }
-        Ok(())
-    }
-
-    fn file(
-        &mut self,
-        folder: &str,
-        name: &str,
-        bytes: &[u8],
-        role: Role,
-    ) -> Result<(), InputError> {
-        self.unpacked = 0;
-        if !name.ends_with(".class") {
-            return self.archive(name, bytes, role, 1);
-        }
-        if let Err(damage) = (self.visit)(Found {
-            origin: folder,
-            role,
-            bytes,
-        }) {
-            self.skip(role, name, damage);
+            if is_class {
+                (self.visit)(Found {
+                    origin: origin.clone(),
+                    place: name,
+                    role,
+                    bytes,
+                });
+            } else {
+                self.unpacked = 0;
+                self.archive(&name, &bytes, role, 1)?;
+            }
         }
         Ok(())
     }
@@ -239,23 +230,19 @@ impl<'a> Reader<'a> {
             );
             return Err(InputError::new(origin, cause));
         }
-        let mut bytes = Vec::new();
         for entry in &entries {
-            let role = entry.role;
-            if let Err(cause) = entry.unpack(&zip, &mut bytes) {
-                self.skip(
+            let (role, place) = (entry.role, place(entry));
+            match entry.unpack(&zip) {
+                Err(cause) => self.skip(role, place, format!("it cannot be unpacked: {cause}")),
+                Ok(bytes) if is_archive(&entry.name) => {
+                    self.archive(&place, &bytes, role, depth + 1)?
+                }
+                Ok(bytes) => (self.visit)(Found {
+                    origin: origin.into(),
+                    place,
                     role,
-                    place(entry),
-                    format!("it cannot be unpacked: {cause}"),
-                );
-            } else if is_archive(&entry.name) {
-                self.archive(&place(entry), &bytes, role, depth + 1)?;
-            } else if let Err(damage) = (self.visit)(Found {
-                origin,
-                role,
-                bytes: &bytes,
-            }) {
-                self.skip(role, place(entry), damage);
+                    bytes,
+                }),
             }
         }
         Ok(())
@@ -325,39 +312,39 @@ impl Entry {
     }
 
     fn says_multi_release(&self, zip: &ZipSliceArchive<&[u8]>) -> bool {
-        let mut bytes = Vec::new();
         let says = |line: &[u8]| {
             line.trim_ascii()
                 .eq_ignore_ascii_case(b"Multi-Release: true")
         };
         self.at.uncompressed_size_hint() <= MAX_CLASS
-            && self.unpack(zip, &mut bytes).is_ok()
-            && bytes.split(|it| b"\r\n".contains(it)).any(says)
+            && self
+                .unpack(zip)
+                .is_ok_and(|it| it.split(|it| b"\r\n".contains(it)).any(says))
     }
 
     /// Unpacks no more than the size that the archive declares.
-    fn unpack(&self, zip: &ZipSliceArchive<&[u8]>, into: &mut Vec<u8>) -> io::Result<()> {
+    fn unpack(&self, zip: &ZipSliceArchive<&[u8]>) -> io::Result<Vec<u8>> {
         let entry = zip.get_entry(self.at).map_err(io::Error::other)?;
         let size = self.at.uncompressed_size_hint();
-        into.clear();
+        let mut bytes = Vec::with_capacity(size.min(MIB) as usize);
         if self.stored {
-            into.extend(entry.data());
+            bytes.extend(entry.data());
         } else {
-            into.reserve(size.min(MIB) as usize);
             DeflateDecoder::new(entry.data())
                 .take(size)
-                .read_to_end(into)?;
+                .read_to_end(&mut bytes)?;
         }
         let mut crc = flate2::Crc::new();
-        crc.update(into);
+        crc.update(&bytes);
         let found = rawzip::ZipVerification {
             crc: crc.sum(),
-            uncompressed_size: into.len() as u64,
+            uncompressed_size: bytes.len() as u64,
         };
         entry
             .claim_verifier()
             .valid(found)
-            .map_err(io::Error::other)
+            .map_err(io::Error::other)?;
+        Ok(bytes)
     }
 }
 

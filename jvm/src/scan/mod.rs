@@ -2,7 +2,7 @@
 //!
 //! | Stage | Modules |
 //! |---|---|
-//! | Read the classes, and reduce each method to steps | `archive`, `code` |
+//! | Read the classes, and reduce each method to steps | `archive`, `load`, `code` |
 //! | Follow objects to find the call graph | `flow`, `jdk`, `graph` |
 //! | Find what is held where, and by which threads | `things`, `holds`, `timeline`, `threads` |
 //! | Find the waits, the holds above them, and the cycles | `waits`, `pins`, `cycles`, `peers` |
@@ -17,6 +17,7 @@ mod flow;
 mod graph;
 mod holds;
 mod jdk;
+mod load;
 mod monitors;
 mod peers;
 mod pins;
@@ -33,7 +34,7 @@ use pinproof_core::{Profile, Site};
 
 pub use self::{archive::InputError, monitors::Monitors};
 use self::{
-    archive::{Inventory, Reader, Role},
+    archive::{Inventory, Role},
     code::{Class, Code},
     coverage::Coverage,
     flow::{Flows, InstanceId, Point},
@@ -65,9 +66,7 @@ impl Scan {
         let mut left = self.profiles.clone();
         let (mut results, mut coverage) = (Vec::new(), None);
         while let Some(first) = left.first().map(release) {
-            let mut code = Code::default();
-            let inventory = Reader::new(first, &mut |it| code.add(&it))
-                .read(&self.application, &self.libraries)?;
+            let (code, inventory) = load::load(&self.application, &self.libraries, first)?;
             // One analysis serves all JDKs that take the same classes from multi-release jars.
             let newest = |release| inventory.releases.range(..=release).next_back();
             let profiles = left

@@ -6,8 +6,8 @@ use pinproof_core::Site;
 
 use super::{
     InputError,
-    archive::Reader,
     code::{Code, MethodId, Op, Step},
+    load::load,
 };
 
 /// The `synchronized` methods and blocks of some classes.
@@ -16,8 +16,7 @@ pub struct Monitors(Code);
 impl Monitors {
     /// Reads a class path as the JDK with the feature version `release` does.
     pub fn read(class_path: &[PathBuf], release: u32) -> Result<Self, InputError> {
-        let mut code = Code::default();
-        let inventory = Reader::new(release, &mut |it| code.add(&it)).read(&[], class_path)?;
+        let (code, inventory) = load(&[], class_path, release)?;
         if code.classes.is_empty() {
             return Err(inventory.nothing_in(class_path));
         }

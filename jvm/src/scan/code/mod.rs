@@ -1,5 +1,6 @@
 //! The classes that were read, with their methods reduced to what a scan needs.
 
+mod absorb;
 mod blocks;
 mod body;
 mod frame;
@@ -151,8 +152,8 @@ impl Code {
     }
 
     /// Adds a class, unless an earlier one has its name, as on a class path.
-    pub fn add(&mut self, found: &Found<'_>) -> Result<(), Damage> {
-        let file = classfile::Class::parse(found.bytes)?;
+    pub fn add(&mut self, found: &Found) -> Result<(), Damage> {
+        let file = classfile::Class::parse(&found.bytes)?;
         let name = self.names.name(file.name()?);
         if self.class(name).is_some() || self.names[name].starts_with("java/") {
             return Ok(());
@@ -161,7 +162,7 @@ impl Code {
         let class = Class {
             name,
             host: name,
-            origin: intern(found.origin),
+            origin: intern(&found.origin),
             role: found.role,
             access: file.access,
             managed: Managed::by(&file.annotations(&file.attributes)?),

@@ -44,6 +44,16 @@ impl Names {
         MemberId::new(self.members.insert_full(member).0)
     }
 
+    /// In the order of their numbers.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.texts.iter().map(AsRef::as_ref)
+    }
+
+    /// In the order of their numbers.
+    pub fn members(&self) -> impl Iterator<Item = Member> {
+        self.members.iter().copied()
+    }
+
     pub fn reference(&self, id: MemberId) -> Reference<'_> {
         let Member {
             class,

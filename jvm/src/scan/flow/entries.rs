@@ -5,7 +5,7 @@ use pinproof_classfile::{Access, descriptor};
 use super::{ObjectId, solver::Solver};
 use crate::scan::{
     archive::Role,
-    code::{CONSTRUCTOR, ClassId, INITIALISER, Managed, MethodId, is_followed},
+    code::{CONSTRUCTOR, ClassId, Dispatch, INITIALISER, Managed, MethodId, Op, is_followed},
     jdk,
 };
 
@@ -207,8 +207,32 @@ impl Solver<'_> {
         self.entered.len() > before
     }
 
+    /// Whether a method is only a getter, or a compiler's bridge to another that is an entry point.
+    fn adds_nothing(&self, id: MethodId) -> bool {
+        let (code, method) = (self.code, &self.code.methods[id]);
+        let mut work = method
+            .body
+            .steps
+            .iter()
+            .filter(|it| !matches!(it.op, Op::Get(_) | Op::Cast(_) | Op::Return));
+        let is_open = self.flows.is_open && code.class_of(id).access.has(Access::PUBLIC);
+        match (work.next().map(|it| it.op), work.next()) {
+            (None, _) => !method.access.has(Access::STATIC) && !code.is_named(id, CONSTRUCTOR),
+            (Some(Op::Call(Dispatch::Virtual, _)), None) => {
+                is_open && method.access.has(Access::BRIDGE)
+            }
+            // Scala's call of a trait's method.
+            (Some(Op::Call(Dispatch::Static, callee)), None) => {
+                let callee = code.names[callee];
+                is_open
+                    && code.names[callee.name].strip_suffix('$') == Some(&code.names[method.name])
+            }
+            _ => false,
+        }
+    }
+
     fn enter(&mut self, id: MethodId, entry: Entry) {
-        if !self.entered.insert(id) {
+        if self.adds_nothing(id) || !self.entered.insert(id) {
             return;
         }
         let method = &self.code.methods[id];

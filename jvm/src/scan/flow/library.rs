@@ -57,11 +57,26 @@ impl Solver<'_> {
 
     /// Applies a model to a call once, and gives the set of the receivers to which it applies.
     pub fn apply(&mut self, at: Point, model: Model) -> SetId {
-        if let Some(&receivers) = self.modelled.get(&(at, model)) {
+        // Most calls, such as `toString`, need no sets.
+        let is_idle = model.flow == Flow::Opaque && model.act.is_none();
+        if is_idle
+            && self
+                .flows
+                .operands(at)
+                .iter()
+                .skip(1)
+                .all(|it| !it.is_object())
+            && matches!(self.flows.step(at).op, Op::Call(Dispatch::Virtual, _))
+        {
+            self.add(self.result(at), ObjectId::UNKNOWN);
+            return SetId::VOID;
+        }
+        let key = (at, self.distinct_models.insert_full(model).0 as u32);
+        if let Some(&receivers) = self.modelled.get(&key) {
             return receivers;
         }
         let receivers = self.empty_set();
-        self.modelled.insert((at, model), receivers);
+        self.modelled.insert(key, receivers);
         self.flows
             .uses
             .extend(model.act.map(|act| Use { at, act, receivers }));
@@ -175,6 +190,9 @@ impl Solver<'_> {
             && (call.arguments.is_empty() || !(stores || name == "drainTo"))
         {
             return;
+        }
+        if call.arguments.is_empty() && call.returns == Some(OBJECT) {
+            return self.load(call.receivers, Slot::Contents, call.result);
         }
         let (given, held) = (self.empty_set(), self.empty_set());
         self.load(call.receivers, Slot::Contents, held);

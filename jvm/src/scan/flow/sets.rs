@@ -35,7 +35,7 @@ struct Set {
 pub struct Sets<L> {
     sets: IndexVec<SetId, Set>,
     listeners: Vec<(L, u32)>,
-    capacity: usize,
+    pub capacity: usize,
     grown: VecDeque<SetId>,
     /// Listeners that came late, and how many objects they missed.
     late: Vec<(L, SetId, u16)>,

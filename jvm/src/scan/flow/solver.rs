@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use index_vec::{IndexVec, index_vec};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{
@@ -19,8 +19,9 @@ use crate::scan::{
 /// The most methods of an application that is analysed at the finer grain.
 const FINE_METHODS: usize = 3_000;
 
-/// Past this many methods in all, sets overflow sooner, to save time and memory.
-const HUGE_METHODS: usize = 400_000;
+/// Once this many methods are reached, sets overflow at a few objects, to save time and memory.
+const HUGE: usize = 500_000;
+const FEW: usize = 3;
 
 /// What to do with each object that enters a set.
 #[derive(Clone, Copy)]
@@ -50,7 +51,9 @@ pub struct Solver<'a> {
     subtyping: FxHashMap<(Name, Name), bool>,
     pub models: FxHashMap<(Name, MemberId), Model>,
     /// The receivers to which a model has been applied at a call.
-    pub modelled: FxHashMap<(Point, Model), SetId>,
+    pub modelled: FxHashMap<(Point, u32), SetId>,
+    /// Numbers the models, which are too large to repeat for each call.
+    pub distinct_models: IndexSet<Model, FxBuildHasher>,
     pub callbacks: Vec<Callback>,
     pub forwarded: FxHashSet<(u32, ObjectId)>,
     pub guesses: IndexMap<MemberId, Guess, FxBuildHasher>,
@@ -76,10 +79,10 @@ impl<'a> Solver<'a> {
             .iter()
             .filter(|it| it.role == Role::Application);
         let is_small = own.map(|it| it.methods().count()).sum::<usize>() <= FINE_METHODS;
-        let mut sets = Sets::new(match code.methods.len() {
-            ..=FINE_METHODS => 128,
-            ..=HUGE_METHODS => 24,
-            _ => 7,
+        let mut sets = Sets::new(if code.methods.len() <= FINE_METHODS {
+            128
+        } else {
+            24
         });
         let unknown = Object {
             kind: Kind::Unknown,
@@ -147,6 +150,7 @@ impl<'a> Solver<'a> {
             subtyping,
             models,
             modelled,
+            distinct_models: IndexSet::default(),
             callbacks,
             forwarded,
             guesses,
@@ -429,6 +433,9 @@ impl<'a> Solver<'a> {
             receiver,
             is_fine,
         });
+        if instance == HUGE {
+            self.flows.sets.capacity = FEW;
+        }
         self.fresh.push_back(instance);
         instance
     }
