@@ -1,6 +1,9 @@
 //! The news that a socket is ready. A bare OS thread stands in for the system's poller.
 
-use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+use std::{
+    sync::atomic::Ordering::{Acquire, Relaxed, Release},
+    time::Duration,
+};
 
 use pinproof_proofs::{
     Atomic, Cause, Checker, Plain, Policy, Sabotage::*, Thread, Verdict::*, timer_thread,
@@ -111,4 +114,11 @@ fn no_edge_is_lost() {
 #[test]
 fn twin_an_edge_that_is_not_counted() {
     one_edge(1).breaks(LoseBits(EDGES, 1), Deadlock);
+}
+
+#[test]
+fn twin_a_relaxed_count_hides_the_data() {
+    for order in [Acquire, Release] {
+        one_edge(1).breaks(Relax(EDGES, order), Deadlock);
+    }
 }

@@ -39,10 +39,15 @@ impl<P: Platform> Edges<P> {
     /// Counts an edge, and moves what wakes each waiter to `ready`.
     pub fn report(&self, ready: &mut Vec<Readiness<P>>) {
         self.waiters.with(|waiters| {
-            // Release, paired with `retry`: a try that follows the edge finds what caused it.
+            // Release, paired with `count`: a try that follows the edge finds what caused it.
             self.count.modify(Release, |count| count + 1);
             ready.extend(waiters.drain(..).map(|(_, readiness)| readiness));
         });
+    }
+
+    fn count(&self) -> u64 {
+        // Acquire, paired with `report`.
+        self.count.load(Acquire)
     }
 
     /// Calls `attempt` until it gives a value, and waits for an edge in between. Gives `None` once
@@ -54,8 +59,7 @@ impl<P: Platform> Edges<P> {
         mut attempt: impl FnMut() -> Option<T>,
     ) -> Result<Option<T>, Interrupted> {
         loop {
-            // Acquire, paired with `report`.
-            let seen = self.count.load(Acquire);
+            let seen = self.count();
             if let Some(done) = attempt() {
                 return Ok(Some(done));
             }
