@@ -252,7 +252,8 @@ impl<P: Platform> Running<P> {
         let suspender = self.suspender.expect("only a virtual thread unmounts");
         let here = 0_u8;
         let (state, link) = (ptr::from_ref(self).addr(), suspender.addr().get());
-        let hint = prefetch::stack_hint((&raw const here).addr(), state, link);
+        let waits = awaited != Unmount::NONE;
+        let hint = prefetch::stack_hint((&raw const here).addr(), state, link, waits);
         self.thread.0.stack_hint.store(hint, Relaxed);
         // SAFETY: by rule 2 we are inside the body that was lent this suspender.
         let host = unsafe { suspender.as_ref() }.suspend(awaited);

@@ -8,8 +8,9 @@ use crate::{Os, thread::record::Record};
 const LINE: usize = 64;
 /// What a mount reads of a record.
 const MOUNT_LINES: usize = 3;
-/// The most that a thread touches of its stack as it returns from a wait.
-const FRAME_LINES: usize = 8;
+/// What the frames of a wait take, beyond those of a yield.
+const WAIT_LINES: usize = 5;
+const WAITS: usize = 1 << 21;
 
 #[inline]
 pub fn record(address: u64) {
@@ -29,14 +30,15 @@ pub fn whole_record(address: u64) {
 /// `frame`, the thread's own `state` above that, and the `link` to its carrier at the top.
 ///
 /// ```text
-/// | cache line of the frame | lines up to the state: 16 bits | and on to the link: 6 bits |
+/// | cache line of the frame | `waits` | lines up to the state: 15 bits | and on to the link: 6 bits |
 /// ```
 ///
 /// A distance that does not fit gives a useless prefetch, and nothing worse.
 #[inline]
-pub fn stack_hint(frame: usize, state: usize, link: usize) -> usize {
+pub fn stack_hint(frame: usize, state: usize, link: usize, waits: bool) -> usize {
     let [frame, state, link] = [frame, state, link].map(|address| address / LINE);
-    frame << 22 | (state.wrapping_sub(frame) & 0xFFFF) << 6 | link.wrapping_sub(state) & 0x3F
+    let distances = (state.wrapping_sub(frame) & 0x7FFF) << 6 | link.wrapping_sub(state) & 0x3F;
+    frame << 22 | (usize::from(waits) * WAITS) | distances
 }
 
 /// `hint` is 0 for a thread that has no stack yet.
@@ -44,10 +46,12 @@ pub fn stack_hint(frame: usize, state: usize, link: usize) -> usize {
 pub fn stack(hint: usize) {
     if hint != 0 {
         let frame = hint >> 22;
-        let state = frame + (hint >> 6 & 0xFFFF);
+        let state = frame + (hint >> 6 & 0x7FFF);
         // The switch pushes registers below the frame.
-        let count = (state - frame + 1).clamp(3, FRAME_LINES);
-        lines(frame.wrapping_sub(1).wrapping_mul(LINE), count);
+        lines(frame.wrapping_sub(1).wrapping_mul(LINE), 3);
+        if hint & WAITS != 0 {
+            lines(frame.wrapping_add(2).wrapping_mul(LINE), WAIT_LINES);
+        }
         lines(state * LINE, 2);
         line((state + (hint & 0x3F)) * LINE);
     }
