@@ -216,10 +216,8 @@ mod tests {
     fn is_resident(page: usize) -> bool {
         let mut flags = 0_u8;
         // SAFETY: it writes one byte for the one page.
-        assert_eq!(
-            unsafe { libc::mincore(at(page), 1, (&raw mut flags).cast()) },
-            0
-        );
+        let status = unsafe { libc::mincore(at(page), 1, (&raw mut flags).cast()) };
+        assert_eq!(status, 0);
         flags & 1 != 0
     }
 
