@@ -2,14 +2,14 @@
 
 use std::{collections::HashMap, num::NonZeroUsize};
 
-use pinproof_core::{Cause, CheckResult, Profile, Site};
+use pinproof_core::{Cause, CheckResult, Finding, Profile, Site};
 use pinproof_models::{
-    Overrides, Program, Scenario,
+    Overrides, Program,
     explorer::{self, Options},
     remedy,
 };
 
-use super::{Sketch, Verdict, script::Script};
+use super::{Sketch, Verdict, script};
 
 /// The most states of one search. Sketches are small, and take hundreds.
 const MAX_STATES: u64 = 50_000;
@@ -37,7 +37,8 @@ impl Checker {
     /// The cause that `sketch` suspects, if it hangs in that way. [`Cause::WakeUpLost`] if only
     /// that defect of JDK 21 can hang it.
     pub fn cause(&mut self, sketch: &Sketch, profile: Profile) -> Option<Cause> {
-        let key = (Script::structure(sketch), sketch.suspects, profile);
+        let program = script::structure(sketch);
+        let key = (program.to_string(), sketch.suspects, profile);
         if let Some(&known) = self.known.get(&key) {
             return known;
         }
@@ -45,7 +46,7 @@ impl Checker {
             verdict_only: true,
             ..options()
         };
-        let result = search(sketch, &parse(&key.0).1, profile, options);
+        let result = search(sketch, &program, profile, options);
         self.cut_short += usize::from(result.cause.is_none() && result.coverage.limit.is_some());
         self.known.insert(key, result.cause);
         result.cause
@@ -55,16 +56,15 @@ impl Checker {
     pub fn hang(&mut self, sketch: &Sketch, profile: Profile) -> Option<Hang> {
         self.cause(sketch, profile)
             .filter(|&it| it == sketch.suspects)?;
-        let script = Script::named(sketch);
-        let text = script.text();
-        let (scenario, program) = parse(&text);
+        let (text, sites) = script::annotated(sketch);
+        let (scenario, program) = script::parse(&text);
         let mut result = search(sketch, &program, profile, options());
         let check = |program: &Program, profile| explorer::check(program, profile, &options());
         result.remedies = remedy::remedies(&scenario, &Overrides::default(), &result, check);
         Some(Hang {
             scenario: text,
             result,
-            sites: script.lines.iter().map(|it| it.1.cloned()).collect(),
+            sites,
         })
     }
 
@@ -77,9 +77,9 @@ impl Checker {
 impl Hang {
     /// `deadlock`, `livelock` or `stall`.
     pub fn verdict(&self) -> Verdict {
-        match self.result.verdict.name() {
-            "livelock" => Verdict::Livelock,
-            "stall" => Verdict::Stall,
+        match self.result.verdict {
+            pinproof_core::Verdict::Livelock => Verdict::Livelock,
+            pinproof_core::Verdict::Stall => Verdict::Stall,
             _ => Verdict::Deadlock,
         }
     }
@@ -93,19 +93,12 @@ fn options() -> Options<'static> {
     }
 }
 
-fn parse(text: &str) -> (Scenario, Program) {
-    let parsed = Scenario::parse("sketch", text).and_then(|scenario| {
-        let program = scenario.program(&Overrides::default())?;
-        Ok((scenario, program))
-    });
-    parsed.unwrap_or_else(|error| panic!("a sketch is always a scenario: {error}\n{text}"))
-}
-
 /// A result that has no finding but the one suspected, or else a lost wake-up.
 fn search(sketch: &Sketch, program: &Program, profile: Profile, options: Options) -> CheckResult {
     let is_wanted = |cause| cause == Some(sketch.suspects) || cause == Some(Cause::WakeUpLost);
     let first = explorer::check(program, profile, &options);
-    if first.findings.is_empty() || is_wanted(first.cause) {
+    let is_about_carriers = sketch.suspects == Cause::CarriersExhausted;
+    if first.findings.is_empty() || is_wanted(first.cause) && !is_about_carriers {
         return first;
     }
     let mut all = explorer::check(
@@ -116,6 +109,13 @@ fn search(sketch: &Sketch, program: &Program, profile: Profile, options: Options
             ..options
         },
     );
+    // Threads that wait for each other's signals whatever the carriers do were put together wrongly.
+    let is_unsound = |it: &Finding| is_about_carriers && it.cause == Some(Cause::NeverSignalled);
+    if all.findings.iter().any(is_unsound) {
+        all.findings.clear();
+    } else if is_wanted(first.cause) {
+        return first;
+    }
     all.findings.retain(|it| is_wanted(it.cause));
     all.findings.truncate(1);
     let found = all.findings.first();

@@ -1,229 +1,271 @@
-//! A sketch as a scenario that people can read and edit: one statement to a line, each with the
-//! place in Java that it stands for.
+//! A sketch as a program, and as a scenario in which each line names its place in Java.
 
 use std::collections::HashSet;
 
 use itertools::Itertools;
 use pinproof_core::{Site, ThreadKind};
-use pinproof_models::Scenario;
+use pinproof_models::{
+    Scenario,
+    program::{
+        Action, BinaryOp, Block, Body, Expr, Frame, LONG_TIMEOUT, Method, Object, Program, Ref,
+        Routine, Span, Statement, Thread,
+    },
+};
 use pinproof_report::text::printable;
 
 use super::{Access, Crowd, ObjectId, ObjectKind, Op, Sketch, Step, Timeout};
 
-/// The size of a [`Crowd::Many`]: enough to take every carrier.
-const MANY: &str = "carriers";
-/// Stands for the JDK's 256, in a scenario whose waits get spare carriers. A crowd fills it.
-const SMALL_POOL: &str = "3";
+const CARRIERS: usize = 2;
+/// Stands for the JDK's 256, in a scenario whose waits get spare carriers.
+const SMALL_POOL: usize = 3;
 
-/// The lines of a scenario, each with its site.
-pub(super) struct Script<'a> {
-    sketch: &'a Sketch,
-    names: Vec<String>,
-    pub lines: Vec<(String, Option<&'a Site>)>,
-    depth: usize,
+/// The program of a sketch, with the same names for all sketches of the same structure.
+pub(super) fn structure(sketch: &Sketch) -> Program {
+    let mut names = (0..).map(|number| format!("n{number}"));
+    Builder::build(sketch, |_| names.next().expect("numbers do not run out")).program
 }
 
-impl<'a> Script<'a> {
-    /// With names from the program.
-    pub fn named(sketch: &'a Sketch) -> Self {
-        let mut taken = HashSet::new();
-        Self::new(sketch, |wish| {
-            let wish = identifier(wish);
-            let numbered = (2..).map(|number| format!("{wish}{number}"));
-            let mut names = [wish.clone()].into_iter().chain(numbered);
-            let free = names.find(|it| taken.insert(it.clone()));
-            free.expect("numbers do not run out")
-        })
+/// The scenario of a sketch with names from the Java program, and what each line stands for.
+pub(super) fn annotated(sketch: &Sketch) -> (String, Vec<Option<Site>>) {
+    let mut taken = HashSet::new();
+    let built = Builder::build(sketch, |wish| {
+        let wish = identifier(wish);
+        let numbered = (2..).map(|number| format!("{wish}{number}"));
+        let mut names = [wish.clone()].into_iter().chain(numbered);
+        (names.find(|it| taken.insert(it.clone()))).expect("numbers do not run out")
+    });
+    let text = built.program.to_string();
+    let mut sites = vec![None; text.lines().count()];
+    for (ours, printed) in built.program.statements().zip(parse(&text).1.statements()) {
+        let ends = printed.action.blocks().map(|it| it.end);
+        for span in ends.chain([printed.span]) {
+            sites[span.line as usize - 1] = built.sites[ours.span.line as usize].cloned();
+        }
     }
+    let line = |(code, site): (&str, &Option<Site>)| match site {
+        Some(site) if !code.ends_with('}') => {
+            format!("{code:43} // {}\n", printable(&site.to_string()))
+        }
+        None if code.starts_with("max_pool") => format!("{code:43} // Stands for the JDK's 256.\n"),
+        _ => format!("{code}\n"),
+    };
+    (text.lines().zip(&sites).map(line).join(""), sites)
+}
 
-    /// A text that is the same for all sketches of the same structure.
-    pub fn structure(sketch: &'a Sketch) -> String {
-        let mut count = 0;
-        let script = Self::new(sketch, |_| {
-            count += 1;
-            format!("n{count}")
-        });
-        script.lines.iter().map(|it| &it.0).join("\n")
-    }
+pub(super) fn parse(text: &str) -> (Scenario, Program) {
+    try_parse(text).unwrap_or_else(|error| panic!("a sketch is always a scenario: {error}\n{text}"))
+}
 
-    /// The scenario, with each site in a comment.
-    pub fn text(&self) -> String {
-        let line = |(code, site): &(String, Option<&Site>)| match site {
-            Some(site) if !code.ends_with('}') || code.contains('{') => {
-                format!("{code:43} // {}\n", printable(&site.to_string()))
-            }
-            _ => format!("{code}\n"),
-        };
-        self.lines.iter().map(line).collect()
-    }
+fn try_parse(text: &str) -> Result<(Scenario, Program), pinproof_models::Error> {
+    let scenario = Scenario::parse("sketch", text)?;
+    let program = scenario.program(&Default::default())?;
+    Ok((scenario, program))
+}
 
-    fn new(sketch: &'a Sketch, mut name: impl FnMut(&str) -> String) -> Self {
-        let mut script = Self {
+/// What an object of the sketch has become.
+#[derive(Clone)]
+enum Made {
+    /// With the int that says that it has been notified, if any thread waits on it.
+    Object(Ref, Option<Ref>),
+    Class(usize),
+}
+
+struct Builder<'a> {
+    sketch: &'a Sketch,
+    program: Program,
+    made: Vec<Made>,
+    /// The site of each statement, whose span has its index here for a line.
+    sites: Vec<Option<&'a Site>>,
+    /// Those of the body that is being built.
+    locals: Vec<String>,
+}
+
+impl<'a> Builder<'a> {
+    fn build(sketch: &'a Sketch, mut name: impl FnMut(&str) -> String) -> Self {
+        let mut builder = Self {
             sketch,
-            names: sketch.objects.iter().map(|it| name(&it.0)).collect(),
-            lines: Vec::new(),
-            depth: 0,
+            program: Program::new(CARRIERS),
+            made: Vec::new(),
+            sites: Vec::new(),
+            locals: Vec::new(),
         };
-        script.line("carriers 2".into(), None);
         let waits = |it: &Step| matches!(it.op, Op::Wait(_, Timeout::None));
-        let many = if sketch.steps().any(waits) {
-            let remark = "// The JDK's default is 256: the hang takes that many waiters.";
-            script.line(format!("max_pool {SMALL_POOL} {remark}"), None);
-            SMALL_POOL
-        } else {
-            MANY
-        };
-        script.line(String::new(), None);
-        for object in (0..sketch.objects.len()).map(ObjectId) {
-            script.declare(object, many);
+        builder.program.max_pool = sketch.steps().any(waits).then_some(SMALL_POOL);
+        // The one place that says what `Crowd::Many` is: enough to take every carrier.
+        let many = builder.program.max_pool.unwrap_or(CARRIERS);
+        for (index, (wish, _)) in sketch.objects.iter().enumerate() {
+            let made = builder.declare(ObjectId(index), name(wish), many);
+            builder.made.push(made);
+        }
+        for (index, made) in builder.made.clone().into_iter().enumerate() {
+            let initialiser = sketch.steps().find_map(|step| match &step.op {
+                Op::Hold { object, inside, .. } if object.0 == index && !inside.is_empty() => {
+                    Some(inside)
+                }
+                _ => None,
+            });
+            if let (Made::Class(class), Some(steps)) = (made, initialiser) {
+                builder.program.classes[class].body = builder.body(steps);
+            }
         }
         for actor in &sketch.actors {
-            let kind = match actor.kind {
-                ThreadKind::Virtual => "virtual",
-                ThreadKind::Platform => "platform",
+            let thread = match actor.kind {
+                ThreadKind::Virtual => Thread::of_virtual(builder.body(&actor.steps)),
+                ThreadKind::Platform => Thread::of_platform(builder.body(&actor.steps)),
             };
-            let head = match actor.crowd {
-                Crowd::One => format!("{kind} {}", name(&actor.name)),
-                Crowd::Many => format!("{kind} {}[{many}]", name(&actor.name)),
-            };
-            script.line(String::new(), None);
-            script.block(&head, None, |it| it.steps(&actor.steps));
+            let size = (actor.crowd == Crowd::Many).then_some(many);
+            builder
+                .program
+                .threads
+                .declare(&name(&actor.name), size, thread);
         }
-        script
+        builder
     }
 
-    fn declare(&mut self, object: ObjectId, many: &str) {
-        let name = self.names[object.0].clone();
-        let fairness = |fair| if fair { "fair " } else { "" };
-        let declaration = match self.sketch.kind(object) {
-            ObjectKind::Monitor => format!("monitor {name}"),
-            ObjectKind::OwnMonitor => format!("monitor {name}[{many}]"),
-            ObjectKind::Lock { fair } => format!("{}lock {name}", fairness(fair)),
-            ObjectKind::ReadWriteLock => format!("rwlock {name}"),
+    fn declare(&mut self, object: ObjectId, name: String, many: usize) -> Made {
+        let objects = &mut self.program.objects;
+        let made = match self.sketch.kind(object) {
+            ObjectKind::Monitor => objects.declare(&name, None, Object::Monitor),
+            ObjectKind::OwnMonitor => objects
+                .declare(&name, Some(many), Object::Monitor)
+                .at(Expr::ID),
+            ObjectKind::Lock { fair } => objects.declare(&name, None, Object::Lock { fair }),
+            ObjectKind::ReadWriteLock => objects.declare(&name, None, Object::RwLock),
             ObjectKind::Semaphore { permits, fair } => {
-                format!("{}semaphore {name} = {permits}", fairness(fair))
+                let permits = permits.try_into().unwrap_or(i32::MAX);
+                objects.declare(&name, None, Object::Semaphore { fair, permits })
             }
-            ObjectKind::Signal => format!("latch {name} = 1"),
-            ObjectKind::Class => return self.initialiser(object),
+            ObjectKind::Signal => objects.declare(&name, None, Object::Latch(1)),
+            ObjectKind::Class => {
+                let body = Body::default();
+                self.program.classes.push(Routine { name, body });
+                return Made::Class(self.program.classes.len() - 1);
+            }
         };
-        self.line(declaration, None);
-        let uses_flag =
+        let is_on_it =
             |it: &Step| matches!(it.op, Op::Wait(on, _) | Op::Notify(on) if on == object);
-        if self.sketch.steps().any(uses_flag) {
-            self.line(format!("int {name}_notified = 0"), None);
+        let flag = || objects.declare(&format!("{name}$notified"), None, Object::Int(0));
+        Made::Object(made, self.sketch.steps().any(is_on_it).then(flag))
+    }
+
+    fn body(&mut self, steps: &'a [Step]) -> Body {
+        let block = self.block(steps);
+        Body {
+            locals: std::mem::take(&mut self.locals),
+            parameters: 0,
+            block,
         }
     }
 
-    fn initialiser(&mut self, class: ObjectId) {
-        let body = self.sketch.steps().find_map(|step| match &step.op {
-            Op::Hold { object, inside, .. } if *object == class && !inside.is_empty() => {
-                Some((&inside[..], step.site.as_ref()))
-            }
-            _ => None,
-        });
-        let (steps, site) = body.unwrap_or_default();
-        let head = format!("class {}", self.names[class.0]);
-        self.block(&head, site, |it| it.steps(steps));
-    }
-
-    fn steps(&mut self, steps: &'a [Step]) {
-        for step in steps {
-            let site = step.site.as_ref();
-            let name = |object: &ObjectId| match self.sketch.kind(*object) {
-                ObjectKind::OwnMonitor => format!("{}[id]", self.names[object.0]),
-                _ => self.names[object.0].clone(),
-            };
-            let flag = |object: &ObjectId| format!("{}_notified", self.names[object.0]);
-            let statement = match &step.op {
-                Op::Hold {
-                    object,
-                    access,
-                    timeout,
-                    inside,
-                } => {
-                    let (name, kind) = (name(object), self.sketch.kind(*object));
-                    self.hold(&name, kind, *access, *timeout, inside, site);
-                    continue;
-                }
-                Op::Native(inside) => {
-                    self.block("native", site, |it| it.steps(inside));
-                    continue;
-                }
-                Op::Await(signal, Timeout::None) => format!("{}.await()", name(signal)),
-                Op::Await(signal, timeout) => {
-                    format!("if ({}.await({})) {{ }}", name(signal), millis(*timeout))
-                }
-                Op::Signal(signal) => format!("{}.countDown()", name(signal)),
-                Op::Wait(monitor, timeout) => {
-                    let (flag, name, millis) = (flag(monitor), name(monitor), millis(*timeout));
-                    format!("if ({flag} == 0) {{ {name}.wait({millis}) }}")
-                }
-                Op::Notify(monitor) => {
-                    format!("{} = 1; {}.notifyAll()", flag(monitor), name(monitor))
-                }
-                Op::Sleep => "sleep()".into(),
-                Op::Socket => "socketIo()".into(),
-                Op::File => "fileIo()".into(),
-            };
-            self.line(statement, site);
+    fn block(&mut self, steps: &'a [Step]) -> Block {
+        let statements = steps.iter().flat_map(|it| self.statements(it)).collect();
+        Block {
+            statements,
+            ..Block::default()
         }
     }
 
-    fn hold(
-        &mut self,
-        name: &str,
-        kind: ObjectKind,
-        access: Access,
-        timeout: Timeout,
-        inside: &'a [Step],
-        site: Option<&'a Site>,
-    ) {
-        let (take, attempt, give) = match (kind, access) {
-            (ObjectKind::Class, _) => return self.line(format!("init({name})"), site),
-            (ObjectKind::Monitor | ObjectKind::OwnMonitor, _) => {
-                let head = format!("synchronized ({name})");
-                return self.block(&head, site, |it| it.steps(inside));
-            }
-            (ObjectKind::Signal, _) => unreachable!("nobody holds a signal"),
-            (ObjectKind::Lock { .. }, _) => ("lock", Some("tryLock"), "unlock"),
-            (ObjectKind::Semaphore { .. }, _) => ("acquire", Some("tryAcquire"), "release"),
-            (ObjectKind::ReadWriteLock, Access::Shared) => ("readLock", None, "readUnlock"),
-            (ObjectKind::ReadWriteLock, Access::Exclusive) => ("writeLock", None, "writeUnlock"),
+    fn statements(&mut self, step: &'a Step) -> Vec<Statement> {
+        let span = Span {
+            line: self.sites.len() as u32,
+            ..Span::default()
         };
-        let rest = |script: &mut Self| {
-            script.steps(inside);
-            script.line(format!("{name}.{give}()"), site);
+        self.sites.push(step.site.as_ref());
+        let here = |action| Statement { span, action };
+        let plain = |method| vec![here(invoke(method, None, Timeout::None, None))];
+        let (object, timeout) = match &step.op {
+            Op::Native(inside) => {
+                return vec![here(Action::Native(Frame::Upcall, self.block(inside)))];
+            }
+            Op::Loader(inside) => {
+                return vec![here(Action::Native(Frame::ClassLoader, self.block(inside)))];
+            }
+            Op::Sleep => return plain(Method::Sleep),
+            Op::Socket => return plain(Method::SocketIo),
+            Op::File => return plain(Method::FileIo),
+            Op::Signal(object) | Op::Notify(object) => (*object, Timeout::None),
+            Op::Hold {
+                object, timeout, ..
+            }
+            | Op::Await(object, timeout)
+            | Op::Wait(object, timeout) => (*object, *timeout),
         };
-        match attempt.filter(|_| timeout != Timeout::None) {
-            Some(attempt) => {
-                let head = format!("if ({name}.{attempt}({}))", millis(timeout));
-                self.block(&head, site, rest);
+        let (it, flag) = match self.made[object.0].clone() {
+            Made::Class(class) => return vec![here(Action::Init(class))],
+            Made::Object(it, flag) => (it, flag),
+        };
+        let call = |method, result| here(invoke(method, Some(&it), timeout, result));
+        let block = |statements| Block {
+            statements,
+            ..Block::default()
+        };
+        match (&step.op, flag) {
+            (Op::Wait(..), Some(flag)) => {
+                let is_early = Expr::int(flag).with(BinaryOp::Equal, Expr::Number(0));
+                vec![here(Action::If(
+                    is_early,
+                    block(vec![call(Method::Wait, None)]),
+                    None,
+                ))]
             }
-            None => {
-                self.line(format!("{name}.{take}()"), site);
-                rest(self);
+            (Op::Notify(_), Some(int)) => {
+                let set = Action::Assign {
+                    int,
+                    value: Expr::Number(1),
+                    compound: false,
+                };
+                vec![here(set), call(Method::NotifyAll, None)]
             }
+            (Op::Hold { access, inside, .. }, _) => {
+                let mut inside = self.block(inside);
+                let (take, attempt, give) = match (self.sketch.kind(object), access) {
+                    (ObjectKind::Lock { .. }, _) => {
+                        (Method::Lock, Some(Method::TryLock), Method::Unlock)
+                    }
+                    (ObjectKind::Semaphore { .. }, _) => {
+                        (Method::Acquire, Some(Method::TryAcquire), Method::Release)
+                    }
+                    (ObjectKind::ReadWriteLock, Access::Shared) => {
+                        (Method::ReadLock, None, Method::ReadUnlock)
+                    }
+                    (ObjectKind::ReadWriteLock, _) => {
+                        (Method::WriteLock, None, Method::WriteUnlock)
+                    }
+                    _ => return vec![here(Action::Synchronized(it, inside))],
+                };
+                inside.statements.push(here(Action::on(&it, give)));
+                let Some(attempt) = attempt.filter(|_| timeout != Timeout::None) else {
+                    return [vec![here(Action::on(&it, take))], inside.statements].concat();
+                };
+                let got = self.locals.len();
+                self.locals.push(format!("got${got}"));
+                vec![
+                    call(attempt, Some(got)),
+                    here(Action::If(Expr::local(got), inside, None)),
+                ]
+            }
+            (Op::Await(..), _) => vec![call(Method::AwaitLatch, None)],
+            _ => vec![call(Method::CountDown, None)],
         }
-    }
-
-    fn block(&mut self, head: &str, site: Option<&'a Site>, body: impl FnOnce(&mut Self)) {
-        self.line(format!("{head} {{"), site);
-        self.depth += 1;
-        body(self);
-        self.depth -= 1;
-        self.line("}".into(), site);
-    }
-
-    fn line(&mut self, code: String, site: Option<&'a Site>) {
-        self.lines.push(("    ".repeat(self.depth) + &code, site));
     }
 }
 
-const fn millis(timeout: Timeout) -> &'static str {
-    match timeout {
-        Timeout::None | Timeout::Zero => "",
-        Timeout::Long => "1000",
-        Timeout::Short => "10",
+fn invoke(
+    method: Method,
+    receiver: Option<&Ref>,
+    timeout: Timeout,
+    result: Option<usize>,
+) -> Action {
+    let millis = match timeout {
+        Timeout::None | Timeout::Zero => None,
+        Timeout::Long => Some(LONG_TIMEOUT.cast_signed()),
+        Timeout::Short => Some(10),
+    };
+    Action::Invoke {
+        method,
+        receiver: receiver.cloned(),
+        arguments: millis.into_iter().map(Expr::Number).collect(),
+        result,
     }
 }
 
@@ -232,11 +274,8 @@ fn identifier(wish: &str) -> String {
     let words = wish.split(|it: char| !it.is_ascii_alphanumeric());
     let name = words.filter(|it| !it.is_empty()).join("_");
     let name = name.trim_start_matches(|it: char| !it.is_ascii_alphabetic());
-    let is_taken = || {
-        let trial = format!("lock {name} virtual t_ {{ {name}.lock() }}");
-        (Scenario::parse("", &trial).and_then(|it| it.program(&Default::default()))).is_err()
-    };
-    match name.len() > 60 || is_taken() {
+    let trial = format!("lock {name} virtual t_ {{ {name}.lock() }}");
+    match name.len() > 60 || try_parse(&trial).is_err() {
         true => format!("the_{name:.60}"),
         false => name.to_owned(),
     }

@@ -78,8 +78,10 @@ pub enum Op {
         timeout: Timeout,
         inside: Vec<Step>,
     },
-    /// Runs these steps above a native frame, as a class loader does.
+    /// Runs these steps in a call back from native code.
     Native(Vec<Step>),
+    /// Runs these steps in a class loader that the JVM has called.
+    Loader(Vec<Step>),
     /// Waits for a signal.
     Await(ObjectId, Timeout),
     /// Gives a signal.
@@ -144,7 +146,8 @@ impl Sketch {
         });
     }
 
-    pub(super) fn kind(&self, object: ObjectId) -> ObjectKind {
+    /// What `object` is.
+    pub fn kind(&self, object: ObjectId) -> ObjectKind {
         self.objects[object.0].1
     }
 
@@ -153,7 +156,7 @@ impl Sketch {
         let mut left: Vec<_> = (self.actors.iter().flat_map(|it| &it.steps).rev()).collect();
         std::iter::from_fn(move || {
             let step = left.pop()?;
-            if let Op::Hold { inside, .. } | Op::Native(inside) = &step.op {
+            if let Op::Hold { inside, .. } | Op::Native(inside) | Op::Loader(inside) = &step.op {
                 left.extend(inside.iter().rev());
             }
             Some(step)

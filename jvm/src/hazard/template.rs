@@ -105,7 +105,7 @@ pub fn blocked(
     };
     let mut step = Op::hold(outer, vec![op.at(site)]).at(entry);
     if region == Region::Loader {
-        step = Op::Native(vec![step]).at(entry);
+        step = Op::Loader(vec![step]).at(entry);
     }
     if region == Region::PlatformMonitor {
         sketch.actor("holder", Platform, Crowd::One, vec![step]);
