@@ -6,3 +6,4 @@ pub mod diagnose;
 pub mod export;
 pub mod hazard;
 pub mod scan;
+pub mod watch;

@@ -15,6 +15,7 @@ mod on_runtime;
 mod replay;
 mod run;
 mod scan;
+mod watch;
 
 use std::{
     io::Write,

@@ -18,3 +18,7 @@ pub use class::{Access, Attribute, Bootstrap, Class, Member};
 pub use code::{Code, Handler, Instruction, Lines};
 pub use pool::{Constant, Pool, Reference};
 pub use reader::{Damage, Reader};
+
+/// The folder of this crate, from which the agent's build script compiles it once more.
+#[doc(hidden)]
+pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");

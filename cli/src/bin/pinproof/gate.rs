@@ -60,6 +60,8 @@ pub struct Gate<'a> {
     baseline: Option<Baseline>,
     /// What goes to `--output` at the end.
     held: String,
+    /// Standard output is another program's, so what has no `--output` goes to standard error.
+    pub spares_stdout: bool,
 }
 
 impl GateArgs {
@@ -90,6 +92,7 @@ impl GateArgs {
             format,
             baseline,
             held: String::new(),
+            spares_stdout: false,
         })
     }
 }
@@ -114,6 +117,7 @@ impl Gate<'_> {
     /// Passes on some of the command's own text, JSON or other format.
     pub fn write(&mut self, rendered: &str) -> Result<(), Failure> {
         match &self.args.output {
+            None if self.spares_stdout => _ = write!(anstream::stderr(), "{rendered}"),
             None => return self.format.print(rendered),
             Some(_) if self.format == Format::Text => self.held += &output::unstyled(rendered),
             Some(_) => self.held += rendered,
@@ -169,7 +173,10 @@ impl Gate<'_> {
 }
 
 /// Makes the folder for `path`, and refuses it if it would replace one of `kept` or another input.
-fn prepare<'a>(path: &Path, mut kept: impl Iterator<Item = &'a PathBuf>) -> Result<(), Failure> {
+pub fn prepare<'a>(
+    path: &Path,
+    mut kept: impl Iterator<Item = &'a PathBuf>,
+) -> Result<(), Failure> {
     let real = path.canonicalize().ok();
     let is_same =
         |other: &PathBuf| other == path || real.is_some() && other.canonicalize().ok() == real;
@@ -191,7 +198,7 @@ fn save(path: &Path, text: &str) -> Result<(), Failure> {
     fs::write(path, text).map_err(|error| cannot_write(path, &error))
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
     Failure::new(format!("cannot write {path:?}: {error}"))
 }
 

@@ -34,6 +34,7 @@ struct Cli {
 enum Command {
     Check(check::Args),
     Scan(commands::scan::Args),
+    Watch(commands::watch::Args),
     Run(run::Args),
     Replay(replay::Args),
     Export(export::Args),
@@ -48,6 +49,10 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Scan(args) => commands::scan::run(&args),
+        Command::Watch(args) => match commands::watch::run(&args) {
+            Ok(status) => return status,
+            Err(failure) => Err(failure),
+        },
         Command::Run(args) => run::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Export(args) => export::run(&args),

@@ -13,6 +13,7 @@ pub enum Kind {
     Dump,
     Classes,
     JavaSource,
+    Record,
 }
 
 /// What to say when a command that reads `wanted` has failed on `path`.
@@ -24,6 +25,7 @@ pub fn or(path: &Path, wanted: Kind, failure: impl Into<Failure>) -> Failure {
         Some(Kind::Dump) => ("a record of a JVM's threads", "diagnose"),
         Some(Kind::Classes) => ("compiled Java", "scan"),
         Some(Kind::JavaSource) => ("Java source", "watch -- java"),
+        Some(Kind::Record) => ("a record of a run", "watch --from"),
     };
     let word = input::shell_word(path);
     Failure::new(format!(
@@ -45,6 +47,7 @@ fn kind_of(path: &Path) -> Option<Kind> {
     let extension = path.extension().unwrap_or_default();
     Some(match head[..] {
         [b'P', b'K', 3, 4, ..] | [0xca, 0xfe, 0xba, 0xbe, ..] => Kind::Classes,
+        _ if head.starts_with(b"pinproof record ") => Kind::Record,
         [b'F', b'L', b'R', 0, ..] => Kind::Dump,
         [b'{', ..] if has(&["\"threadDump\""]) => Kind::Dump,
         [b'{', ..] if has(&["\"version\"", "\"scenario\""]) => Kind::SavedResult,

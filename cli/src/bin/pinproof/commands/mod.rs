@@ -14,6 +14,7 @@ pub mod run;
 pub mod scan;
 #[cfg(not(unix))]
 pub mod unavailable;
+pub mod watch;
 
 #[cfg(not(unix))]
 pub use {unavailable as locks, unavailable as run};

@@ -1,0 +1,113 @@
+import java.io.InputStream;
+import java.net.Socket;
+import java.util.concurrent.*;
+
+class PluginLoader extends ClassLoader {
+    final ExecutorService downloads;
+
+    PluginLoader(ExecutorService downloads) {
+        super(null);
+        this.downloads = downloads;
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        try (InputStream in = PluginLoader.class.getResourceAsStream(name + ".class")) {
+            downloads.submit(Load::pause).get();
+            byte[] bytes = in.readAllBytes();
+            return defineClass(name, bytes, 0, bytes.length);
+        } catch (Exception e) {
+            throw new ClassNotFoundException(name, e);
+        }
+    }
+
+    static void load(ExecutorService downloads) throws Exception {
+        Load.run(() -> Class.forName("Pair", false, new PluginLoader(downloads)));
+    }
+
+    public static void main(String[] args) throws Exception {
+        load(Executors.newVirtualThreadPerTaskExecutor());
+    }
+}
+
+class PluginsFromAPlatformPool {
+    public static void main(String[] args) throws Exception {
+        PluginLoader.load(Load.platformPool(2));
+    }
+}
+
+/** Passes, since the second thread is late. */
+class LateSubclass {
+    static class Shape {
+        static final Shape UNIT = new Square();
+    }
+
+    static class Square extends Shape {}
+
+    static void race() throws Exception {
+        Thread late = Load.virtual(() -> {
+            Thread.sleep(100);
+            new Square();
+        });
+        Load.virtual(() -> Shape.UNIT.hashCode()).join();
+        late.join();
+    }
+
+    public static void main(String[] args) throws Exception {
+        race();
+    }
+}
+
+class InitialisedFirst {
+    public static void main(String[] args) throws Exception {
+        LateSubclass.Shape.UNIT.hashCode();
+        LateSubclass.race();
+    }
+}
+
+class SocketInInitialiser {
+    static class Settings {
+        static {
+            Load.unchecked(Settings::fetch);
+        }
+
+        static void fetch() throws Exception {
+            try (Socket socket = VirtualServer.connect(Load::platform)) {
+                socket.getOutputStream().write(1);
+                socket.getInputStream().read();
+            }
+        }
+
+        static void use() {}
+    }
+
+    public static void main(String[] args) throws Exception {
+        Load.run(() -> Settings.use());
+    }
+}
+
+/** Really hangs: one thread has the lock and wants the class, and the other the reverse. */
+class ClassAndMonitor {
+    static final CyclicBarrier both = new CyclicBarrier(2);
+
+    static class Plugin {
+        static {
+            Load.unchecked(both::await);
+            register();
+        }
+
+        static void use() {}
+    }
+
+    static synchronized void register() {}
+
+    static synchronized void list() throws Exception {
+        both.await();
+        Plugin.use();
+    }
+
+    public static void main(String[] args) throws Exception {
+        Load.platform(() -> Plugin.use());
+        Load.platform(ClassAndMonitor::list).join();
+    }
+}

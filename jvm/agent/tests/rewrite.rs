@@ -1,0 +1,67 @@
+//! The rewriter, on what javac 21 makes of `cli/tests/watched/Unharmed.java`. `.ci/watch-test` has a
+//! JVM verify and run its work.
+
+use pinproof_agent::rewrite::{Scope, Uses, rewrite};
+use pinproof_classfile::{Class, Code, op};
+
+const CLASS: &[u8] = include_bytes!("Unharmed.class");
+
+fn code<'a>(class: &Class<'a>, name: &str) -> Code<'a> {
+    let method = class
+        .methods
+        .iter()
+        .find(|it| class.pool.utf8(it.name) == Ok(name));
+    class.code(method.unwrap()).unwrap().unwrap()
+}
+
+/// For each jump, the opcodes and the line of where it is, and the line of where it goes.
+fn jumps(class: &Class<'_>, name: &str) -> Vec<(u8, Option<u16>, Option<u16>)> {
+    let code = code(class, name);
+    let (lines, mut jumps) = (class.lines(&code).unwrap(), Vec::new());
+    let instructions = Vec::from_iter(code.instructions().map(Result::unwrap));
+    for from in &instructions {
+        for target in from.targets() {
+            assert!(instructions.iter().any(|it| it.pc == target));
+            jumps.push((from.opcode, lines.at(from.pc), lines.at(target)));
+        }
+    }
+    jumps
+}
+
+#[test]
+fn jumps_and_lines_move_with_their_code_and_every_monitor_calls_the_hook() {
+    let before = Class::parse(CLASS).unwrap();
+    let bytes = rewrite(&before, CLASS, Scope::Program)
+        .unwrap()
+        .bytes
+        .unwrap();
+    let after = Class::parse(&bytes).unwrap();
+    assert_eq!(jumps(&after, "branches"), jumps(&before, "branches"));
+
+    let instructions =
+        |class| Vec::from_iter(code(class, "branches").instructions().map(Result::unwrap));
+    let (old, new) = (instructions(&before), instructions(&after));
+    let count = |opcode| old.iter().filter(|it| it.opcode == opcode).count();
+    let calls = new.iter().filter(|it| it.opcode == op::INVOKESTATIC);
+    let leaves = calls.filter(|it| after.pool.reference(it.index()).unwrap().name == "leave");
+    // The method is synchronized: one for each return, and one for an exception.
+    assert_eq!(
+        leaves.count(),
+        count(op::MONITOREXIT) + count(op::IRETURN) + 1
+    );
+}
+
+#[test]
+fn a_damaged_class_is_refused_or_rewritten_with_no_panic() {
+    let mut refused = 0;
+    for at in (0..CLASS.len()).step_by(7) {
+        let mut bytes = CLASS.to_vec();
+        bytes[at] ^= 1 << (at % 8);
+        let Ok(class) = Class::parse(&bytes) else {
+            continue;
+        };
+        let (uses, rewritten) = (Uses::of(&class), rewrite(&class, &bytes, Scope::Program));
+        refused += usize::from(uses.is_err() || rewritten.is_err());
+    }
+    assert!(refused > 0);
+}
