@@ -227,3 +227,18 @@ fn the_update_that_mends_a_lost_unpark_is_named_only_where_it_is_missing() {
         );
     }
 }
+
+#[test]
+fn an_acceptor_that_is_seen_twice_at_a_busy_lock_is_not_stuck() {
+    assert_answer(&both("busyLogger-21"), "", "healthy likely");
+}
+
+#[test]
+fn requests_that_each_wait_on_a_queue_of_their_own_are_subscribers() {
+    let pair = dump("lostFuture-25.json") + &dump("lostFuture-25.2.json");
+    let apart = pair.replace("CompletableFuture.join", "LinkedBlockingQueue.take");
+    assert_eq!(report("-", &apart)["verdict"], "healthy");
+    // One queue that they share may be a pool.
+    let shared = apart.replace("Signaller@", r#"Signaller@1", "was": ""#);
+    assert_answer("-", &shared, UNDECIDED);
+}
