@@ -103,7 +103,8 @@ impl Generator<'static, Job, ()> {
 }
 
 impl<A, T> Drop for Generator<'_, A, T> {
-    /// As in the real crate, a panic that leaves loom does not unwind the other threads.
+    /// A panic that leaves loom abandons the other threads. The real crate unwinds them, and
+    /// pinproof's tasks then step off their own stacks first, which comes to the same.
     fn drop(&mut self) {
         if std::thread::panicking() {
             std::mem::forget(self.coroutine.take());

@@ -284,24 +284,6 @@ impl Atomic {
         }
         Ok(old)
     }
-
-    #[track_caller]
-    fn exchange(
-        &self,
-        method: &'static str,
-        expected: u64,
-        new: u64,
-        orders: [Ordering; 2],
-    ) -> Result<u64, u64> {
-        let new = operand(Location::caller(), "compare_exchange", new);
-        let is_weak = method == "compare_exchange_weak";
-        self.call(
-            method,
-            Kind::Exchange { expected, is_weak },
-            orders,
-            &mut |_| new,
-        )
-    }
 }
 
 /// Stops a thread that has kept a pointer to an atomic too long, before it writes through it.
@@ -356,6 +338,17 @@ macro_rules! read_modify_write {
     )*};
 }
 
+macro_rules! exchange {
+    ($($method:ident: $is_weak:literal),*) => {$(
+        #[track_caller]
+        fn $method(&self, old: u64, new: u64, set: Ordering, get: Ordering) -> Result<u64, u64> {
+            let new = operand(Location::caller(), "compare_exchange", new);
+            let kind = Kind::Exchange { expected: old, is_weak: $is_weak };
+            self.call(stringify!($method), kind, [set, get], &mut |_| new)
+        }
+    )*};
+}
+
 impl platform::Atomic for Atomic {
     read_modify_write! {
         swap: |_, new| new;
@@ -395,27 +388,7 @@ impl platform::Atomic for Atomic {
         _ = self.call("store", Kind::Store, [order; 2], &mut |_| value);
     }
 
-    #[track_caller]
-    fn compare_exchange(
-        &self,
-        current: u64,
-        new: u64,
-        success: Ordering,
-        failure: Ordering,
-    ) -> Result<u64, u64> {
-        self.exchange("compare_exchange", current, new, [success, failure])
-    }
-
-    #[track_caller]
-    fn compare_exchange_weak(
-        &self,
-        current: u64,
-        new: u64,
-        success: Ordering,
-        failure: Ordering,
-    ) -> Result<u64, u64> {
-        self.exchange("compare_exchange_weak", current, new, [success, failure])
-    }
+    exchange!(compare_exchange: false, compare_exchange_weak: true);
 
     /// The exchanges that fail on the way only read, and relaxed, so they add no outcome.
     #[track_caller]

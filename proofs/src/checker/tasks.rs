@@ -4,6 +4,7 @@
 //! trusting anything that the runtime believes. The checkers never see a deadlock.
 
 use std::{
+    any::Any,
     io, mem,
     panic::{self, AssertUnwindSafe},
 };
@@ -31,18 +32,26 @@ pub struct Abandoned;
 /// Comes before each call into loom. If the code under test has departed from the execution that
 /// loom is repeating, loom cannot go on, even to shut down. Every task is then left where it is.
 pub fn note(call: Call) {
-    let exit = with(|it| {
+    let departs = with(|it| {
         if it.settings.backend != Backend::Loom || it.loom.calls.note(it.current, call) {
             return None;
         }
         let after = it.log.last_place(it.current);
         it.halt(Ending::Limit(Limit::NotDeterministic { after }));
-        Some(it.task().exit)
+        it.loom.is_abandoned = true;
+        Some(it.current)
     });
-    if let Some(exit) = exit {
-        // SAFETY: tasks call this only inside `on_large_stack`, whose suspender that is.
-        unsafe { &*exit }.suspend(());
+    if let Some(me) = departs {
+        leave(me, Box::new(Abandoned));
     }
+}
+
+/// Unwinds loom's thread for `task`, and leaves the frames of the task's own code as they are.
+fn leave(task: TaskId, payload: Box<dyn Any + Send>) -> ! {
+    let exit = with(|it| it.tasks[task.0].exit);
+    // SAFETY: a task calls this only inside `on_large_stack`, whose suspender that is.
+    unsafe { &*exit }.suspend(payload);
+    unreachable!("nobody resumes it")
 }
 
 /// Calls into the checker, which may run other tasks before it returns.
@@ -57,7 +66,13 @@ pub fn may_switch<R>(what: Call, call: impl FnOnce() -> R) -> R {
     });
     // Whoever ran now would see this task's panic as its own.
     super::unwinding::shield(shielded);
-    let result = call();
+    // Once one task has left loom, loom unwinds the others from here.
+    let result = panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
+        match with(|it| it.loom.is_abandoned) {
+            true => leave(me, payload),
+            false => panic::resume_unwind(payload),
+        }
+    });
     super::unwinding::shield(false);
     with(|it| {
         it.resumed(me);
@@ -95,15 +110,15 @@ pub fn yield_now() {
 pub fn on_large_stack(body: impl FnOnce() + Send + 'static) {
     // SAFETY: it is resumed once, so it never moves and is never frozen.
     let stack = unsafe {
-        Continuation::<(), ()>::with_stack_size(STACK_SIZE, |exit, ()| {
+        Continuation::with_stack_size(STACK_SIZE, |exit, ()| {
             with(|it| it.task().exit = exit);
             body();
         })
     };
     let mut stack = stack.expect("the system has room for a stack");
-    if stack.resume(()).is_some() {
+    if let Some(payload) = stack.resume(()) {
         mem::forget(stack);
-        panic::resume_unwind(Box::new(Abandoned));
+        panic::resume_unwind(payload);
     }
 }
 

@@ -109,9 +109,19 @@ macro_rules! forward {
     };
 }
 
+macro_rules! exchange {
+    ($($method:ident),*) => {$(
+        #[track_caller]
+        pub fn $method(&self, old: T, new: T, set: Ordering, fetch: Ordering) -> Result<T, T> {
+            unpack(self.0.$method(old.pack(), new.pack(), set, fetch))
+        }
+    )*};
+}
+
 #[expect(missing_docs, reason = "they are those of `std`")]
 impl<P: Platform, T: Scalar> AtomicOf<P, T> {
     forward!(T => T: swap);
+    exchange!(compare_exchange, compare_exchange_weak);
 
     #[track_caller]
     pub fn new(value: T) -> Self {
@@ -134,34 +144,6 @@ impl<P: Platform, T: Scalar> AtomicOf<P, T> {
     #[track_caller]
     pub fn store(&self, value: T, order: Ordering) {
         self.0.store(value.pack(), order);
-    }
-
-    #[track_caller]
-    pub fn compare_exchange(
-        &self,
-        current: T,
-        new: T,
-        success: Ordering,
-        failure: Ordering,
-    ) -> Result<T, T> {
-        unpack(
-            self.0
-                .compare_exchange(current.pack(), new.pack(), success, failure),
-        )
-    }
-
-    #[track_caller]
-    pub fn compare_exchange_weak(
-        &self,
-        current: T,
-        new: T,
-        success: Ordering,
-        failure: Ordering,
-    ) -> Result<T, T> {
-        unpack(
-            self.0
-                .compare_exchange_weak(current.pack(), new.pack(), success, failure),
-        )
     }
 
     #[track_caller]

@@ -24,6 +24,7 @@ pub struct Loom {
     pub made: usize,
     pub known: [usize; MAX_THREADS],
     pub calls: Calls,
+    pub is_abandoned: bool,
 }
 
 /// Stands for one atomic, so that loom knows which accesses conflict. Its value never changes.

@@ -46,8 +46,8 @@ pub struct Task {
     pub left_unwinding: bool,
     pub progress: Progress,
     pub joiner: Option<TaskId>,
-    /// Leaves the stack that its code runs on.
-    pub exit: *const Suspender<(), ()>,
+    /// Leaves the stack that its code runs on, with the payload of a panic.
+    pub exit: *const Suspender<(), Box<dyn Any + Send>>,
 }
 
 impl Task {
