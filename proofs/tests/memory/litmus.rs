@@ -229,7 +229,7 @@ fn random_programs_have_just_the_allowed_outcomes() {
 }
 
 #[test]
-#[ignore = "takes a minute or two"]
+#[ignore = "takes some four minutes of CPU"]
 fn ten_thousand_random_programs_have_just_the_allowed_outcomes() {
     agree_on(0..10_000);
 }

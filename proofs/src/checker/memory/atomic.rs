@@ -195,7 +195,8 @@ impl Memory {
 
     /// Whether the `SeqCst` events would still have one order.
     fn keeps_seq_cst(&mut self, access: &Access, choice: Choice) -> bool {
-        let Some(missed) = self.earliest_missed(access, choice) else {
+        let Some(missed) = (self.earliest_missed(access, choice)).filter(|_| self.has_seq_cst)
+        else {
             return true;
         };
         let epoch = self.next(access.task);

@@ -80,6 +80,7 @@ struct View {
 pub struct Memory {
     views: Vec<View>,
     events: Vec<Event>,
+    has_seq_cst: bool,
     /// The earliest write that an access has missed. No cycle can reach further back.
     first_missed: usize,
     atomics: Vec<atomic::Location>,
@@ -100,7 +101,8 @@ impl Memory {
     pub fn new() -> Self {
         Self {
             views: vec![View::default()],
-            events: Vec::with_capacity(256),
+            events: Vec::with_capacity(64),
+            has_seq_cst: false,
             first_missed: usize::MAX,
             atomics: Vec::with_capacity(16),
             plain: Vec::with_capacity(16),
@@ -108,7 +110,7 @@ impl Memory {
         }
     }
 
-    /// How many events it has.
+    /// It grows with each access to an atomic.
     pub fn len(&self) -> usize {
         self.events.len()
     }
@@ -125,11 +127,20 @@ impl Memory {
         let past = &mut self.views[task].past;
         past.happens_before.set(epoch);
         past.depends_on.set(epoch);
+        let is_seq_cst = order == Some(SeqCst);
+        self.has_seq_cst |= is_seq_cst;
+        // Paths of `psc` reach back before the first `SeqCst` event only along `eco`, so a program
+        // with none keeps no clocks.
+        let clock = match what {
+            _ if self.has_seq_cst => past.happens_before.clone(),
+            What::Atomic { .. } => VectorClock::default(),
+            What::Fence | What::Other => return,
+        };
         self.events.push(Event {
             epoch,
-            clock: past.happens_before.clone(),
+            clock,
             what,
-            is_seq_cst: order == Some(SeqCst),
+            is_seq_cst,
         });
     }
 
@@ -167,7 +178,19 @@ impl Memory {
 
     /// `task` has waited until nobody else could move.
     pub fn link_all(&mut self, task: usize, link: Link) {
-        (0..self.views.len()).for_each(|from| self.link(from, task, link));
+        for from in 0..self.views.len() {
+            self.push(from, What::Other, None);
+            let latest = Epoch {
+                task: from,
+                time: self.next(from).time - 1,
+            };
+            let past = &mut self.views[task].past;
+            past.depends_on.set(latest);
+            if link == Link::Synchronises {
+                past.happens_before.set(latest);
+            }
+        }
+        self.push(task, What::Other, None);
     }
 
     pub fn new_channel(&mut self) -> ChannelId {

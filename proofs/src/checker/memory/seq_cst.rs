@@ -18,7 +18,7 @@ use super::{
 
 pub struct Event {
     pub epoch: Epoch,
-    /// The events that happen before it, and itself.
+    /// The events that happen before it, and itself. Empty before the first `SeqCst` event.
     pub clock: VectorClock,
     pub what: What,
     pub is_seq_cst: bool,
