@@ -159,7 +159,10 @@ pub enum Fault {
         accesses: Vec<MemoryAccess>,
     },
     /// It uses or frees the node `object`, which has been `freed`.
-    UseAfterFree { object: String, freed: MemoryAccess },
+    UseAfterFree {
+        object: String,
+        freed: Box<MemoryAccess>,
+    },
 }
 
 impl Fault {

@@ -87,7 +87,7 @@ impl Log {
     }
 
     pub fn use_after_free(&self, object: String, freed: Origin) -> Fault {
-        let freed = self.names().access(freed, true);
+        let freed = Box::new(self.names().access(freed, true));
         Fault::UseAfterFree { object, freed }
     }
 
