@@ -5,6 +5,7 @@ use std::{
     fmt,
     hash::{Hash, Hasher},
     ops::Deref,
+    sync::LazyLock,
 };
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -13,38 +14,32 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// text, is saved as that text, and knows its parts.
 #[derive(Clone, Default)]
 pub struct Name {
-    text: String,
-    /// The length of the declaration's name, with which `text` starts.
-    family: usize,
-    index: Option<usize>,
-    part: Option<&'static str>,
+    text: Box<str>,
+    /// Where in `text` the declaration's name ends, and where the index after it does.
+    family_end: u32,
+    index_end: u32,
 }
 
 impl Name {
     /// That of no object.
-    pub const NONE: &Self = &Self {
-        text: String::new(),
-        family: 0,
-        index: None,
-        part: None,
-    };
+    pub fn none() -> &'static Self {
+        static NONE: LazyLock<Name> = LazyLock::new(Name::default);
+        &NONE
+    }
 
     /// The element at `index` of the array `family`.
     pub fn element(family: &str, index: usize) -> Self {
         Self {
-            text: format!("{family}[{index}]"),
-            family: family.len(),
-            index: Some(index),
-            part: None,
+            family_end: family.len() as u32,
+            ..format!("{family}[{index}]").into()
         }
     }
 
     /// The lock or a condition inside this queue.
     #[must_use]
-    pub fn part(self, part: &'static str) -> Self {
+    pub fn part(self, part: &str) -> Self {
         Self {
-            text: format!("{self}.{part}"),
-            part: Some(part),
+            text: format!("{self}.{part}").into(),
             ..self
         }
     }
@@ -70,38 +65,44 @@ impl Name {
 
     /// The declaration that it comes from: `request` for `request[0]`, and `q` for `q.lock`.
     pub fn family(&self) -> &str {
-        &self.text[..self.family]
+        &self.text[..self.family_end as usize]
     }
 
-    /// Its place in its array, if it is in one.
-    pub const fn index(&self) -> Option<usize> {
-        self.index
+    /// The digits of its index; none if it is in no array.
+    pub fn index(&self) -> &str {
+        let inside = self.family_end as usize + 1..(self.index_end as usize).saturating_sub(1);
+        self.text.get(inside).unwrap_or_default()
     }
 
     /// All that follows its family: `[0]`, or nothing.
     pub fn suffix(&self) -> &str {
-        &self.text[self.family..]
+        &self.text[self.family_end as usize..]
     }
 
     /// What all the elements of its array have in common: `q.lock` for `q[1].lock`.
     #[must_use]
     pub fn without_index(&self) -> Self {
-        self.part.into_iter().fold(self.family().into(), Self::part)
+        let (family, part) = (self.family(), &self.text[self.index_end as usize..]);
+        Self {
+            text: format!("{family}{part}").into(),
+            ..family.into()
+        }
     }
 
     /// Whether it is inside a queue.
     pub const fn is_part(&self) -> bool {
-        self.part.is_some()
+        (self.index_end as usize) < self.text.len()
     }
 }
 
 impl From<String> for Name {
     /// A name that is no element and no part.
     fn from(text: String) -> Self {
+        let end = text.len() as u32;
         Self {
-            family: text.len(),
-            text,
-            ..Self::default()
+            text: text.into(),
+            family_end: end,
+            index_end: end,
         }
     }
 }
@@ -126,7 +127,7 @@ impl<'de> Deserialize<'de> for Name {
 
 impl From<Name> for String {
     fn from(name: Name) -> Self {
-        name.text
+        name.text.into()
     }
 }
 
@@ -152,7 +153,7 @@ impl Borrow<str> for Name {
 
 impl<T: AsRef<str> + ?Sized> PartialEq<T> for Name {
     fn eq(&self, other: &T) -> bool {
-        self.text == other.as_ref()
+        *self.text == *other.as_ref()
     }
 }
 
@@ -195,10 +196,10 @@ mod tests {
     #[test]
     fn a_name_that_is_read_keeps_its_text_and_finds_its_parts() {
         for (text, family, index, is_part) in [
-            ("q[12].notFull", "q", Some(12), true),
-            ("request[0]", "request", Some(0), false),
-            ("a.b", "a.b", None, false),
-            ("t[01]", "t[01]", None, false),
+            ("q[12].notFull", "q", "12", true),
+            ("request[0]", "request", "0", false),
+            ("a.b", "a.b", "", false),
+            ("t[01]", "t[01]", "", false),
         ] {
             let name = Name::read(text);
             assert_eq!(
@@ -206,5 +207,6 @@ mod tests {
                 (text, family, index, is_part)
             );
         }
+        assert_eq!(Name::read("q[1].lock").without_index(), "q.lock");
     }
 }

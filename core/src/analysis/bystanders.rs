@@ -24,8 +24,8 @@ pub fn drop_bystanders(finding: &mut Finding) {
     if finding.fault.is_some() {
         let threads = finding.trace.iter().map(|it| &it.thread);
         // One that touches nothing in sight must be there for what it does out of sight.
-        let unseen = threads.clone().filter(|it| !shares.contains(it));
-        ahead.extend(unseen.chain(threads.last()));
+        let unseen = threads.filter(|it| !shares.contains(it));
+        ahead.extend(unseen.chain(finding.trace.last().map(|it| &it.thread)));
     }
     let mut needed = HashSet::new();
     while let Some(name) = ahead.pop() {

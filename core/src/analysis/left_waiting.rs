@@ -50,7 +50,7 @@ pub fn left_waiting(started: &[Thread], trace: &[Step]) -> Vec<Stuck> {
             place: thread.place.cloned(),
             spins: false,
             wait,
-            blockers: blockers.into_iter().map(Name::clone).collect(),
+            blockers: blockers.into_iter().cloned().collect(),
         }
     });
     stuck.collect()

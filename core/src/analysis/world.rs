@@ -134,11 +134,11 @@ impl<'a> Pending<'a> {
             Action::Init { object } => (Want::Class, object),
             Action::Wait { object, .. } => (Want::Notify, object),
             Action::Await { object, lock, .. } => (Want::Signal { lock }, object),
-            Action::Park { .. } => (Want::Unpark, Name::NONE),
-            Action::Sleep => (Want::Sleep, Name::NONE),
-            Action::SocketIo => (Want::Socket, Name::NONE),
-            Action::FileIo | Action::SystemIo => (Want::File, Name::NONE),
-            Action::Yield => (Want::Yield, Name::NONE),
+            Action::Park { .. } => (Want::Unpark, Name::none()),
+            Action::Sleep => (Want::Sleep, Name::none()),
+            Action::SocketIo => (Want::Socket, Name::none()),
+            Action::FileIo | Action::SystemIo => (Want::File, Name::none()),
+            Action::Yield => (Want::Yield, Name::none()),
             _ => return None,
         };
         Some(Self {

@@ -69,7 +69,7 @@ impl Machine {
 
     fn instruction_action(&self, before: &State, at: &Instruction) -> Action {
         let object = at.objects[0]
-            .map_or(report::Name::NONE, |it| &self.objects[it as usize].name)
+            .map_or(report::Name::none(), |it| &self.objects[it as usize].name)
             .to_owned();
         let lock = || self.objects[at.second()].name.clone();
         let number = |value: &Term| {

@@ -117,9 +117,13 @@ impl Program {
     /// The number of the lock that goes with the condition of this number.
     pub fn lock_of(&self, condition: usize) -> Option<usize> {
         match self.objects.locate(condition) {
-            (Declared { spec, .. }, index) if let Object::Condition { lock } = spec => {
-                Some(lock + index)
-            }
+            (
+                Declared {
+                    spec: Object::Condition { lock },
+                    ..
+                },
+                index,
+            ) => Some(lock + index),
             _ => None,
         }
     }

@@ -49,6 +49,6 @@ fn tag(thread: &Name, families: &[&str]) -> String {
         .unwrap_or(name.to_owned());
     match form.ends_with(|it: char| it.is_ascii_digit()) {
         true => form + index,
-        false => form + &thread.index().map_or(String::new(), |it| it.to_string()),
+        false => form + thread.index(),
     }
 }

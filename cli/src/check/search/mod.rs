@@ -67,8 +67,10 @@ pub struct Options {
     /// Once it is set, each search ends and reports what it has covered.
     pub stop: Arc<AtomicBool>,
     /// Hears how the searches are getting on.
-    pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub progress: Option<Listener>,
 }
+
+type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// How a search is getting on.
 pub struct Progress<'a> {
