@@ -163,6 +163,8 @@ pub enum Fault {
         object: String,
         freed: Box<MemoryAccess>,
     },
+    /// It uses something on the stack of the thread `other`, which has unmounted.
+    FrozenStack { other: Name },
 }
 
 impl Fault {
@@ -176,6 +178,7 @@ impl Fault {
             | Self::DivisionByZero
             | Self::BadTime { .. }
             | Self::UseAfterFree { .. }
+            | Self::FrozenStack { .. }
             | Self::IndexOutOfBounds { .. } => Verdict::Misuse,
             Self::AssertionFailed | Self::Panic { .. } => Verdict::AssertionFailed,
             Self::DataRace { .. } => Verdict::DataRace,

@@ -33,6 +33,8 @@ pub struct Outcome {
     schedules: BTreeMap<(Verdict, Option<Cause>), Option<Schedule>>,
     /// Its one pass followed a schedule that it was given.
     pub(crate) replayed: bool,
+    /// The scenario that was run, if one was.
+    pub(crate) scenario: Option<Source>,
 }
 
 impl Outcome {
@@ -54,6 +56,7 @@ impl Outcome {
             findings: Vec::new(),
             schedules: BTreeMap::new(),
             replayed: false,
+            scenario: None,
         }
     }
 
@@ -224,7 +227,7 @@ impl Outcome {
             .collect();
         Report {
             sources: files.into_iter().filter_map(source).collect(),
-            ..Report::new(None, vec![result])
+            ..Report::new(self.scenario.clone(), vec![result])
         }
     }
 }

@@ -111,9 +111,16 @@ pub struct Room(Arc<RoomInner>);
 
 struct RoomInner {
     name: String,
-    /// Who is in, and how many times over.
-    occupant: sync::Mutex<Option<(u64, u32)>>,
+    /// Who is in, once for each time that it has entered.
+    inside: sync::Mutex<Vec<(u64, Visitor)>>,
     detector: Option<RaceDetector>,
+}
+
+/// Readers may be in a room together.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Visitor {
+    Reader,
+    Writer,
 }
 
 impl Room {
@@ -126,7 +133,7 @@ impl Room {
     pub(crate) fn watched_by(detector: Option<RaceDetector>, name: String) -> Self {
         Self(Arc::new(RoomInner {
             name,
-            occupant: sync::Mutex::new(None),
+            inside: sync::Mutex::default(),
             detector,
         }))
     }
@@ -134,31 +141,45 @@ impl Room {
     /// Goes in. The thread that is in may do so again.
     #[track_caller]
     pub fn enter(&self) {
-        let me = Thread::current_id().get();
-        let other = self.0.occupant.with(|occupant| {
-            let (inside, depth) = occupant.get_or_insert((me, 0));
-            *depth += u32::from(*inside == me);
-            (*inside != me).then_some(*inside)
-        });
-        if let Some(other) = other {
-            let other = with(|it| it.log.names().of(other));
-            let object = self.0.name.clone();
-            step::fail(Fault::TwoInside {
-                object: object.into(),
-                other,
-            });
-        }
-        self.touch();
+        self.enter_as(Visitor::Writer);
     }
 
     /// Comes out once.
     #[track_caller]
     pub fn leave(&self) {
+        self.leave_as(Visitor::Writer);
+    }
+
+    #[track_caller]
+    pub(crate) fn enter_as(&self, visitor: Visitor) {
+        let me = Thread::current_id().get();
+        let excludes =
+            |&&(id, it): &&(u64, Visitor)| id != me && [it, visitor].contains(&Visitor::Writer);
+        if let Some((other, _)) = self.0.inside.with(|all| all.iter().find(excludes).copied()) {
+            let other = with(|it| it.log.names().of(other));
+            let object = self.0.name.as_str().into();
+            step::fail(Fault::TwoInside { object, other });
+        }
+        self.0.inside.with(|all| all.push((me, visitor)));
+        self.touch(visitor);
+    }
+
+    #[track_caller]
+    pub(crate) fn leave_as(&self, visitor: Visitor) {
         step::step_and_switch();
-        self.touch();
-        self.0.occupant.with(|occupant| {
-            *occupant = occupant.and_then(|(me, depth)| (depth > 1).then(|| (me, depth - 1)));
+        self.touch(visitor);
+        let visit = (Thread::current_id().get(), visitor);
+        (self.0.inside).with(|all| {
+            all.iter()
+                .rposition(|it| *it == visit)
+                .map(|at| all.remove(at))
         });
+    }
+
+    /// How many times over the caller is in.
+    pub(crate) fn depth(&self) -> usize {
+        let me = Thread::current_id().get();
+        (self.0.inside).with(|all| all.iter().filter(|(id, _)| *id == me).count())
     }
 
     /// Runs `body` inside.
@@ -171,9 +192,9 @@ impl Room {
     }
 
     #[track_caller]
-    fn touch(&self) {
+    fn touch(&self, visitor: Visitor) {
         if let Some(detector) = &self.0.detector {
-            detector.check(true, Location::caller(), || {
+            detector.check(visitor == Visitor::Writer, Location::caller(), || {
                 format!("what {} guards", self.0.name)
             });
         }

@@ -243,6 +243,7 @@ impl InWords for Fault {
             Self::AssertionFailed => "fails its assertion".into(),
             Self::Panic { message } => format!("panics: {message}"),
             Self::DataRace { object, .. } => format!("is in a data race on {object}"),
+            Self::FrozenStack { other } => format!("uses the stack of {other}, which is unmounted"),
             Self::UseAfterFree { object, .. } => format!("uses {object} after it is freed"),
         }
     }

@@ -41,6 +41,20 @@ fn a_schedule_left_in_the_environment_is_refused() {
 }
 
 #[test]
+fn each_ordering_is_named_with_what_needs_it() {
+    let ran = pinproof("locks futex --orderings --format json", "");
+    let all: Value = serde_json::from_str(&ran.out).expect(&ran.err);
+    let orderings = all["locks"][0]["orderings"].as_array().unwrap();
+    assert_eq!(orderings.len(), 3, "{}", ran.out);
+    assert!(orderings.iter().all(|it| it["needed_for"] == "visibility"));
+}
+
+#[test]
+fn an_effort_of_nothing_is_refused() {
+    pinproof("locks ticket --effort 0", "").assert_refused("--effort");
+}
+
+#[test]
 fn several_designs_make_a_table() {
     let ran = pinproof("locks relaxed-unlock test-and-set", "");
     assert_eq!(ran.status, 0, "{}", ran.err);

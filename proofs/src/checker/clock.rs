@@ -18,9 +18,24 @@ use super::{
 };
 
 const LEAP: Duration = Duration::from_hours(24 * 365);
+/// What a leap is once [`out_of_reach`] has been called.
+const SHORT_LEAP: Duration = Duration::from_secs(1);
+
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+/// Slows the time down for the rest of this execution, and gives a timeout that it will not reach.
+/// Call it before any thread has begun a timed wait.
+pub fn out_of_reach() -> Duration {
+    with(|it| it.clock.is_slow = true);
+    10 * LEAP
+}
+
+/// Whether an alarm for this `deadline` of the runtime's may ring.
+pub fn can_reach(deadline: Instant) -> bool {
+    !with(|it| it.clock.is_slow) || deadline < *START + LEAP
+}
 
 pub fn now(site: Site) -> Instant {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     if !is_users(site) {
         return *START;
     }
@@ -34,6 +49,7 @@ pub fn now(site: Site) -> Instant {
         if leaps {
             it.clock.leap();
         }
-        *START + LEAP * *it.clock.leaps.get_or_insert(0)
+        let leap = if it.clock.is_slow { SHORT_LEAP } else { LEAP };
+        *START + leap * *it.clock.leaps.get_or_insert(0)
     })
 }

@@ -13,7 +13,7 @@
 mod any_order;
 pub(crate) mod atomic;
 pub(crate) mod cell;
-mod clock;
+pub(crate) mod clock;
 pub(crate) mod dpor;
 pub(crate) mod execution;
 pub(crate) mod memory;
@@ -22,6 +22,7 @@ pub(crate) mod nodes;
 mod parker;
 pub(crate) mod random;
 pub(crate) mod spin;
+pub(crate) mod stacks;
 pub(crate) mod state;
 pub(crate) mod steering;
 pub(crate) mod step;
@@ -134,8 +135,8 @@ unsafe impl Platform for Checker {
         clock::now(Location::caller())
     }
 
-    fn set_alarm(_: Instant, alarm: Alarm<Self>) {
-        if let Some(alarm) = steering::hold(alarm) {
+    fn set_alarm(deadline: Instant, alarm: Alarm<Self>) {
+        if let Some(alarm) = steering::hold(alarm).filter(|_| clock::can_reach(deadline)) {
             timer::set(alarm);
         }
     }

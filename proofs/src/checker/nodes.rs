@@ -79,8 +79,11 @@ pub fn follow(address: usize, site: Site, frees: bool) {
 }
 
 impl Execution {
-    /// What is wrong with an access to the object at `address`, if that lies in a node.
+    /// What is wrong with an access to the object at `address`, if that lies in a node or a stack.
     pub(super) fn use_field(&mut self, address: usize, site: Site) -> Option<Fault> {
+        if let Some(fault) = self.use_stack(address) {
+            return Some(fault);
+        }
         let index = self
             .nodes
             .iter()

@@ -9,7 +9,7 @@ use std::{
 
 use pinproof_runtime::{Config, Latch, Runtime, Thread};
 
-use super::{Lock, Os};
+use super::{Lock, Os, design::name_of};
 
 const CARRIERS: usize = 2;
 const SAMPLES: usize = 5;
@@ -80,7 +80,7 @@ pub unsafe fn bench<L: Lock<Os>>() -> Timings {
         )
     };
     Timings {
-        name: super::short_name::<L>(),
+        name: name_of::<L>(),
         nanos: WORKLOADS.map(time),
     }
 }

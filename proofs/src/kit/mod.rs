@@ -4,72 +4,46 @@
 //! `use pinproof_proofs::kit::*` brings all that it needs. The guide is `docs/locks.md`, and the
 //! [`zoo`](crate::zoo) has examples.
 
+mod advice;
 mod bench;
+mod design;
+mod global;
 mod guarded;
-mod parts;
 mod property;
 mod report;
+mod scenario;
+mod subject;
+mod suite;
+pub mod trial;
 mod trials;
 
-use std::{sync::Arc, time::Duration};
-
+pub use advice::{Advice, Necessity};
 pub use bench::{Timings, bench};
+pub use design::{BinarySemaphore, ConditionLock, CountingSemaphore, Lock, SharedLock};
+pub use global::global;
 pub use pinproof_runtime::{
-    Os, Platform, Policy,
+    Interrupted, Os, Platform, Policy,
+    local::Local,
     platform::{Atomic, Mutex},
     thread::Thread,
 };
 pub use property::Property;
 pub use report::{Evidence, Report};
+pub use suite::Suite;
 
-pub use crate::Checker;
+pub use crate::{Checker, primitives};
 
-/// A mutual-exclusion lock. As in Java it guards no data, so a wrong one is not unsound.
-///
-/// It must share state only through `P::Atomic` and `P::Mutex`, wait only through [`Thread`] and
-/// `P::spin_loop`, and tell the time only by `P::now`. The checkers see nothing else.
-pub trait Lock<P: Platform>: Send + Sync + 'static {
-    /// What it promises beyond the [required](Property::is_required) properties.
-    const CLAIMS: &[Property] = &[];
-    /// The JDK that it runs on. That matters only to a design that is built on monitors.
-    const POLICY: Policy = Policy::JDK25;
-
-    /// A lock that nobody holds.
-    fn new() -> Self;
-    /// Waits until the caller holds it.
-    fn lock(&self);
-    /// Releases it. Only the holder calls this.
-    fn unlock(&self);
-
-    /// Takes it, unless that would mean waiting for its holder.
-    fn try_lock(&self) -> bool {
-        unimplemented!("a design that claims `TryLock` needs a `try_lock`")
-    }
-
-    /// Takes it, unless that would mean waiting longer than `timeout`.
-    fn try_lock_for(&self, timeout: Duration) -> bool {
-        let _ = timeout;
-        unimplemented!("a design that claims `Timeouts` needs a `try_lock_for`")
-    }
-}
-
-/// Checks the required properties of a design, and those that it claims. Write `check::<MyLock<_>>()`.
+/// Checks the required properties of a lock, and those that it claims. Write `check::<MyLock<_>>()`.
 pub fn check<L: Lock<Checker>>() -> Report {
-    let claimed = |it: &Property| it.is_required() || L::CLAIMS.contains(it);
-    check_only::<L>(&Vec::from_iter(Property::ALL.into_iter().filter(claimed)))
+    Suite::lock::<L>().check()
 }
 
-/// Checks just these properties, whether the design claims them or not.
+/// Checks just these properties, whether the lock claims them or not.
 pub fn check_only<L: Lock<Checker>>(properties: &[Property]) -> Report {
-    let (subject, loops) = (guarded::Subject::of::<L>(), Arc::default());
-    let evidence = |&property: &Property| (property, trials::gather(property, subject, &loops));
-    Report::new(short_name::<L>(), properties.iter().map(evidence).collect())
+    Suite::lock::<L>().only(properties).check()
 }
 
-/// The name of a type, without its path or its parameters.
-fn short_name<L>() -> String {
-    let path = std::any::type_name::<L>().split('<').next();
-    path.and_then(|it| it.rsplit("::").next())
-        .unwrap_or_default()
-        .to_owned()
+/// Puts a monitor through the [three theorems](Property::THEOREMS). One that pins fails the third.
+pub fn theorems<L: Lock<Checker>>() -> Report {
+    check_only::<L>(&Property::THEOREMS)
 }

@@ -1,7 +1,11 @@
 //! What the kit found out about one design.
 
-use std::fmt::{self, Write};
+use std::{
+    fmt::{self, Write},
+    sync::Arc,
+};
 
+use pinproof_core::{Action, Step};
 use pinproof_report::{
     InWords, label,
     text::{
@@ -10,37 +14,52 @@ use pinproof_report::{
     },
 };
 
-use super::{
-    Property,
-    parts::{GAVE_UP, MOVED},
-};
+use super::{Property, subject::Subject, trials::WITNESSED};
 use crate::{Finding, Outcome, Search, Verdict};
 
-/// One small program, and how the design did in it.
+/// One trial, and how the design did in it.
+#[non_exhaustive]
 pub struct Evidence {
-    /// Its threads and carriers, in words.
-    pub about: &'static str,
+    /// What the trial stands for.
+    pub property: Property,
+    /// What happens in it.
+    pub about: String,
     /// What was searched, and what was found.
-    pub outcome: Outcome,
+    pub outcome: Arc<Outcome>,
 }
 
 /// The verdict on each property that was checked. It prints as a table of what was covered, and
 /// then each different failure.
 #[must_use = "a check that nobody looks at cannot fail"]
 pub struct Report {
-    name: String,
-    properties: Vec<(Property, Vec<Evidence>)>,
+    subject: Subject,
+    /// In the order of the properties.
+    evidence: Vec<Evidence>,
 }
 
 impl Report {
-    pub(super) fn new(name: String, properties: Vec<(Property, Vec<Evidence>)>) -> Self {
-        Self { name, properties }
+    pub(super) fn new(subject: Subject, mut evidence: Vec<Evidence>) -> Self {
+        evidence.sort_by_key(|it| it.property);
+        Self { subject, evidence }
     }
 
-    /// The programs that were run for a property. Only the last can have failed.
+    pub(super) fn name(&self) -> String {
+        (self.subject.name)()
+    }
+
+    /// The properties that were checked, and those that a design of its kind could claim.
+    pub fn properties(&self) -> impl Iterator<Item = Property> {
+        let is_open = |it: Property| !it.is_required() && it.applies_to(self.subject.kind);
+        let is_listed = move |&it: &Property| self.verdict(it).is_some() || is_open(it);
+        Property::ALL.into_iter().filter(is_listed)
+    }
+
+    /// The trials that were run for a property. Only the last can have failed.
     pub fn evidence(&self, property: Property) -> &[Evidence] {
-        let checked = self.properties.iter().find(|(it, _)| *it == property);
-        checked.map_or(&[], |(_, evidence)| evidence)
+        let mut by_property = self.evidence.chunk_by(|a, b| a.property == b.property);
+        by_property
+            .find(|it| it[0].property == property)
+            .unwrap_or_default()
     }
 
     /// `None` if the property was not checked.
@@ -55,21 +74,24 @@ impl Report {
 
     /// Whether something was checked, and all of it passed.
     pub fn passed(&self) -> bool {
-        let passed = |(it, _): &(Property, _)| self.verdict(*it) == Some(Verdict::Passed);
-        !self.properties.is_empty() && self.properties.iter().all(passed)
+        !self.evidence.is_empty() && self.evidence.iter().all(Evidence::passed)
     }
 
-    /// For each verdict and cause, the property that shows it in the fewest steps.
+    /// For each verdict and cause, the property that shows it best: `visibility` for a race, if it
+    /// has one, and else the one with the fewest steps.
     pub fn failures(&self) -> Vec<(Property, &Outcome)> {
         let mut failed = Vec::new();
-        for (property, evidence) in &self.properties {
-            if let (Some(last), Some(it)) = (evidence.last(), self.finding(*property)) {
-                let rank = ((it.verdict, it.cause), it.trace.len());
-                failed.push((rank, (*property, &last.outcome)));
+        for it in &self.evidence {
+            if let Some(finding) = it.outcome.findings().first() {
+                let kind = (finding.verdict, finding.cause);
+                let is_plainest =
+                    (finding.verdict, it.property) == (Verdict::DataRace, Property::Visibility);
+                let rank = (kind, !is_plainest, finding.trace.len());
+                failed.push((rank, (it.property, &*it.outcome)));
             }
         }
         failed.sort_by_key(|(rank, _)| *rank);
-        failed.dedup_by_key(|((kind, _), _)| *kind);
+        failed.dedup_by_key(|((kind, ..), _)| *kind);
         failed.into_iter().map(|(_, failure)| failure).collect()
     }
 
@@ -80,19 +102,42 @@ impl Report {
         println!("{self}");
     }
 
-    /// A row for each program that was run, and for each property that was not checked.
+    /// Prints the report, and fails the test unless `property` has this `verdict`.
+    #[track_caller]
+    pub fn assert_fails(&self, property: Property, verdict: Verdict) {
+        assert!(
+            self.verdict(property) == Some(verdict),
+            "expected {verdict} for {property}, but:\n{self}"
+        );
+        println!("{self}");
+    }
+
+    /// A row for each property, and under it a row for each trial that was run.
     pub fn table(&self) -> String {
-        let mut rows = Vec::new();
-        for property in Property::ALL {
+        let (mut rows, mut unclaimed) = (Vec::new(), Vec::new());
+        let mut before: &[Evidence] = &[];
+        for property in self.properties() {
             let verdict = match (self.finding(property), self.verdict(property)) {
                 (Some(finding), _) => label(finding.verdict, finding.cause),
                 (None, Some(verdict)) => verdict.to_string(),
-                (None, None) if property.is_required() => continue,
-                (None, None) => "not-claimed".to_owned(),
+                (None, None) => {
+                    unclaimed.push(property.name());
+                    continue;
+                }
             };
             rows.push(vec![property.to_string(), verdict]);
-            let row = |it: &Evidence| vec![format!("  {}", it.about), it.covered(property)];
-            rows.extend(self.evidence(property).iter().map(row));
+            let evidence = self.evidence(property);
+            let same = |(a, b): (&Evidence, &Evidence)| Arc::ptr_eq(&a.outcome, &b.outcome);
+            if evidence.len() == before.len() && evidence.iter().zip(before).all(same) {
+                rows.push(vec!["  the same trials".to_owned()]);
+            } else {
+                let row = |it: &Evidence| vec![format!("  {}", it.about), it.covered()];
+                rows.extend(evidence.iter().map(row));
+            }
+            before = evidence;
+        }
+        if !unclaimed.is_empty() {
+            rows.push(vec!["not checked".to_owned(), unclaimed.join(", ")]);
         }
         let mut sheet = Sheet::new(Options::default());
         sheet.table("  ", &[Fit::Left, Fit::Wrap], &rows);
@@ -100,49 +145,63 @@ impl Report {
     }
 
     fn with_traces(&self, after_trace: fn(&Outcome) -> String) -> String {
-        let mut text = format!("{}\n{}", self.name, self.table());
+        let name = self.name();
+        let mut text = format!("{name}\n{}", self.table());
         for (property, outcome) in self.failures() {
             let (trace, after) = (outcome.report(), after_trace(outcome));
-            let _ = write!(text, "\n{} fails {property}.\n{trace}{after}", self.name);
+            let hint = if is_unseen(outcome) { UNSEEN } else { "" };
+            let _ = write!(text, "\n{name} fails {property}.\n{trace}{hint}{after}");
         }
         text
     }
 }
 
+const UNSEEN: &str = "\nThe trace has no step inside the design. The checkers see `P::Atomic` and \
+    `P::Mutex`, and not those of `std`.\n";
+
+/// Whether it is a race in which the design did nothing that the checkers can see.
+fn is_unseen(outcome: &Outcome) -> bool {
+    let is_in_design = |step: &Step| {
+        step.place.is_some() && !matches!(step.action, Action::Yield | Action::Access { .. })
+    };
+    let mut races = (outcome.findings().iter()).filter(|it| it.verdict == Verdict::DataRace);
+    races.any(|it| !it.trace.iter().any(is_in_design))
+}
+
 impl Evidence {
-    fn covered(&self, property: Property) -> String {
-        let outcome = &self.outcome;
-        match (outcome.verdict(), outcome.passes.last()) {
-            (Verdict::Passed, _) => {}
-            (Verdict::Inconclusive, None) => return "too many executions for loom".to_owned(),
-            (Verdict::Inconclusive, Some(_)) => {
-                let limit = outcome
-                    .passes
-                    .iter()
-                    .find_map(|(_, seen)| seen.limit.as_ref());
-                return limit.map_or_else(String::new, |limit| limit.in_words());
+    pub(super) fn passed(&self) -> bool {
+        self.outcome.verdict() == Verdict::Passed
+    }
+
+    fn covered(&self) -> String {
+        let passes = &self.outcome.passes;
+        match self.outcome.verdict() {
+            Verdict::Passed => {}
+            Verdict::Inconclusive => {
+                let limit = passes.iter().find_map(|(_, seen)| seen.limit.as_ref());
+                let stop = passes.iter().find_map(|(_, seen)| seen.stopped_by.as_ref());
+                let limit = limit.or(stop);
+                return limit.map_or_else(|| "nothing was run".to_owned(), InWords::in_words);
             }
             _ => return "fails".to_owned(),
         }
-        let in_loom = outcome.passes.iter().filter_map(|(pass, seen)| match pass {
-            Search::Loom { bound: Some(bound) } => {
-                Some(format!("{} to bound {bound}", seen.executions))
+        let (mut covered, mut sampled) = (Vec::new(), 0);
+        for (pass, seen) in passes {
+            match pass {
+                Search::Loom { bound } => covered.push(match bound {
+                    Some(bound) => format!("loom {} to bound {bound}", seen.executions),
+                    None => format!("loom {}, no bound", seen.executions),
+                }),
+                Search::Shuttle { .. } => sampled += seen.executions,
             }
-            Search::Loom { bound: None } => Some(format!("{} with no bound", seen.executions)),
-            Search::Shuttle { .. } => None,
-        });
-        let mut covered = match Vec::from_iter(in_loom).join(", ") {
-            in_loom if in_loom.is_empty() => format!("shuttle {}", outcome.executions()),
-            in_loom => format!("loom {in_loom}"),
-        };
-        let thing = match property {
-            Property::Migration => MOVED,
-            Property::TryLock | Property::Timeouts => GAVE_UP,
-            _ => return covered,
-        };
-        let counts = (outcome.passes.iter()).filter_map(|(_, seen)| seen.witnessed.get(thing));
-        let _ = write!(covered, "; {} {thing}", counts.sum::<u64>());
-        covered
+        }
+        covered.extend((sampled > 0).then(|| format!("shuttle {sampled}")));
+        for thing in WITNESSED {
+            let counts = (passes.iter()).filter_map(|(_, seen)| seen.witnessed.get(thing));
+            let count: u64 = counts.sum();
+            covered.extend((count > 0).then(|| format!("{count} {thing}")));
+        }
+        covered.join("; ")
     }
 }
 

@@ -17,12 +17,13 @@ use pinproof_runtime::{Policy, thread::Readiness};
 use super::{
     circling::Circling,
     likeness::tells_apart,
+    monitor::MakeMonitor,
     rounds::Rounds,
     stage::Stage,
     world::{Timeouts, World},
 };
 use crate::{
-    Checker, Runtime, Thread,
+    Check, Checker, Runtime, Thread,
     checker::{
         execution::{Ending, with},
         steering, step,
@@ -40,16 +41,43 @@ pub struct Checked {
     /// The length of the log when something last changed.
     changed_at: AtomicUsize,
     lonely_laps: AtomicU32,
+    own_monitor: Option<MakeMonitor>,
 }
 
 /// Makes the program's threads and objects, and starts it.
 pub fn set_up(program: &Arc<Program>, policy: Policy, timeouts: Timeouts, runtime: &Runtime) {
+    set_up_with(None, program, policy, timeouts, runtime);
+}
+
+/// The check and the setup that run `program` with a user's design as each of its monitors.
+pub fn on_monitors(
+    program: Program,
+    policy: Policy,
+    make: MakeMonitor,
+) -> (Check, impl Fn(&Runtime) + Send + Sync) {
+    let pool = program.pool();
+    let check = Check::new(program.adapt(policy)).carriers(pool.parallelism());
+    let check = check.max_pool(pool.max_pool());
+    let program = Arc::new(program);
+    (check, move |runtime: &Runtime| {
+        set_up_with(Some(make.clone()), &program, policy, Timeouts::All, runtime);
+    })
+}
+
+fn set_up_with(
+    own_monitor: Option<MakeMonitor>,
+    program: &Arc<Program>,
+    policy: Policy,
+    timeouts: Timeouts,
+    runtime: &Runtime,
+) {
     let policy = program.adapt(policy);
     let stage = Checked {
         circling: Circling::new(program.pool(), policy),
         rounds: Rounds::new(program.threads.len()),
         changed_at: AtomicUsize::new(0),
         lonely_laps: AtomicU32::new(0),
+        own_monitor,
     };
     let world = World::new(program.clone(), stage, policy, timeouts, runtime);
     for (position, declared) in program.threads.declarations().iter().enumerate() {
@@ -164,6 +192,10 @@ impl Stage for Checked {
         } else {
             step::step();
         }
+    }
+
+    fn own_monitor(&self) -> Option<&MakeMonitor> {
+        self.own_monitor.as_ref()
     }
 
     fn maybe(&self) -> bool {

@@ -9,6 +9,7 @@ mod interpreter;
 mod ints;
 mod likeness;
 mod live;
+mod monitor;
 mod outcome;
 mod replay;
 mod rounds;
@@ -17,8 +18,10 @@ mod statements;
 mod watchdog;
 mod world;
 
+pub(crate) use checked::on_monitors;
 pub use conform::follow_on_model;
 pub use engine::{Options, Sample, check, sample};
 pub use live::{MAX_PLATFORM_THREADS, MAX_THREADS, run, run_for};
+pub(crate) use monitor::OwnMonitor;
 pub use outcome::{Ending, Lifetime, Pin, Run, Waiting};
 pub use replay::{confirm, replay};

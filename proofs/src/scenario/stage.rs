@@ -8,6 +8,7 @@ use pinproof_models::{
 };
 use pinproof_runtime::Platform;
 
+use super::monitor::MakeMonitor;
 use crate::trace::Told;
 
 /// What the interpreter runs on. Threads go by their number in the program.
@@ -43,6 +44,11 @@ pub trait Stage: Send + Sync + Sized + 'static {
     /// The lap was `idle` if it changed nothing, so that the next may be just the same. It
     /// `serves` if its loop is a service loop.
     fn end_lap(&self, thread: usize, lap: Self::Lap, idle: bool, serves: bool);
+
+    /// The design that stands in for the runtime's monitor, if any.
+    fn own_monitor(&self) -> Option<&MakeMonitor> {
+        None
+    }
 
     fn maybe(&self) -> bool;
     fn socket_io(&self);

@@ -80,9 +80,9 @@ impl<S: Stage> Interpreter<'_, S> {
                     (M::Notify, _) => self.as_owner(monitor.notify(), hold, monitor.label()),
                     (M::NotifyAll, _) => self.as_owner(monitor.notify_all(), hold, monitor.label()),
                     (_, AtMost(time)) => {
-                        self.outside(hold, monitor.label(), || monitor.wait_for(time).map(drop))
+                        self.outside(hold, monitor.label(), || monitor.wait(Some(time)))
                     }
-                    _ => self.outside(hold, monitor.label(), || monitor.wait().map(drop)),
+                    _ => self.outside(hold, monitor.label(), || monitor.wait(None)),
                 }
                 (true, method != M::Wait)
             }

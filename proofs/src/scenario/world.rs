@@ -12,14 +12,15 @@ use pinproof_runtime::{
     platform::Mutex,
     runtime::Runtime,
     sync::{
-        BlockingQueue, ClassInit, Condition, Fairness, Latch, Monitor, ReadWriteLock,
-        ReentrantLock, Semaphore,
+        BlockingQueue, ClassInit, Condition, Fairness, Latch, ReadWriteLock, ReentrantLock,
+        Semaphore,
     },
     thread::Thread,
 };
 
 use super::{
     interpreter::{Hold, Interpreter},
+    monitor::{MakeMonitor, Monitor},
     stage::Stage,
 };
 
@@ -75,7 +76,12 @@ fn watched<T>(object: T) -> Watched<T> {
     Watched { object, occupant }
 }
 
-fn make<P: Platform>(program: &Program, spec: Object, made: &[Shared<P>]) -> Shared<P> {
+fn make<P: Platform>(
+    program: &Program,
+    spec: Object,
+    made: &[Shared<P>],
+    own: Option<&MakeMonitor>,
+) -> Shared<P> {
     let name = program.objects.name(made.len());
     let name = Some(&*name);
     let fairness = |fair| {
@@ -87,7 +93,7 @@ fn make<P: Platform>(program: &Program, spec: Object, made: &[Shared<P>]) -> Sha
     };
     match spec {
         Object::Int(_) => Shared::Int,
-        Object::Monitor => Shared::Monitor(watched(Monitor::with(name))),
+        Object::Monitor => Shared::Monitor(watched(Monitor::with(name, own))),
         Object::Lock { fair } => Shared::Lock(watched(ReentrantLock::with(name, fairness(fair)))),
         Object::Condition { .. } => match program.lock_of(made.len()).map(|it| &made[it]) {
             Some(Shared::Lock(lock)) => Shared::Condition(lock.object.condition(name)),
@@ -115,7 +121,7 @@ impl<S: Stage> World<S> {
     ) -> Arc<Self> {
         let specs = || program.objects.iter().map(|(it, _)| it.spec);
         let mut objects = Vec::with_capacity(program.objects.len());
-        specs().for_each(|spec| objects.push(make(&program, spec, &objects)));
+        specs().for_each(|spec| objects.push(make(&program, spec, &objects, stage.own_monitor())));
         let thread = |number| {
             let builder = runtime.builder().name(&*program.threads.name(number));
             match program.threads.locate(number).0.spec.is_virtual {

@@ -96,6 +96,8 @@ pub struct Known {
     /// Where its latest panic was raised, and how long the log was.
     panic: Option<(Option<Place>, usize)>,
     pub last_entry: Option<usize>,
+    /// The part of its stack that nobody may use while it is unmounted.
+    pub frames: Range<usize>,
     /// It has made an idle lap alone from this position, so until another moves it only repeats it.
     pub repeats_from: Option<usize>,
     /// It goes round an idle loop for ever.
@@ -181,6 +183,13 @@ impl Log {
     pub fn thread_on(&self, task: TaskId) -> Option<u64> {
         let thread = self.running.get(task.0).copied().flatten()?;
         (!self.known[thread as usize - 1].hidden).then_some(thread)
+    }
+
+    /// The thread that has `address` in its [`frames`](Known::frames), if it is unmounted.
+    pub fn unmounted_owner_of(&self, address: usize) -> Option<u64> {
+        let place = (self.known.iter()).position(|it| it.frames.contains(&address))?;
+        let latest = &self.entries[self.known[place].last_entry?];
+        (latest.effect == Some(Effect::Unmounts)).then_some(latest.thread)
     }
 
     pub fn witness(&mut self, thing: &'static str) {

@@ -1,10 +1,7 @@
-//! Three states, so that an unlock wakes somebody only if somebody may be asleep. The test of the
-//! word and the joining of the queue are one step, as they are in the kernel's futex.
+//! Three states, so that an unlock wakes somebody only if somebody may be asleep. The futex makes
+//! one step of a sleeper's last look at the word and its joining the queue.
 
-use std::{
-    collections::VecDeque,
-    sync::atomic::Ordering::{Acquire, Relaxed, Release},
-};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::kit::*;
 
@@ -12,17 +9,17 @@ const FREE: u64 = 0;
 const HELD: u64 = 1;
 const CONTENDED: u64 = 2;
 
-/// A futex-style lock.
+/// A futex lock.
 pub struct Futex<P: Platform> {
     state: P::Atomic,
-    sleepers: P::Mutex<VecDeque<Thread<P>>>,
+    sleepers: primitives::Futex<P>,
 }
 
 impl<P: Platform> Lock<P> for Futex<P> {
     const CLAIMS: &[Property] = &[Property::TryLock];
 
     fn new() -> Self {
-        Self { state: Atomic::new(FREE), sleepers: Mutex::new(VecDeque::new()) }
+        Self { state: Atomic::new(FREE), sleepers: primitives::Futex::new() }
     }
 
     fn lock(&self) {
@@ -31,27 +28,14 @@ impl<P: Platform> Lock<P> for Futex<P> {
         }
         // Whoever has had to wait cannot know that it was the last, so it leaves `CONTENDED`.
         while self.state.swap(CONTENDED, Acquire) != FREE {
-            let me = Thread::current();
-            let is_queued = |sleepers: &mut VecDeque<Thread<P>>| sleepers.iter().any(|it| it.id() == me.id());
-            let mut sleeps = self.sleepers.with(|sleepers| {
-                let sleeps = self.state.load(Relaxed) == CONTENDED;
-                sleepers.extend(sleeps.then(|| me.clone()));
-                sleeps
-            });
-            // A permit that was meant for some earlier wait ends a park too.
-            while sleeps {
-                Thread::<P>::park();
-                sleeps = self.sleepers.with(is_queued);
-            }
+            self.sleepers.wait(&self.state, CONTENDED);
         }
     }
 
     fn unlock(&self) {
         // Release, paired with each Acquire of `state`: the next holder sees what this one wrote.
-        if self.state.swap(FREE, Release) == CONTENDED
-            && let Some(sleeper) = self.sleepers.with(VecDeque::pop_front)
-        {
-            sleeper.unpark();
+        if self.state.swap(FREE, Release) == CONTENDED {
+            self.sleepers.wake(1);
         }
     }
 

@@ -3,6 +3,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
+use super::deadline::park_until;
 use crate::kit::*;
 
 /// A fair lock that is handed from thread to thread.
@@ -23,20 +24,42 @@ impl<P: Platform> HandOff<P> {
             is_mine(queue)
         })
     }
+
+    /// Waits for the lock for as long as `park` returns true. Returns whether the caller got it.
+    fn acquire(&self, mut park: impl FnMut() -> bool) -> bool {
+        let mut mine = self.enqueue();
+        while !mine {
+            if !park() {
+                // The lock may have become ours just now. To look and to leave must be one step.
+                return self.queue.with(|queue| {
+                    let mine = is_mine(queue);
+                    queue.retain(|it| mine || it.id() != Thread::<P>::current_id());
+                    mine
+                });
+            }
+            mine = self.queue.with(is_mine);
+        }
+        true
+    }
 }
 
 impl<P: Platform> Lock<P> for HandOff<P> {
-    const CLAIMS: &[Property] = &[Property::FirstCome, Property::Timeouts];
+    const CLAIMS: &[Property] = &[Property::FirstCome, Property::Timeouts, Property::Interruptible];
 
     fn new() -> Self {
         Self { queue: Mutex::new(VecDeque::new()) }
     }
 
     fn lock(&self) {
-        let mut mine = self.enqueue();
-        while !mine {
+        // While the flag is set `park` returns at once, so it is put aside until the wait is over.
+        let mut interrupted = false;
+        self.acquire(|| {
             Thread::<P>::park();
-            mine = self.queue.with(is_mine);
+            interrupted |= Thread::<P>::check_interrupt().is_err();
+            true
+        });
+        if interrupted {
+            Thread::<P>::current().interrupt();
         }
     }
 
@@ -51,20 +74,15 @@ impl<P: Platform> Lock<P> for HandOff<P> {
     }
 
     fn try_lock_for(&self, timeout: Duration) -> bool {
-        let (me, start) = (Thread::<P>::current_id(), P::now());
-        let mut mine = self.enqueue();
-        while !mine {
-            let left = timeout.saturating_sub(P::now() - start);
-            if left.is_zero() || !Thread::<P>::park_timeout(left) {
-                // The lock may have become ours just now. To look and to leave must be one step.
-                return self.queue.with(|queue| {
-                    let mine = is_mine(queue);
-                    queue.retain(|it| mine || it.id() != me);
-                    mine
-                });
-            }
-            mine = self.queue.with(is_mine);
-        }
-        true
+        let deadline = P::now().checked_add(timeout);
+        self.acquire(|| park_until::<P>(deadline))
+    }
+
+    fn lock_interruptibly(&self) -> Result<(), Interrupted> {
+        let taken = self.acquire(|| {
+            Thread::<P>::park();
+            !Thread::<P>::current().is_interrupted()
+        });
+        if taken { Ok(()) } else { Thread::<P>::check_interrupt() }
     }
 }

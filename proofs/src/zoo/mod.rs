@@ -3,15 +3,16 @@
 //! To add one, write a file here whose first paragraph says what it teaches, and a line in the
 //! list below. It is then in the tests, in `pinproof locks` and, if it is right, in `cargo bench`.
 
+mod deadline;
 mod monitor;
 
 use crate::{
     Verdict,
-    kit::{self, Property, Report, Timings},
+    kit::{self, BinarySemaphore, Property, Report, Suite, Timings},
 };
 
 macro_rules! zoo {
-    ($($file:ident::$design:ident $(fails $property:ident with $verdict:ident)?,)*) => {
+    ($($kind:ident $file:ident::$design:ident $(fails $property:ident with $verdict:ident)?,)*) => {
         $(mod $file;)*
         $(pub use $file::$design;)*
 
@@ -20,8 +21,8 @@ macro_rules! zoo {
             file: concat!(stringify!($file), ".rs"),
             source: include_str!(concat!(stringify!($file), ".rs")),
             flaw: zoo!(@flaw $($property $verdict)?),
-            check: kit::check::<$design<_>>,
-            bench: kit::bench::<$design<_>>,
+            suite: Suite::$kind::<$design<_>>,
+            bench: zoo!(@bench $kind $design $($property)?),
         }),*];
 
         #[cfg(test)]
@@ -34,25 +35,42 @@ macro_rules! zoo {
     };
     (@flaw) => { None };
     (@flaw $property:ident $verdict:ident) => { Some((Property::$property, Verdict::$verdict)) };
+    (@bench semaphore $design:ident) => { Some(kit::bench::<BinarySemaphore<$design<_>>>) };
+    (@bench $kind:ident $design:ident) => { Some(kit::bench::<$design<_>>) };
+    (@bench $kind:ident $design:ident $flaw:ident) => { None };
 }
 
+// The first word of each line names the constructor of `Suite` that checks it.
 zoo! {
-    test_and_set::TestAndSet,
-    ticket::Ticket,
-    mcs::Mcs,
-    futex::Futex,
-    hand_off::HandOff,
-    barging::Barging,
-    wakes_pinned::WakesPinned,
-    thin::Thin,
-    monitor_jdk21::MonitorJdk21,
-    monitor_jdk25::MonitorJdk25,
-    monitor_naive::MonitorNaive fails FewCarriers with ExclusionBroken,
-    owner_by_carrier::OwnerByCarrier fails FewCarriers with ExclusionBroken,
-    lost_wake_up::LostWakeUp fails Progress with Deadlock,
-    relaxed_unlock::RelaxedUnlock fails Visibility with DataRace,
-    never_yields::NeverYields fails FewCarriers with Livelock,
-    swallowed_hand_off::SwallowedHandOff fails Timeouts with Deadlock,
+    lock test_and_set::TestAndSet,
+    lock ticket::Ticket,
+    lock mcs::Mcs,
+    lock clh::Clh,
+    lock futex::Futex,
+    lock hand_off::HandOff,
+    lock barging::Barging,
+    lock eventually_fair::EventuallyFair,
+    lock wakes_pinned::WakesPinned,
+    lock thin::Thin,
+    lock pins_carrier::PinsCarrier,
+    condition jep_491::Jep491,
+    lock monitor_jdk21::MonitorJdk21,
+    lock monitor_jdk25::MonitorJdk25,
+    shared fair_read_write::FairReadWrite,
+    condition condition::Condition,
+    semaphore semaphore::Semaphore,
+    lock monitor_naive::MonitorNaive fails FewCarriers with ExclusionBroken,
+    lock owner_by_carrier::OwnerByCarrier fails FewCarriers with ExclusionBroken,
+    lock stack_on_carrier::StackOnCarrier fails KnowsOwner with ExclusionBroken,
+    lock lost_wake_up::LostWakeUp fails Progress with Deadlock,
+    lock relaxed_unlock::RelaxedUnlock fails Visibility with DataRace,
+    lock never_yields::NeverYields fails FewCarriers with Livelock,
+    lock swallowed_hand_off::SwallowedHandOff fails Timeouts with Deadlock,
+    lock node_on_stack::NodeOnStack fails FrozenStacks with Misuse,
+    lock freed_node::FreedNode fails Visibility with DataRace,
+    shared wakes_one_reader::WakesOneReader fails ReadersShare with Deadlock,
+    condition unlocks_first::UnlocksFirst fails Notify with Deadlock,
+    semaphore wakes_from_zero::WakesFromZero fails Permits with Deadlock,
 }
 
 /// One design of the zoo.
@@ -62,8 +80,8 @@ pub struct Design {
     pub source: &'static str,
     /// For a mistake: the property that shows it, and the verdict that it gets there.
     pub flaw: Option<(Property, Verdict)>,
-    check: fn() -> Report,
-    bench: unsafe fn() -> Timings,
+    suite: fn() -> Suite,
+    bench: Option<unsafe fn() -> Timings>,
 }
 
 impl Design {
@@ -78,9 +96,9 @@ impl Design {
         Vec::from_iter(lines).join(" ")
     }
 
-    /// Its [`kit::check`].
-    pub fn check(&self) -> Report {
-        (self.check)()
+    /// Its trials.
+    pub fn suite(&self) -> Suite {
+        (self.suite)()
     }
 
     /// Whether its `report` shows a right design to pass, or a mistake to fail as it says.
@@ -93,8 +111,10 @@ impl Design {
 
     /// Its [`kit::bench()`], unless it is a mistake.
     pub fn bench(&self) -> Option<Timings> {
-        // SAFETY: no design here uses a thread-local or a `std` lock, or lends from its stack.
-        self.flaw.is_none().then(|| unsafe { (self.bench)() })
+        // SAFETY: no right design here uses a thread-local or a `std` lock, or lends from its stack.
+        let timings = self.bench.map(|bench| unsafe { bench() })?;
+        let name = self.name();
+        Some(Timings { name, ..timings })
     }
 }
 
@@ -110,7 +130,10 @@ mod tests {
 
     pub fn behaves_as_labelled(file: &str) {
         let design = DESIGNS.iter().find(|it| it.file == file).unwrap();
-        let report = design.check();
+        let report = match design.flaw {
+            Some((property, _)) => design.suite().only(&[property]).check(),
+            None => design.suite().check(),
+        };
         println!("{report}");
         assert!(design.is_as_labelled(&report));
         assert!(design.lesson().ends_with('.'));

@@ -261,6 +261,10 @@ impl<'a> Story<'a> {
                 _ => format!("{thread} finds its assertion false."),
             },
             Fault::Panic { message } => format!("{thread} panics: {message}"),
+            Fault::FrozenStack { other } => format!(
+                "{thread} uses something on the stack of {other}, which has unmounted. \
+                 A frozen stack is not at its address: keep what others use on the heap."
+            ),
             Fault::UseAfterFree { object, freed } => {
                 format!(
                     "{thread} uses {object} after {}.",

@@ -98,6 +98,7 @@ pub fn failure(step: &Step, fault: &Fault, before: &World) -> String {
         Fault::AssertionFailed => done,
         Fault::Panic { .. } if step.action == Action::Fail => "panics".into(),
         Fault::Panic { .. } => format!("{done}, then panics"),
+        Fault::FrozenStack { other } => format!("{done}, on the stack of {other}"),
         Fault::UseAfterFree { object, .. } => {
             format!("{}, after {object} is freed", action(step, before))
         }

@@ -6,6 +6,8 @@ use pinproof_runtime::event::{Event, Op};
 pub struct Clock {
     /// `None` until it is first read.
     pub leaps: Option<u32>,
+    /// Its leaps are short, so that a far deadline never comes.
+    pub is_slow: bool,
 }
 
 impl Clock {

@@ -1,0 +1,97 @@
+//! The trials of exclusion, visibility and progress. Every thread has an OS thread to run on.
+
+use super::{queue_up, sleep, starve_waiters, twice};
+use crate::{
+    Thread, choose,
+    kit::trial::{Guarded, Trial},
+};
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        Trial::on_carriers(2, "2 threads on 2 carriers").threads(2, "worker", Guarded::pass),
+        Trial::on_os_threads("2 platform threads").threads(2, "worker", Guarded::pass),
+        Trial::on_os_threads("2, twice each").threads(2, "worker", twice),
+        Trial::on_os_threads("2 with stray permits").threads(2, "worker", has_a_permit),
+        Trial::on_os_threads("1 waits, and is woken for no reason")
+            .thread("holder", wakes_waiters::<1>),
+        Trial::on_os_threads("3 at once")
+            .threads(3, "worker", Guarded::pass)
+            .shares(2, 2),
+        Trial::on_os_threads("1 waits, 1 arrives, and the holder comes back")
+            .thread("holder", leaves_a_queue::<1, 1>)
+            .shares(2, 4),
+        Trial::on_os_threads("1 waits, and 1 arrives twice")
+            .thread("holder", leaves_to_a_regular)
+            .shares(3, 2),
+        Trial::on_os_threads("2 wait, and the holder comes back")
+            .thread("holder", leaves_a_queue::<2, 0>)
+            .shares(2, 2),
+        Trial::on_os_threads("2 wait, 1 arrives, and the holder comes back")
+            .thread("holder", leaves_a_queue::<2, 1>)
+            .sampled(6),
+        Trial::on_os_threads("3 wait, and one is woken for no reason")
+            .thread("holder", wakes_waiters::<3>)
+            .sampled(2),
+        Trial::on_os_threads("waiters are overtaken, and then 2 arrive")
+            .thread("holder", leaves_starving_waiters)
+            .sampled(2),
+        Trial::on_os_threads("4, twice each")
+            .threads(4, "worker", twice)
+            .sampled(6),
+        Trial::on_os_threads("5, with sleeps and stray permits")
+            .threads(5, "worker", varies)
+            .sampled(3),
+        Trial::on_carriers(4, "4 on 4 carriers, twice each")
+            .threads(4, "worker", twice)
+            .sampled(2),
+    ]
+}
+
+/// Any code that the thread has run before may have left it one.
+fn has_a_permit(lock: &Guarded) {
+    Thread::current().unpark();
+    lock.pass();
+}
+
+fn wakes_waiters<const WAITERS: usize>(lock: &Guarded) {
+    lock.hold(|| {
+        let waiters = queue_up(lock, WAITERS, "waiter", Guarded::pass);
+        waiters[choose(WAITERS)].unpark();
+    });
+    lock.pass();
+}
+
+fn leaves_a_queue<const WAITERS: usize, const NEWCOMERS: usize>(lock: &Guarded) {
+    lock.hold(|| {
+        queue_up(lock, WAITERS, "waiter", Guarded::pass);
+        for _ in 0..NEWCOMERS {
+            lock.spawn("newcomer", Guarded::pass);
+        }
+    });
+    lock.pass();
+}
+
+fn leaves_to_a_regular(lock: &Guarded) {
+    lock.hold(|| {
+        queue_up(lock, 1, "waiter", Guarded::pass);
+        lock.spawn("regular", twice);
+    });
+}
+
+fn leaves_starving_waiters(lock: &Guarded) {
+    starve_waiters(lock);
+    lock.spawn("newcomer", Guarded::pass);
+    lock.spawn("regular", twice);
+    lock.unlock();
+}
+
+/// A sleep lets time pass, for a design that changes its ways when a thread has waited long.
+fn varies(lock: &Guarded) {
+    for _ in 0..2 {
+        match choose(3) {
+            0 => lock.pass(),
+            1 => has_a_permit(lock),
+            _ => lock.hold(sleep),
+        }
+    }
+}
