@@ -20,6 +20,15 @@ fn the_status_follows_the_worst_profile() {
 }
 
 #[test]
+fn a_record_is_read_or_refused() {
+    assert_eq!(
+        pinproof(&format!("scan {SHOP} --record ../docs/checkout.record"), "").status,
+        1
+    );
+    pinproof(&format!("scan {SHOP} --record Cargo.toml"), "").assert_refused("cannot read");
+}
+
+#[test]
 fn what_is_no_jar_is_refused() {
     pinproof("scan absent.jar", "").assert_refused("cannot scan absent.jar: ");
     pinproof("scan ../docs/pool.pin", "").assert_refused("pinproof check");

@@ -6,6 +6,7 @@ use pinproof::Status;
 use pinproof_core::Profile;
 use pinproof_jvm::scan::Scan;
 
+use super::watch;
 use crate::{
     failure::Failure,
     gate::GateArgs,
@@ -34,6 +35,9 @@ pub struct Args {
     /// Answer for this profile, in place of jdk21 and jdk25; may be repeated
     #[arg(long, value_parser = ProfileParser::real())]
     profile: Vec<Profile>,
+    /// A record from `pinproof watch`. What threads were seen to share is ranked first
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    record: Option<PathBuf>,
     /// How to print the result
     #[arg(long, default_value = "text", value_parser = Format::all_but(&[Format::Perfetto]))]
     format: Format,
@@ -42,8 +46,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Failure> {
-    let inputs = [&args.paths[..], &args.lib].concat();
+    let inputs = [&args.paths[..], &args.lib, args.record.as_slice()].concat();
     let gate = args.gate.open(args.format, &inputs)?;
+    let record = args.record.as_deref().map(watch::read).transpose()?;
     let scan = Scan {
         application: args.paths.clone(),
         libraries: args.lib.clone(),
@@ -51,7 +56,7 @@ pub fn run(args: &Args) -> Result<Status, Failure> {
             [] => vec![Profile::Jdk21, Profile::Jdk25],
             named => named.iter().copied().unique().collect(),
         },
-        seen_shared: Default::default(),
+        seen_shared: record.map(|it| it.shared_sites()).unwrap_or_default(),
     };
     let refuse = |error| {
         wrong_command::or(

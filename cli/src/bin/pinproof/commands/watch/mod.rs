@@ -142,7 +142,7 @@ fn watch(args: &Args) -> Result<(Record, Ending), Failure> {
     ))
 }
 
-fn read(path: &Path) -> Result<Record, Failure> {
+pub fn read(path: &Path) -> Result<Record, Failure> {
     let record = match input::is_stdin(path) {
         true => Record::read(io::stdin().lock()),
         false => File::open(path)
