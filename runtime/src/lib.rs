@@ -102,6 +102,7 @@ macro_rules! platform_types {
             ReadWriteLock = sync,
             Semaphore = sync,
             Latch = sync,
+            Completion = sync,
             BlockingQueue<T> = sync,
             ClassInit = sync,
             Local<T> = local,

@@ -9,6 +9,7 @@ mod wait_set;
 
 mod blocking_queue;
 mod class_init;
+mod completion;
 mod condition;
 mod freeze;
 mod interrupt;

@@ -2,11 +2,13 @@
 //! are the same lock.
 
 mod class_init;
+mod completion;
 mod locks;
 mod monitor;
 mod wait_list;
 
 pub use class_init::ClassInit;
+pub use completion::Completion;
 pub(crate) use locks::{Claim, QueuePolicy, Release, WaitQueue};
 pub use locks::{
     Fairness,

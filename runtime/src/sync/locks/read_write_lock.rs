@@ -1,6 +1,7 @@
-//! `ReentrantReadWriteLock`, barging. The state is the number of read holds and of write holds.
+//! `ReentrantReadWriteLock`. The state is the number of read holds and of write holds.
 //!
-//! Writers barge. A new reader queues if the head is a writer, unless it holds the lock already.
+//! Writers barge, and a new reader queues if the head is a writer. In a fair lock both queue behind
+//! anyone. A thread that holds the lock already never does.
 //!
 //! Proved by `read_write_lock::readers_share_and_a_writer_is_alone`.
 
@@ -10,7 +11,7 @@ use std::{
     sync::{self, Arc},
 };
 
-use super::{Claim, QueuePolicy, Release, WaitQueue};
+use super::{Claim, Fairness, QueuePolicy, Release, WaitQueue};
 use crate::{
     Platform,
     event::{Kind, Label, Op, OpEvent, Site},
@@ -26,6 +27,7 @@ handle!(ReadWriteLock, |it| it.queue.label());
 
 struct Inner<P: Platform> {
     queue: WaitQueue<P>,
+    is_fair: bool,
     /// Each holder's share of the state. A thread reads and writes only its own, so checkers need
     /// not see this lock.
     shares: sync::Mutex<BTreeMap<ThreadId, u64>>,
@@ -42,6 +44,7 @@ fn holds(state: u64, unit: u64) -> u64 {
 /// The claim to one more `UNIT` by a thread that has `share` already.
 struct Hold<const UNIT: u64> {
     share: u64,
+    is_fair: bool,
 }
 
 impl<const UNIT: u64> Claim for Hold<UNIT> {
@@ -54,7 +57,7 @@ impl<const UNIT: u64> Claim for Hold<UNIT> {
         );
         let allowed = match UNIT {
             READ => self.share != 0 || holds(state, WRITE) == 0 && !defer,
-            _ => state == 0 || holds(self.share, WRITE) > 0,
+            _ => state == 0 && !(self.is_fair && defer) || holds(self.share, WRITE) > 0,
         };
         allowed.then_some(state + UNIT)
     }
@@ -74,9 +77,19 @@ impl<P: Platform> ReadWriteLock<P> {
 
     /// The same, with a name for traces and dumps.
     pub fn with(name: Option<&str>) -> Self {
+        Self::with_fairness(name, Fairness::Barging)
+    }
+
+    /// The same, and fair if `fairness` says so.
+    pub fn with_fairness(name: Option<&str>, fairness: Fairness) -> Self {
+        let policy = match fairness {
+            Fairness::Barging => QueuePolicy::PreferWriter,
+            Fairness::Fair => QueuePolicy::Fair,
+        };
         let label = Label::new::<P>(Kind::ReadWriteLock, name);
         Self(Arc::new(Inner {
-            queue: WaitQueue::new(label, QueuePolicy::PreferWriter, 0),
+            queue: WaitQueue::new(label, policy, 0),
+            is_fair: fairness == Fairness::Fair,
             shares: sync::Mutex::default(),
         }))
     }
@@ -121,7 +134,10 @@ impl<P: Platform> ReadWriteLock<P> {
     fn lock<const UNIT: u64>(&self, op: Op, site: Site) {
         let id = Thread::<P>::current_id();
         let (share, event) = (self.share(id), OpEvent::on(self.label(), op, site));
-        let claim = Hold::<UNIT> { share };
+        let claim = Hold::<UNIT> {
+            share,
+            is_fair: self.0.is_fair,
+        };
         let _ = current::with(|me| {
             (self.0.queue).acquire(me, &claim, WaitLimit::NONE, event, || self.0.clone())
         });
