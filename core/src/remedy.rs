@@ -41,6 +41,19 @@ pub struct Remedy {
 pub enum Change {
     /// Each of these `monitors` becomes a `ReentrantLock`, with a condition for `wait`.
     Locks { monitors: Vec<String> },
+    /// What may block inside one of these `monitors` is done between two blocks on it.
+    OutsideMonitor { monitors: Vec<String> },
+    /// These `classes` are initialised before any other thread begins.
+    InitialiseFirst { classes: Vec<String> },
+    /// The threads declared as `thread` become platform threads.
+    PlatformThreads { thread: String },
+    /// The waits on these `lines` give up after a short time.
+    Timeout { lines: Vec<u32> },
+    /// Of these `threads`, no more than `permits` at a time may go where they can be pinned.
+    Semaphore {
+        threads: Vec<String>,
+        permits: usize,
+    },
     /// The same threads get this many `carriers`, and a higher `max_pool` if they need it.
     Carriers {
         carriers: usize,
@@ -53,6 +66,20 @@ pub enum Change {
     PlatformPollers,
     /// It runs under another `profile`.
     Profile { profile: Profile },
+}
+
+impl Change {
+    /// Whether it changes what the code does. Such a change is reported only if it is `safe`.
+    pub const fn is_rewrite(&self) -> bool {
+        matches!(
+            self,
+            Self::OutsideMonitor { .. }
+                | Self::InitialiseFirst { .. }
+                | Self::PlatformThreads { .. }
+                | Self::Timeout { .. }
+                | Self::Semaphore { .. }
+        )
+    }
 }
 
 /// A number of threads of one declaration.

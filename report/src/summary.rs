@@ -292,6 +292,16 @@ pub(super) fn advice(remedy: &Remedy) -> String {
             format!("make {} a ReentrantLock", list(monitors))
         }
         Change::Locks { monitors } => format!("make {} ReentrantLocks", list(monitors)),
+        Change::OutsideMonitor { monitors } => format!("block outside {}", list(monitors)),
+        Change::InitialiseFirst { classes } => format!("initialise {} at start-up", list(classes)),
+        Change::PlatformThreads { thread } => format!("run {thread} on a platform thread"),
+        Change::Timeout { lines } => {
+            let lines = Vec::from_iter(lines.iter().map(|it| format!("line {it}")));
+            format!("give up within 1 s on {}", list(&lines))
+        }
+        Change::Semaphore { threads, permits } => {
+            format!("bound {} with a Semaphore({permits})", list(threads))
+        }
         Change::Carriers { carriers, max_pool } => {
             let pool = max_pool.map(|it| format!(", with max_pool {it}"));
             format!(
@@ -304,6 +314,12 @@ pub(super) fn advice(remedy: &Remedy) -> String {
         Change::PlatformPollers => "run with -Djdk.pollerMode=1".into(),
         Change::Profile { profile } => format!("move to {}", profile.in_words()),
     }
+}
+
+/// A change that is safe, with what that rests on.
+pub(super) fn briefly(remedy: &Remedy) -> String {
+    let assumes = remedy.assumes.iter().map(|it| format!(" (assumes {it})"));
+    advice(remedy) + &assumes.collect::<String>()
 }
 
 /// The verdict on it in a word or two, and the rest of what the check found.

@@ -45,7 +45,7 @@ impl Record {
         {
             let rwlocks = self.program.objects.declarations().iter();
             let mut rwlocks =
-                rwlocks.filter(|it| it.spec == pinproof_models::program::Object::RwLock);
+                rwlocks.filter(|it| it.spec.kind() == pinproof_models::program::Kind::RwLock);
             let what = match fault {
                 // It may well hold the other side.
                 Fault::NotOwner { object } if rwlocks.any(|it| it.name == object.family()) => {

@@ -49,6 +49,41 @@ catalogue! {
     a_heartbeat_hides_no_hang: "daemon-flusher", CONFIRMED, CONSISTENT;
     a_pinned_read_needs_a_carrier_only_on_25: "pinned-socket-read", CONSISTENT, CONFIRMED;
     a_race_is_steered: "lost-update", CONFIRMED, CONFIRMED;
+    a_stuck_daemon_is_a_hang: "service-loops-netflix", CONFIRMED, CONSISTENT;
+    barging_is_no_hang: "service-loop", CONSISTENT, CONSISTENT;
+    a_long_stall_shows: "borrow-in-monitor", CONFIRMED, CONSISTENT;
+    a_future_is_the_jdks: "futures", CONFIRMED, CONSISTENT;
+    a_barrier_is_the_jdks: "barrier", CONFIRMED, CONSISTENT;
+    a_synchronous_queue_is_the_jdks: "hand-off", CONFIRMED, CONSISTENT;
+    a_fixed_pool_is_the_jdks: "executor-waits-on-itself", CONFIRMED, CONFIRMED;
+    a_map_and_a_virtual_executor_are_the_jdks: "caffeine-loader", CONFIRMED, CONSISTENT;
+}
+
+#[test]
+#[ignore = "needs JDK 21 and 25"]
+fn each_method_of_the_library_means_what_the_jdks_does() {
+    let scenario =
+        "queue hand = 0  queue list  map m[2]  barrier b = 2  future f  executor pool = 1
+        fair rwlock r  int n = 0
+        type counter { int count = 0  fn twice(step()) { step() step() return count.addAndGet(2) } }
+        counter c
+        virtual t {
+            assert (!hand.offer() && !hand.poll() && !hand.offer(1) && !hand.poll(1) && !f.get(1))
+            assert (!list.poll() && !list.poll(1) && list.offer() && list.offer(1) && list.poll(1))
+            m[1].computeIfAbsent(3) { n++ }
+            m[1].computeIfAbsent(3) { n++ }
+            m[1].compute(3) { n++ }
+            assert (n == 2 && m[1].containsKey(3) && !m[0].containsKey(3))
+            m[1].remove(3) m[0].put(3)
+            assert (!m[1].containsKey(3) && m[0].containsKey(3))
+            assert (c.twice { n-- } == 2)
+            for (int i = 0; i < 2; i++) { pool.submit { assert (n.getAndIncrement() == i) } }
+            pool.submit { f.complete() }.get()
+            r.readLock() r.readUnlock() f.join() list.take() b.await() hand.put() list.put()
+        }
+        virtual u { b.await() hand.take() list.take() }";
+    assert_concludes(21, scenario, CONSISTENT);
+    assert_concludes(25, scenario, CONSISTENT);
 }
 
 #[test]

@@ -36,6 +36,51 @@ fn a_timeout_is_inconclusive() {
 }
 
 #[test]
+fn one_timeout_ends_a_whole_sweep() {
+    let scenario = format!("const UNUSED = 1 {ENDLESS}");
+    let ran = pinproof(
+        "check - --timeout 0.2 --sweep UNUSED=1..100 --format json",
+        scenario,
+    );
+    assert_cut_short(&ran, &Limit::Time);
+    let searched = ran
+        .report()
+        .results
+        .into_iter()
+        .filter(|it| it.coverage.explored > 1);
+    assert!(searched.count() < 100);
+}
+
+#[test]
+fn a_failure_is_not_held_back_by_a_long_search() {
+    let hangs_on_21 = "monitor m[2]  future f  virtual a[2] { synchronized (m[id]) { f.join() } }
+        virtual b { f.complete() t.start() u.start() }";
+    let endless = ENDLESS.replace("platform", "unstarted platform");
+    let mut child = command("check - --timeout 600").spawn().unwrap();
+    feed(&mut child, format!("{hangs_on_21} {endless}"));
+    let mut first = String::new();
+    let mut out = std::io::BufReader::new(child.stdout.take().unwrap());
+    std::io::BufRead::read_line(&mut out, &mut first).unwrap();
+    let is_searching = child.try_wait().unwrap().is_none();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(first.contains("deadlock") && is_searching, "{first}");
+}
+
+#[test]
+fn a_run_ends_at_its_timeout() {
+    let ran = pinproof(
+        "run - --timeout 0.1 --format json",
+        "virtual t { sleep(600000) }",
+    );
+    assert!(
+        ran.status == 3 && ran.out.contains("timed-out"),
+        "{}",
+        ran.out
+    );
+}
+
+#[test]
 fn the_memory_limit_is_inconclusive() {
     let ran = pinproof("check - --memory 4 --format json", ENDLESS);
     assert_cut_short(&ran, &Limit::Memory { bytes: 4 << 20 });

@@ -14,6 +14,18 @@ fn the_first_format_still_replays() {
 }
 
 #[test]
+fn the_first_format_replays_under_its_own_rules() {
+    // In these, `+=` is one step, and a `while (true)` that never ends is a livelock.
+    let ran = pinproof("replay -", include_str!("saved-v1-rules.json"));
+    assert_eq!(ran.status, 1, "{}", ran.err);
+    assert!(
+        ran.out.contains("adds 1") && ran.out.contains("livelock"),
+        "{}",
+        ran.out
+    );
+}
+
+#[test]
 fn a_file_saved_on_windows_replays() {
     let text = format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"));
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();

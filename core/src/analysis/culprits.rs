@@ -1,9 +1,11 @@
 //! What a remedy might change.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 
 use super::{Want, World};
-use crate::{Finding, Name};
+use crate::{Finding, Name, Wait};
 
 /// Names of declarations, the likeliest first.
 pub struct Culprits {
@@ -11,6 +13,10 @@ pub struct Culprits {
     pub threads: Vec<String>,
     /// The monitors that stuck threads hold or wait for.
     pub monitors: Vec<String>,
+    /// The threads that could run if they had a carrier.
+    pub starved: Vec<String>,
+    /// The lines at which the carriers are kept.
+    pub lines: Vec<u32>,
 }
 
 impl Culprits {
@@ -18,6 +24,10 @@ impl Culprits {
     pub fn of(finding: &Finding) -> Self {
         let end = World::at_end(finding);
         let keepers = end.carrier_holders(&finding.stuck);
+        let lines = keepers
+            .iter()
+            .filter_map(|(it, _)| Some(it.place.as_ref()?.line));
+        let starved = finding.stuck.iter().filter(|it| it.wait == Wait::Carrier);
         let keepers = keepers.iter().map(|(it, _)| &it.thread);
         let stuck = finding.stuck.iter().map(|it| &it.thread);
         let used = keepers.clone().chain(stuck).flat_map(|thread| {
@@ -28,6 +38,8 @@ impl Culprits {
         Self {
             monitors: families(monitors.map(|(name, _)| name)),
             threads: families(keepers),
+            starved: families(starved.map(|it| &it.thread)),
+            lines: Vec::from_iter(BTreeSet::from_iter(lines)),
         }
     }
 }

@@ -328,12 +328,7 @@ impl<'a> Writer<'a> {
         }
         let object = scope.object(receiver);
         match method {
-            Method::Wait
-            | Method::Await
-            | Method::Acquire
-            | Method::AwaitLatch
-            | Method::Put
-            | Method::Take
+            Method::Wait | Method::Await | Method::Acquire | Method::AwaitLatch | Method::Get
                 if values.is_empty() =>
             {
                 format!("forWork({object}).{name}()")

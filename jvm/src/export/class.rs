@@ -1,6 +1,9 @@
 //! The class `Scenario`: a field for each declaration, and a method for each body.
 
+use itertools::Itertools;
+
 use super::body::Writer;
+use super::library;
 use super::names::quoted;
 use super::schedule::Plan;
 use super::symbols::Symbols;
@@ -48,7 +51,22 @@ fn routines(out: &mut Writer, program: &Program) {
         .chain(&symbols.threads);
     let classes = program.functions.len()..program.functions.len() + program.classes.len();
     for (position, (body, name)) in program.bodies().zip(names).enumerate() {
+        let is_task = position
+            .checked_sub(classes.end)
+            .is_some_and(|it| library::is_task(program, it));
+        if is_task || program.library.inner_functions.contains(&position) {
+            continue;
+        }
         out.line("");
+        if let Some(call) = program
+            .library
+            .calls
+            .iter()
+            .find(|it| it.function == position)
+        {
+            library::write_call(out, program, call);
+            continue;
+        }
         if classes.contains(&position) {
             out.nested(&format!("static class {name} {{"), "}", |out| {
                 out.body(
@@ -95,7 +113,10 @@ fn main(out: &mut Writer, program: &Program, plan: &Plan) {
 
 fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
     let objects = program.objects.declarations().iter().zip(&symbols.objects);
-    let objects = objects.map(|(declared, name)| {
+    let objects = objects
+        .enumerate()
+        .filter(|it| !library::hides_object(program, it.0));
+    let objects = objects.map(|(_, (declared, name))| {
         let (class, arguments, is_watched) = match declared.spec {
             Object::Int(value) => ("AtomicInteger", value.to_string(), true),
             Object::Monitor => ("Object", String::new(), false),
@@ -108,12 +129,13 @@ fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
                     &new_condition(program, symbols, declared, lock),
                 );
             }
-            Object::RwLock => ("ReentrantReadWriteLock", String::new(), false),
+            Object::RwLock { fair } => ("ReentrantReadWriteLock", fair.to_string(), false),
+            Object::Future => ("Library.future", String::new(), false),
             Object::Semaphore { fair, permits } => {
                 ("Semaphore", format!("{permits}, {fair}"), true)
             }
             Object::Latch(count) => ("CountDownLatch", count.to_string(), true),
-            Object::Queue(room) => ("BoundedQueue", room.to_string(), false),
+            Object::Queue(room) => ("Library.queue", room.to_string(), false),
         };
         let new = format!("new {class}({arguments})");
         field(
@@ -128,7 +150,13 @@ fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
         )
     });
     let threads = program.threads.declarations().iter().zip(&symbols.threads);
-    let threads = threads.map(|(declared, method)| {
+    let threads = threads.enumerate().map(|(position, (declared, method))| {
+        let is_task = library::is_task(program, position);
+        let body = if is_task {
+            "null".to_owned()
+        } else {
+            format!("Scenario::{method}")
+        };
         let (thread, name) = (&declared.spec, quoted(&declared.name));
         let kind = if thread.is_virtual {
             "virtual"
@@ -136,7 +164,11 @@ fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
             "platform"
         };
         let daemon = if thread.daemon { ".daemon()" } else { "" };
-        let unstarted = if thread.unstarted { ".unstarted()" } else { "" };
+        let unstarted = if thread.unstarted || is_task {
+            ".unstarted()"
+        } else {
+            ""
+        };
         let identity = match declared.is_array {
             true => format!(r#""{name}[" + id + "]", id"#),
             false => format!(r#""{name}", 0"#),
@@ -145,10 +177,16 @@ fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
             declared,
             method,
             "Actor",
-            &format!("{kind}({identity}, Scenario::{method}){daemon}{unstarted}"),
+            &format!("{kind}({identity}, {body}){daemon}{unstarted}"),
         )
     });
-    objects.chain(threads).collect()
+    let real = program.library.objects.iter().zip(&symbols.library);
+    let real = real.map(|(object, name)| {
+        let class = format!("Library.{}", object.type_name);
+        let new = format!("new {class}({})", object.argument.iter().format(""));
+        sized_field(object.size, name, &class, &new)
+    });
+    objects.chain(real).chain(threads).collect()
 }
 
 fn new_condition(
@@ -172,10 +210,18 @@ fn new_condition(
 
 /// The field `name`, whose value, or whose element `id`, is `one`.
 fn field<T>(declared: &Declared<T>, name: &str, class: &str, one: &str) -> Field {
-    let size = declared.numbers.len();
-    let (brackets, value) = match declared.is_array {
-        true => ("[]", format!("fill(new {class}[{size}], id -> {one})")),
-        false => ("", one.to_owned()),
+    sized_field(
+        declared.is_array.then_some(declared.numbers.len()),
+        name,
+        class,
+        one,
+    )
+}
+
+fn sized_field(size: Option<usize>, name: &str, class: &str, one: &str) -> Field {
+    let (brackets, value) = match size {
+        Some(size) => ("[]", format!("fill(new {class}[{size}], id -> {one})")),
+        None => ("", one.to_owned()),
     };
     Field {
         declaration: format!("static {class}{brackets} {name};"),

@@ -5,6 +5,7 @@
 
 mod body;
 mod class;
+mod library;
 mod names;
 mod reorder;
 mod schedule;
@@ -22,6 +23,9 @@ pub const FILE_NAME: &str = "Scenario.java";
 /// An argument of `java` with which the program ends as soon as its standard input does.
 pub const ENDS_WITH_INPUT: &str = "-Dscenario.endsWithInput=true";
 
+/// What the last line of its output starts with.
+pub(crate) const RESULT: &str = "result: ";
+
 const HARNESS: &str = include_str!("support/Harness.java");
 const SUPPORT: [&str; 9] = [
     HARNESS,
@@ -31,7 +35,7 @@ const SUPPORT: [&str; 9] = [
     include_str!("support/Watchdog.java"),
     include_str!("support/Loop.java"),
     include_str!("support/Left.java"),
-    include_str!("support/BoundedQueue.java"),
+    include_str!("support/Library.java"),
     include_str!("support/Io.java"),
 ];
 /// It is left out where it can be, because JDK 21 has its API only as a preview.
@@ -97,7 +101,7 @@ impl Ending {
     /// Reads the standard output of a run. None if it did not get as far as a result.
     pub fn of(output: &str) -> Option<Self> {
         let mut lines = output.lines().rev();
-        match lines.find_map(|line| line.strip_prefix("result: "))? {
+        match lines.find_map(|line| line.strip_prefix(RESULT))? {
             "finished" => Some(Self::Finished),
             "hang" => Some(Self::Hang),
             "stall" => Some(Self::Stall),

@@ -13,7 +13,7 @@ const RESERVED: &str = "_ abstract assert boolean break byte case catch char cla
     return sealed short static strictfp super switch synchronized this throw throws transient true \
     try var void volatile while yield \
     clone equals finalize getClass hashCode notify notifyAll toString wait \
-    BoundedQueue Condition Director Exception IllegalStateException Left Loader Loop System MILLISECONDS NativeFrame Object ReentrantLock \
+    Condition Director Exception IllegalStateException Left Library Loader Loop System MILLISECONDS NativeFrame Object ReentrantLock \
     ReentrantReadWriteLock SCHEDULE Scenario String Throwable Watchdog declare main use";
 
 /// A class file has no room for a name of any length.
@@ -43,6 +43,7 @@ impl Names {
         for letter in name.chars().take(LONGEST) {
             match is_known_to_every_jdk(letter) {
                 true => stem.push(letter),
+                false if letter == '.' => stem.push('_'),
                 false => write!(stem, "_{:x}", u32::from(letter)).expect("a string has room"),
             }
         }

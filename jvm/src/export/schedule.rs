@@ -4,10 +4,10 @@
 //! `maybe()` is true or a yield gives up its carrier; `queues`, to start without a carrier;
 //! `runs`; `barges`, to pass its gate the moment that the turn before is over; `times-out`; `ends`.
 
-use std::collections::{HashMap, HashSet};
+use std::{collections::HashMap, mem};
 
-use super::{names::quoted, reorder};
-use pinproof_models::Program;
+use super::{library::hides_object, names::quoted, reorder};
+use pinproof_models::program::{Kind, Program};
 use pinproof_report::{Action, CarrierEffect, Cause, Finding, Outcome, Verdict};
 
 /// A string constant has at most 65,535 bytes in a class file, whose encoding can be half as long
@@ -41,7 +41,7 @@ impl Plan {
             Some(it) if it.cause == Some(Cause::WakeUpLost) => 30_000,
             Some(_) => 3_000,
         };
-        let turns = finding.map(|it| turns(it, program.pool().parallelism()));
+        let turns = finding.map(|it| turns(program, it));
         Self {
             turns: turns.unwrap_or_default(),
             rounds_for,
@@ -50,12 +50,43 @@ impl Plan {
     }
 }
 
-fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
-    let threads: HashSet<&str> = finding.threads.iter().map(|it| &*it.name).collect();
-    let mut joining = HashMap::new();
+/// What a step on an object means for the gates.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    /// It is the monitor or the end of a thread of the declaration at this position.
+    Thread(usize),
+    /// It has a gate only as the first step of a call.
+    Call,
+    /// The Java has nothing like it.
+    Task,
+}
+
+/// The declarations of the model that the Java does not name.
+fn parts(program: &Program) -> HashMap<&str, Part> {
+    let threads = program.threads.declarations().iter().enumerate();
+    let threads = threads.map(|(position, it)| (&*it.name, Part::Thread(position)));
+    let library = &program.library;
+    let with_tasks = library.calls.iter().filter(|it| it.task.is_some());
+    let executors = Vec::from_iter(with_tasks.map(|it| &library.objects[it.object]));
+    let objects = program.objects.declarations().iter().enumerate();
+    let objects = objects.filter_map(|(position, declared)| {
+        let part = match library.owner(position) {
+            Some(it) if !executors.contains(&it) => Part::Call,
+            _ if hides_object(program, position) => Part::Task,
+            _ if declared.spec.kind() == Kind::Queue => Part::Call,
+            _ => return None,
+        };
+        Some((&*declared.name, part))
+    });
+    threads.chain(objects).collect()
+}
+
+fn turns(program: &Program, finding: &Finding) -> Vec<String> {
+    let parts = parts(program);
+    let (mut joining, mut calling) = (HashMap::new(), HashMap::new());
     let mut turns = Vec::new();
     let trace = &finding.trace[..finding.trace.len().min(MOST_STEPS)];
-    let steps = reorder::for_a_jvm(trace, parallelism);
+    let steps = reorder::for_a_jvm(trace, program.pool().parallelism());
     for (position, step) in steps.iter().enumerate() {
         // A spare carrier looks for work once, as it is added.
         if matches!(step.action, Action::FileIo | Action::SystemIo)
@@ -67,39 +98,42 @@ fn turns(finding: &Finding, parallelism: usize) -> Vec<String> {
             turns.extend(mounts.map(|it| turn(&it.thread, "queues")));
         }
         let line = step.place.as_ref().map_or(0, |place| place.line);
-        let what = match &step.action {
+        let part = step
+            .action
+            .objects()
+            .next()
+            .and_then(|it| parts.get(it.family()).or(parts.get(&**it)));
+        let what = match (&step.action, part) {
+            (_, Some(Part::Task)) => continue,
+            // A call begins where the thread comes from elsewhere, or takes its first step again.
+            (action, Some(Part::Call)) => {
+                let first = calling.entry(&step.thread).or_insert(None);
+                let step_taken = (mem::discriminant(action), action.objects().next());
+                if first.is_some_and(|(at, it)| at == line && it != step_taken) {
+                    continue;
+                }
+                *first = Some((line, step_taken));
+                line.to_string()
+            }
             _ if reorder::barges(&steps, position) => "barges".to_owned(),
-            Action::Mount { .. } | Action::Retry | Action::Resume => "runs".to_owned(),
-            Action::Timeout => "times-out".to_owned(),
-            Action::End => "ends".to_owned(),
+            (Action::Mount { .. } | Action::Retry | Action::Resume, _) => "runs".to_owned(),
+            (Action::Timeout, _) => "times-out".to_owned(),
+            (Action::End, _) => "ends".to_owned(),
             // The many steps of one `join`, of a platform thread or of an array, have one gate.
-            Action::Join { object } | Action::Enter { object } if threads.contains(&**object) => {
-                let join = (line, object.family());
+            (Action::Join { object } | Action::Enter { object }, Some(&Part::Thread(threads))) => {
+                let join = (line, threads);
                 if *object == step.thread || joining.insert(&step.thread, join) == Some(join) {
                     continue;
                 }
                 line.to_string()
             }
-            Action::Exit { object }
-            | Action::Wait { object, .. }
-            | Action::Notify { object, .. }
-                if threads.contains(&**object) =>
-            {
+            (Action::Exit { .. } | Action::Wait { .. } | Action::Notify { .. }, Some(_))
+            | (Action::Spin | Action::LoseFavour, _) => {
                 continue;
             }
-            // So have those of a queue.
-            Action::Unlock { object }
-            | Action::Await { object, .. }
-            | Action::Signal { object, .. }
-                if object.is_part() =>
-            {
-                continue;
-            }
-            Action::Put { .. } | Action::Take { .. } | Action::Spin | Action::LoseFavour => {
-                continue;
-            }
-            action => {
+            (action, _) => {
                 joining.remove(&step.thread);
+                calling.remove(&step.thread);
                 let yes = match action {
                     Action::Maybe => step.outcome == Some(Outcome::Succeeded),
                     Action::Yield => step.effect == Some(CarrierEffect::Unmounted),

@@ -7,6 +7,7 @@ use super::names::Names;
 /// Each list is in the order of the program's.
 pub(super) struct Symbols {
     pub objects: Vec<String>,
+    pub library: Vec<String>,
     pub threads: Vec<String>,
     pub functions: Vec<String>,
     pub classes: Vec<String>,
@@ -22,6 +23,7 @@ impl Symbols {
         };
         Self {
             objects: fresh(&mut program.objects.declarations().iter().map(|it| &it.name)),
+            library: fresh(&mut program.library.objects.iter().map(|it| &it.name)),
             threads: fresh(&mut program.threads.declarations().iter().map(|it| &it.name)),
             functions: fresh(&mut program.functions.iter().map(|it| &it.name)),
             classes: fresh(&mut program.classes.iter().map(|it| &it.name)),

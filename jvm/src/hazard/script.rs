@@ -130,7 +130,9 @@ impl<'a> Builder<'a> {
                 .declare(&name, Some(many), Object::Monitor)
                 .at(Expr::ID),
             ObjectKind::Lock { fair } => objects.declare(&name, None, Object::Lock { fair }),
-            ObjectKind::ReadWriteLock => objects.declare(&name, None, Object::RwLock),
+            ObjectKind::ReadWriteLock => {
+                objects.declare(&name, None, Object::RwLock { fair: false })
+            }
             ObjectKind::Semaphore { permits, fair } => {
                 let permits = permits.try_into().unwrap_or(i32::MAX);
                 objects.declare(&name, None, Object::Semaphore { fair, permits })

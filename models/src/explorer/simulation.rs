@@ -13,6 +13,9 @@ use crate::Program;
 use crate::machine::{Halt, Judgement, Load, Machine, Move, MoveKind, State, ThreadId};
 use crate::report::{Action, CarrierEffect, Finding, InWords, Limit, Step, text};
 
+/// More than a loop over every value of a stored local takes.
+const MOST_LOCAL_STEPS: usize = 1_000;
+
 /// One schedule of a program in the making. To branch, clone it.
 ///
 /// ```
@@ -122,10 +125,15 @@ impl Simulation {
             step: position,
             reason,
         };
-        let (machine, name) = (&self.space.machine, step.thread.escape_debug());
-        let Some(id) = machine.threads.iter().position(|it| it.name == step.thread) else {
+        let mut threads = self.space.machine.threads.iter();
+        let Some(id) = threads.position(|it| it.name == step.thread) else {
+            let name = step.thread.escape_debug();
             return Err(mismatch(format!("the scenario has no thread `{name}`")));
         };
+        if !matches!(step.action, Action::Spin | Action::Resume) {
+            self.finish_local_work(id, step);
+        }
+        let (machine, name) = (&self.space.machine, step.thread.escape_debug());
         let mut options = self.steps_of(id, &self.carriers_for(step));
         let could = options.first().map(|(_, told)| told.clone());
         options.retain(|(_, told)| agrees(step, told));
@@ -152,6 +160,28 @@ impl Simulation {
         self.trace.push(told);
         self.halt = taken.err().map(|halt| *halt);
         Ok(())
+    }
+
+    /// A step ends before a second lap of work on locals. Another engine may run through that
+    /// work unseen on its way to `next`, so it is taken here.
+    fn finish_local_work(&mut self, id: usize, next: &Step) {
+        for _ in 0..MOST_LOCAL_STEPS {
+            let machine = &self.space.machine;
+            if !machine.at(&self.state.threads[id]).op.is_local() {
+                return;
+            }
+            let options = self.steps_of(id, &self.carriers_for(next));
+            let Some(&(local, _)) = options.iter().find(|it| it.1.action == Action::Spin) else {
+                return;
+            };
+            let mut after = self.state.clone();
+            let (told, Ok(_)) = machine.narrate(&mut after, local) else {
+                return;
+            };
+            self.state = after;
+            self.schedule.push(local);
+            self.trace.push(told);
+        }
     }
 
     /// The violation, if the last step failed or the state is in a stuck set or a stall.

@@ -46,6 +46,14 @@ impl Problem {
         }
     }
 
+    /// Places it at `span` if its own place `is_hidden`.
+    pub fn moved_if(self, is_hidden: impl Fn(Span) -> bool, span: Span) -> Self {
+        Self {
+            span: self.span.map(|it| if is_hidden(it) { span } else { it }),
+            ..self
+        }
+    }
+
     /// Offers the candidate nearest to `written`, if one is near enough to be a slip.
     pub fn suggest<'a>(self, written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         // Comparing two names takes the product of their lengths.
@@ -84,9 +92,10 @@ impl Error {
     pub(super) fn new(problem: Problem, source: &Source) -> Self {
         let place = problem.span.map(|span| {
             let (text, offset) = source.whole_line(span);
+            let (file, line) = source.file_and_line(span);
             Place {
-                file: printable(source.name()),
-                line: source.line(span),
+                file: printable(file),
+                line,
                 text: text.to_owned(),
                 within: Span::new(span.start - offset, text.len().min(span.end - offset)),
             }

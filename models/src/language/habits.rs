@@ -3,7 +3,9 @@
 /// For a symbol.
 pub(super) fn symbol(written: &str) -> Option<&'static str> {
     Some(match written {
-        "->" => "there are no lambdas: declare a thread, as in `virtual worker { ... }`",
+        "->" => {
+            "a lambda is a block, as in `e.submit { ... }`; or declare a thread, as in `virtual t { ... }`"
+        }
         "\"" | "'" => "there are no strings: a scenario keeps only what locks, waits and counts",
         "&" | "|" | "^" | "~" | "<<" | ">>" => "there are no bit operators; `&&` and `||` exist",
         "?" | ":" => "there are no labels, messages or `? :`; use `if` and `else`",
@@ -28,7 +30,8 @@ pub(super) fn word(written: &str) -> Option<&'static str> {
         "public" | "private" | "protected" | "static" | "final" | "volatile" => {
             "leave out modifiers: everything is shared, and every `int` is volatile"
         }
-        "import" | "package" => "leave it out: a scenario is only its declarations",
+        "import" => "only files of types are imported, as in `import \"pool.pin\"`",
+        "package" => "leave it out: a scenario is only its declarations",
         "boolean" | "long" | "var" | "AtomicInteger" | "AtomicBoolean" | "AtomicLong" => {
             "every variable is an `int`: shared if it is declared outside the threads, else local"
         }
@@ -38,8 +41,14 @@ pub(super) fn word(written: &str) -> Option<&'static str> {
         "ReadWriteLock" | "ReentrantReadWriteLock" => "declare it as `rwlock r`",
         "Semaphore" => "declare it as `semaphore s = PERMITS`",
         "CountDownLatch" => "declare it as `latch l = COUNT`",
-        "BlockingQueue" | "ArrayBlockingQueue" | "LinkedBlockingQueue" => {
-            "declare it as `queue q = CAPACITY`"
+        "BlockingQueue" | "ArrayBlockingQueue" => "declare it as `queue q = CAPACITY`",
+        "LinkedBlockingQueue" => "declare it as `queue q`",
+        "SynchronousQueue" => "declare it as `queue q = 0`",
+        "CyclicBarrier" => "declare it as `barrier b = PARTIES`",
+        "Future" | "CompletableFuture" => "declare it as `future f`",
+        "Map" | "ConcurrentHashMap" => "declare it as `map m`",
+        "Executor" | "ExecutorService" | "Executors" => {
+            "declare it as `executor e = THREADS` or `virtual executor e`"
         }
         "Thread" | "thread" => {
             "declare threads as `virtual t { ... }` or `platform t { ... }`, and write \
@@ -59,6 +68,7 @@ pub(super) fn method(written: &str) -> Option<&'static str> {
         "lockInterruptibly" => "there are no interrupts: write `lock()`",
         "acquireUninterruptibly" => "there are no interrupts: write `acquire()`",
         "awaitUninterruptibly" | "awaitNanos" => "write `await()` or `await(MS)`",
+        "execute" => "write `submit { ... }`",
         "newCondition" => "declare it as `condition c on l`",
         "setDaemon" => "declare the thread as `daemon virtual t { ... }`",
         _ => return None,
@@ -70,7 +80,8 @@ pub(super) fn arguments(method: &str) -> Option<&'static str> {
     Some(match method {
         "put" => "a queue only counts its items",
         "acquire" | "release" => "permits move one at a time; `repeat` moves several",
-        "join" => "there is no timed join: use a latch, and `l.await(MS)`",
+        "join" => "there is no timed join: use a future, and `f.get(MS)`",
+        "complete" => "a future holds no value: keep it in an `int`",
         "compareAndSet" => "they are the expected value and the new one",
         _ => return None,
     })

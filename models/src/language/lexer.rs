@@ -18,6 +18,9 @@ pub(super) enum Token {
     /// With any suffix, so that `100ms` and `1.5` are refused whole.
     #[regex(r"[0-9][0-9A-Za-z_]*(\.[0-9]+)?")]
     Number,
+    /// Only an `import` has one.
+    #[regex(r#""[^"\n]*""#)]
+    Quoted,
     #[token("{")]
     OpenBrace,
     #[token("}")]
@@ -80,10 +83,11 @@ fn skip_block_comment(lexer: &mut Lexer<'_, Token>) -> FilterResult<(), ()> {
     }
 }
 
-/// The tokens of `text`. The last is `End`, or the first that is `Foreign`.
-pub(super) fn tokens(text: &str) -> Vec<(Token, Span)> {
+/// The tokens of that `part` of `text`. The last is `End`, or the first that is `Foreign`.
+pub(super) fn tokens(text: &str, part: Span) -> Vec<(Token, Span)> {
     let mut tokens = Vec::new();
-    for (token, at) in Token::lexer(text).spanned() {
+    for (token, at) in Token::lexer(part.of(text)).spanned() {
+        let at = part.start + at.start..part.start + at.end;
         let end = text.ceil_char_boundary(at.end.max(at.start + 1));
         let token = token.unwrap_or(Token::Foreign);
         tokens.push((token, Span::new(at.start, end)));
@@ -91,7 +95,7 @@ pub(super) fn tokens(text: &str) -> Vec<(Token, Span)> {
             return tokens;
         }
     }
-    let end = tokens.last().map_or(0, |(_, span)| span.end);
+    let end = tokens.last().map_or(part.start, |(_, span)| span.end);
     tokens.push((Token::End, Span::new(end, end)));
     tokens
 }

@@ -4,6 +4,7 @@ mod check;
 mod error;
 mod habits;
 mod lexer;
+mod library;
 mod parser;
 mod resize;
 mod source;
@@ -53,7 +54,7 @@ impl Overrides {
 }
 
 impl Scenario {
-    /// Parses `text`. Errors call it `name`.
+    /// Parses `text`. Errors call it `name`, and its imports are looked for beside that path.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
         Self::read(name, text.as_bytes())
     }
@@ -61,7 +62,7 @@ impl Scenario {
     /// Reads and parses a scenario, reading no further than [`limits::FILE_BYTES`].
     pub fn read(name: &str, reader: impl Read) -> Result<Self, Error> {
         let source = Source::read(name, reader)?;
-        match parser::parse(source.text()) {
+        match parser::parse(&source) {
             Ok(declarations) => Ok(Self {
                 source,
                 declarations,
@@ -89,9 +90,24 @@ impl Scenario {
         self.source.name()
     }
 
-    /// Its text, with no byte order mark and with `\n` at the end of each line.
+    /// Its text, with no byte order mark and with `\n` at the end of each line. That of its
+    /// imports follows, and each `import` is blank, so the text stands by itself.
     pub fn text(&self) -> &str {
-        self.source.text()
+        self.source.written_text()
+    }
+
+    /// Whether it declares types and nothing else, as a file does that is meant to be imported.
+    pub fn has_only_types(&self) -> bool {
+        let mut written = self
+            .declarations
+            .iter()
+            .filter(|it| !self.is_in_library(it))
+            .peekable();
+        written.peek().is_some() && written.all(|it| matches!(it, syntax::Declaration::Type(_)))
+    }
+
+    fn is_in_library(&self, declaration: &syntax::Declaration) -> bool {
+        matches!(declaration, syntax::Declaration::Type(it) if self.source.is_in_library(it.name))
     }
 
     /// Checks the scenario at the size that its text and `overrides` give.

@@ -12,7 +12,7 @@ impl Scenario {
         let mut resized = self.clone();
         for declaration in &mut resized.declarations {
             if let Declaration::Object(Place { name, index }, object) = declaration
-                && names.contains(&name.of(self.text()))
+                && names.contains(&name.of(self.source.all_text()))
                 && (index.is_some() || matches!(object, Object::Thread { .. }))
             {
                 let kind = ExprKind::Number(size);

@@ -4,6 +4,9 @@ use super::source::Span;
 use crate::program::{BinaryOp, Frame, UnaryOp};
 use crate::report::{Profile, Verdict};
 
+/// The calls that run their block in a new virtual thread, and in a new platform thread.
+pub(super) const STARTS: [&str; 2] = ["startVirtual", "startPlatform"];
+
 #[derive(Clone, Debug)]
 pub(super) enum Declaration {
     Carriers(Span, Expr),
@@ -15,12 +18,26 @@ pub(super) enum Declaration {
     Object(Place, Object),
     Class(Span, Block),
     Function(Function),
+    Type(Type),
+}
+
+/// `type name(parameter = default) { ... }`
+#[derive(Clone, Debug)]
+pub(super) struct Type {
+    pub name: Span,
+    pub parameter: Option<(Span, Option<Expr>)>,
+    pub fields: Vec<(Place, Object)>,
+    pub methods: Vec<Function>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Function {
     pub name: Span,
     pub parameters: Vec<Span>,
+    /// What a method of a type calls the block that it takes.
+    pub block: Option<Span>,
+    /// Only the other methods of its type can call it.
+    pub is_private: bool,
     /// The keyword, if it has it.
     pub synchronized: Option<Span>,
     pub body: Block,
@@ -34,13 +51,18 @@ pub(super) enum Object {
         fair: bool,
     },
     Condition(Place),
-    RwLock,
+    RwLock {
+        fair: bool,
+    },
     Semaphore {
         fair: bool,
         permits: Expr,
     },
     Latch(Expr),
-    Queue(Expr),
+    Future,
+    Queue(Option<Expr>),
+    /// An object of the type with this name, and the number that it is made with.
+    Instance(String, Option<Expr>),
     Thread {
         is_virtual: bool,
         daemon: bool,
@@ -120,12 +142,16 @@ impl Block {
     }
 }
 
-/// `name(...)` or `receiver.name(...)`.
+/// `name(...)` or `receiver.name(...)`, which may have a block.
 #[derive(Clone, Debug)]
 pub(super) struct Call {
     pub receiver: Option<Place>,
     pub name: Span,
     pub arguments: Vec<Expr>,
+    /// With the whole of its text.
+    pub block: Option<(Span, Block)>,
+    /// A call on the task that this one starts.
+    pub then: Option<Box<Call>>,
 }
 
 #[derive(Clone, Debug)]
@@ -153,7 +179,8 @@ impl ExprKind {
             Self::Place(place) => place.index.as_deref().into_iter().collect(),
             Self::Call(call) => {
                 let index = call.receiver.iter().flat_map(|on| on.index.as_deref());
-                index.chain(&call.arguments).collect()
+                let later = call.then.iter().flat_map(|it| &it.arguments);
+                index.chain(&call.arguments).chain(later).collect()
             }
             Self::Unary(_, operand) => vec![operand],
             Self::Binary(_, left, right) => vec![left, right],

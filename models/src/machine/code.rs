@@ -306,13 +306,17 @@ pub(crate) enum Kind {
     /// Nothing: its waiters say where they stand.
     Condition,
     /// The writer and its holds.
-    RwLock,
+    RwLock {
+        fair: bool,
+    },
     /// One thread's read holds.
     ReadHolds,
     Semaphore {
         fair: bool,
     },
     Latch,
+    /// A latch of 1 that wakes all its waiters at once.
+    Future,
     /// The items of a queue.
     Items,
     /// The thread in the initialiser, and 1 once that is over.
@@ -325,7 +329,7 @@ impl Kind {
     pub fn has_owner(self) -> bool {
         matches!(
             self,
-            Self::Monitor | Self::Lock { .. } | Self::RwLock | Self::Class
+            Self::Monitor | Self::Lock { .. } | Self::RwLock { .. } | Self::Class
         )
     }
 
@@ -333,7 +337,7 @@ impl Kind {
     pub fn is_counted(self) -> bool {
         matches!(
             self,
-            Self::Int | Self::Semaphore { .. } | Self::Latch | Self::Items
+            Self::Int | Self::Semaphore { .. } | Self::Latch | Self::Future | Self::Items
         )
     }
 }

@@ -12,6 +12,9 @@ pub const EXPRESSION_DEPTH: usize = 200;
 /// Threads, and objects of each kind, counting every element of an array.
 pub const OBJECTS: usize = 10_000_000;
 
+/// Declarations and calls of types, counting those inside other types once for each use.
+pub const EXPANSIONS: usize = 10_000;
+
 /// Classes. One thread may be inside all their initialisers at once.
 pub const CLASSES: usize = 64;
 

@@ -30,8 +30,13 @@ impl Program {
                 *lock = starts[self.objects.declaration_of(*lock)] + self.objects.locate(*lock).1;
             }
         }
+        let mut library = self.library.clone();
+        for object in library.objects.iter_mut().filter(|it| it.is_many) {
+            (object.size, object.is_many) = (Some(count), false);
+        }
         Self {
             objects,
+            library,
             threads: self.threads.with_count(count),
             ..self.clone()
         }

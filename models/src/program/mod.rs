@@ -26,6 +26,7 @@
 //! # Ok::<(), pinproof_models::program::Invalid>(())
 //! ```
 
+mod built_in;
 mod expression;
 mod library;
 pub mod limits;
@@ -35,8 +36,9 @@ mod statement;
 mod table;
 mod validate;
 
+pub use built_in::{Gives, Kind, LONG_TIMEOUT, Method, Object, Signature, Takes};
 pub use expression::{BinaryOp, Expr, UnaryOp, Variable};
-pub use library::{Gives, Kind, LONG_TIMEOUT, Method, Object, Signature, Takes};
+pub use library::{Library, LibraryCall, LibraryObject, Task};
 pub use many::MANY;
 use pinproof_core::policy::{Policy, PoolSize, SocketPoller};
 use pinproof_core::{Edition, Profile, Verdict};
@@ -67,6 +69,8 @@ pub struct Program {
     pub functions: Vec<Routine>,
     /// Static initialisers, which [`Action::Init`] names by position.
     pub classes: Vec<Routine>,
+    /// Which of its objects and methods stand for classes of the JDK. No engine needs this.
+    pub library: Library,
     /// The rules of the language that it was written in.
     pub edition: Edition,
 }
@@ -84,6 +88,7 @@ impl Program {
             threads: Table::default(),
             functions: Vec::new(),
             classes: Vec::new(),
+            library: Library::default(),
             edition: Edition::default(),
         }
     }
@@ -206,7 +211,7 @@ impl Thread {
 }
 
 /// A method or a static initialiser.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Routine {
     /// Its name in the scenario.
     pub name: String,

@@ -71,14 +71,24 @@ impl Notes {
 /// A scenario that gives the same program, with the value of each constant in its place.
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        self.print(out, &Notes::default())
+        self.with_notes(&Notes::default()).fmt(out)
     }
 }
 
 impl Program {
     /// Its text, with `notes`.
     pub fn with_notes(&self, notes: &Notes) -> impl Display {
-        fmt::from_fn(|out| self.print(out, notes))
+        fmt::from_fn(|out| self.with_plain_names().print(out, notes))
+    }
+
+    /// The names of the parts of an object have dots, which those in a scenario cannot.
+    fn with_plain_names(&self) -> Self {
+        let mut plain = self.clone();
+        let functions = plain.functions.iter_mut().map(|it| &mut it.name);
+        (plain.objects.names_mut().chain(plain.threads.names_mut()))
+            .chain(functions)
+            .for_each(|name| *name = name.replace('.', "$"));
+        plain
     }
 
     fn print(&self, out: &mut Formatter<'_>, notes: &Notes) -> fmt::Result {
@@ -160,7 +170,8 @@ impl Program {
             Object::Condition { lock } => {
                 format!("condition {name} on {}", self.objects.name(lock))
             }
-            Object::RwLock => format!("rwlock {name}"),
+            Object::RwLock { fair } => format!("{}rwlock {name}", word("fair ", fair)),
+            Object::Future => format!("future {name}"),
             Object::Semaphore { fair, permits } => {
                 format!("{}semaphore {name} = {permits}", word("fair ", fair))
             }

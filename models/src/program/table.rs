@@ -109,6 +109,10 @@ impl<T> Table<T> {
         self.declarations.iter_mut().map(|each| &mut each.spec)
     }
 
+    pub(super) fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.declarations.iter_mut().map(|each| &mut each.name)
+    }
+
     /// The declarations, in order.
     pub fn declarations(&self) -> &[Declared<T>] {
         &self.declarations

@@ -120,7 +120,10 @@ impl Program {
         let (objects, nowhere) = (self.objects.declarations(), Span::default());
         let threads = self.threads.declarations().iter().map(|it| &it.name);
         let constants = self.constants.iter().map(|(name, _)| name);
-        validate_names((objects.iter().map(|it| &it.name).chain(threads)).chain(constants))?;
+        let mut variables = (objects.iter().map(|it| &it.name).chain(threads)).chain(constants);
+        validate_names(variables.clone())?;
+        let hides = variables.any(|it| it == "id" || it == "carriers");
+        require(!hides, nowhere, "`id` and `carriers` are built in")?;
         validate_names(self.functions.iter().map(|it| &it.name))?;
         validate_names(self.classes.iter().map(|it| &it.name))?;
         let sizes = [self.carriers, self.max_pool.unwrap_or(1)];
@@ -237,10 +240,11 @@ impl Program {
     }
 }
 
-/// Each must be a word that can stand in a scenario and in a Java string, and no two the same.
+/// Each must be a word that can stand in a scenario and in a Java string, or several with dots
+/// between them. No two may be the same.
 fn validate_names<'a>(names: impl Iterator<Item = &'a String>) -> Valid {
     let is_allowed = |it: char| match it.is_ascii() {
-        true => it.is_ascii_alphanumeric() || matches!(it, '_' | '$'),
+        true => it.is_ascii_alphanumeric() || matches!(it, '_' | '$' | '.'),
         false => !it.is_whitespace() && !it.is_control(),
     };
     let mut seen = HashSet::new();

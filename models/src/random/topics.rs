@@ -87,6 +87,10 @@ pub(super) const TOPICS: &[Topic] = &[
         around: &[("if (!go.await(5)) {", "}")],
     },
     Topic {
+        simple: &["reply.join()", "reply.complete()", "reply.complete()"],
+        around: &[("if (!reply.get(5)) {", "}")],
+    },
+    Topic {
         simple: &[
             "q.put()",
             "q.take()",
@@ -261,7 +265,8 @@ pub(super) const OBJECTS: &[(&str, &str)] = &[
     ("l", "FAIR lock l"),
     ("k", "lock k"),
     ("mine", "lock mine[3]"),
-    ("r", "rwlock r"),
+    ("r", "FAIR rwlock r"),
+    ("reply", "future reply"),
     ("s", "FAIR semaphore s = PERMITS"),
     ("pong", "semaphore pong = 0"),
     ("turn", "FAIR semaphore turn[N] = 1"),

@@ -2,6 +2,8 @@
 
 mod carriers;
 mod locks;
+mod reach;
+mod rewrites;
 
 use itertools::Itertools;
 use pinproof_core::policy::PoolSize;
@@ -11,16 +13,19 @@ use pinproof_core::analysis::Culprits;
 use crate::{
     Overrides, Scenario,
     program::Program,
-    report::{Cause, Change, CheckResult, Profile, Remedy, Verdict, Wait},
+    report::{Action, Cause, Change, CheckResult, Finding, Profile, Remedy, Verdict, Wait},
 };
 
 /// The most monitors that are tried one by one before all are changed together.
 const SINGLE_MONITORS: usize = 3;
 
+/// The most declarations of threads with no carrier that are tried as platform threads.
+const STARVED_THREADS: usize = 2;
+
 /// What `check` says of each change that might cure the first hang of `result` that carriers
 /// are to blame for. `result` is that of `scenario` under `overrides`.
 ///
-/// `check` is called about twenty times at most, so give it a small budget.
+/// `check` is called about thirty times at most, so give it a small budget.
 pub fn remedies(
     scenario: &Scenario,
     overrides: &Overrides,
@@ -47,6 +52,7 @@ pub fn remedies(
     };
 
     let mut remedies = trial.locks(&culprits.monitors);
+    remedies.extend(trial.rewrites(finding, &culprits));
     if result.profile.policy().monitors_pin {
         let found = (trial.check)(&trial.program, Profile::Jdk25);
         remedies.push(remedy(
@@ -86,12 +92,70 @@ struct Trial<'a, Check> {
 }
 
 impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
-    /// Each monitor that is enough by itself, or else all of them.
-    fn locks(&mut self, monitors: &[String]) -> Vec<Remedy> {
+    /// Those of `monitors` that the scenario can change.
+    fn own(&self, monitors: &[String]) -> Vec<String> {
         // A platform thread's own monitor, which `join` uses, is not the scenario's to change.
         let objects = self.program.objects.declarations();
-        let declared = |name: &&String| objects.iter().any(|it| it.name == **name);
-        let monitors = monitors.iter().filter(declared).cloned().collect_vec();
+        // Nor is one inside a class of the JDK.
+        let declared = |name: &&String| {
+            let position = objects.iter().position(|it| it.name == **name);
+            position.is_some_and(|it| self.program.library.owner(it).is_none())
+        };
+        monitors.iter().filter(declared).cloned().collect()
+    }
+
+    /// The first of these changes that is proved safe.
+    fn first_cure(
+        &mut self,
+        changes: impl IntoIterator<Item = (Change, Option<Program>)>,
+    ) -> Option<Remedy> {
+        changes.into_iter().find_map(|(change, program)| {
+            let found = (self.check)(&program.filter(|it| it.validate().is_ok())?, self.profile);
+            (found.verdict == Verdict::Safe).then(|| remedy(change, found))
+        })
+    }
+
+    /// The changes to the code that cure it, one of each kind.
+    fn rewrites(&mut self, finding: &Finding, culprits: &Culprits) -> Vec<Remedy> {
+        let (program, monitors) = (self.program.clone(), self.own(&culprits.monitors));
+        let moved = rewrites::outside_monitors(&program, &monitors);
+        let lines = &culprits.lines;
+        let timed = rewrites::with_timeouts(&program, lines);
+        let on_platform = (culprits.starved.iter().take(STARVED_THREADS))
+            .chain(culprits.threads.first())
+            .unique()
+            .map(|thread| {
+                let changed = rewrites::on_platform(&program, thread);
+                let thread = thread.clone();
+                (Change::PlatformThreads { thread }, changed)
+            });
+        let has_class = finding
+            .trace
+            .iter()
+            .any(|it| matches!(it.action, Action::Init { .. }));
+        let classes = program.classes.iter().map(|it| it.name.clone()).collect();
+        let initialised = rewrites::with_classes_first(&program).filter(|_| has_class);
+        // JDK 21 can lose the wake-up of its last free carrier.
+        let counts = [1, 2].map(|spare| program.pool().parallelism().saturating_sub(spare));
+        let bounded = counts.into_iter().filter(|&it| it > 0).map(|permits| {
+            let changed = rewrites::with_semaphore(&program, &culprits.threads, permits);
+            let threads = culprits.threads.clone();
+            (Change::Semaphore { threads, permits }, changed)
+        });
+        let lines = lines.clone();
+        let cures = [
+            self.first_cure([(Change::OutsideMonitor { monitors }, moved)]),
+            self.first_cure([(Change::InitialiseFirst { classes }, initialised)]),
+            self.first_cure(on_platform),
+            self.first_cure([(Change::Timeout { lines }, timed)]),
+            self.first_cure(bounded),
+        ];
+        cures.into_iter().flatten().collect()
+    }
+
+    /// Each monitor that is enough by itself, or else all of them.
+    fn locks(&mut self, monitors: &[String]) -> Vec<Remedy> {
+        let monitors = self.own(monitors);
         let mut attempt = |monitors: Vec<String>| {
             let found = (self.check)(&locks::with_locks(&self.program, &monitors)?, self.profile);
             Some(remedy(Change::Locks { monitors }, found))

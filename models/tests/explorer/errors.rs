@@ -123,7 +123,7 @@ fn the_rules_of_the_language_page_are_enforced() {
         ("carriers ^0", "from 1 to"),
         ("int x = ^128", "from -128 to 127"),
         ("latch go = ^-1", "at least 0"),
-        ("queue q = ^0", "at least 1"),
+        ("queue q = ^-1", "at least 0"),
         ("monitor m[^-1]", "at least 0"),
         ("monitor m[^count]", "shared int"),
         ("monitor m[^id]", "inside a body"),

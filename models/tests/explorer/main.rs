@@ -6,6 +6,7 @@ mod counting;
 mod errors;
 mod forms;
 mod java_rules;
+mod library;
 mod limits;
 mod many;
 mod reductions;

@@ -35,6 +35,7 @@ fn more_carriers_only_move_the_threshold_for_netflix() {
     let found = report.results[0]
         .remedies
         .iter()
+        .filter(|it| !it.change.is_rewrite())
         .map(|it| (it.change.clone(), it.verdict, it.relapse.clone()));
     assert_eq!(
         found.collect::<Vec<_>>(),
@@ -240,4 +241,43 @@ fn a_number_of_carriers_that_stays_unknown_does_not_hide_one_that_is_safe() {
         },
     );
     assert_eq!(found[2].verdict, Verdict::Safe);
+}
+
+#[test]
+fn each_change_to_the_code_is_offered_where_it_cures() {
+    let rows = [
+        ("logback-appender", Profile::Jdk21, "block outside service"),
+        (
+            "futures",
+            Profile::Jdk21,
+            "run reactor on a platform thread",
+        ),
+        ("futures", Profile::Jdk21, "give up within 1 s on line"),
+        ("class-init-waiters", Profile::Jdk25, "at start-up"),
+        (
+            "native-callback-lock",
+            Profile::Jdk25,
+            "with a Semaphore(1)",
+        ),
+    ];
+    for (name, profile, advice) in rows {
+        let report = advised(example(name), profile);
+        assert_says(&report, &[advice]);
+    }
+}
+
+#[test]
+fn a_change_that_breaks_the_scenario_is_not_offered() {
+    let text = |check| {
+        format!(
+            "carriers 1  monitor m  future f  int x = 0  virtual u {{ f.complete() }}
+            virtual t[2] {{ synchronized (m) {{ x++ f.join() {check} x-- }} }}"
+        )
+    };
+    let offers = |check| {
+        let report = advised(&text(check), Profile::Jdk21);
+        let mut changes = report.results[0].remedies.iter().map(|it| &it.change);
+        changes.any(|it| matches!(it, Change::OutsideMonitor { .. }))
+    };
+    assert_eq!([offers(""), offers("assert (x == 1)")], [true, false]);
 }

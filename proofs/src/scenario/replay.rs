@@ -51,7 +51,7 @@ impl From<String> for Refusal {
 
 /// How a replay ended.
 enum Driven {
-    Failed(Finding),
+    Failed(Box<Finding>),
     /// Every step fits, and the hang is one that the runtime cannot show.
     Followed,
     Differs(Mismatch),
@@ -69,7 +69,7 @@ pub fn replay(
     finding: &Finding,
 ) -> Result<Finding, Mismatch> {
     match drive(program, result, finding) {
-        Driven::Failed(reached) => Ok(checked::with_objects(program, reached)),
+        Driven::Failed(reached) => Ok(checked::with_objects(program, *reached)),
         Driven::Followed => Ok(finding.clone()),
         Driven::Differs(mismatch) => Err(mismatch),
         Driven::CutShort(limit) => Err(Mismatch::whole(limit.in_words())),
@@ -132,7 +132,7 @@ fn drive(program: &Program, result: &CheckResult, finding: &Finding) -> Driven {
     }
     match seen.findings.pop() {
         Some(it) if (it.verdict, it.cause) == (finding.verdict, finding.cause) => {
-            Driven::Failed(it)
+            Driven::Failed(it.into())
         }
         _ if !finding.shows_on_runtime() => Driven::Followed,
         other => {

@@ -155,6 +155,14 @@ impl<S: Stage> Interpreter<'_, S> {
                 (_, AtMost(time)) => (latch.wait_for(time) == Ok(true), false),
                 _ => (latch.wait().is_ok(), false),
             },
+            Shared::Future(future) => match (method, time) {
+                (M::Complete, _) => {
+                    future.complete();
+                    (true, true)
+                }
+                (_, AtMost(time)) => (future.wait_for(time) == Ok(true), false),
+                _ => (future.wait().is_ok(), false),
+            },
             Shared::Queue(queue) => {
                 let moved = match (method, time) {
                     (M::Offer, NotGiven) => queue.offer(()).is_ok(),

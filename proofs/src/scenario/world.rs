@@ -12,8 +12,8 @@ use pinproof_runtime::{
     platform::Mutex,
     runtime::Runtime,
     sync::{
-        BlockingQueue, ClassInit, Condition, Fairness, Latch, ReadWriteLock, ReentrantLock,
-        Semaphore,
+        BlockingQueue, ClassInit, Completion, Condition, Fairness, Latch, ReadWriteLock,
+        ReentrantLock, Semaphore,
     },
     thread::Thread,
 };
@@ -61,6 +61,7 @@ pub enum Shared<P: Platform> {
     RwLock(ReadWriteLock<P>),
     Semaphore(Semaphore<P>),
     Latch(Latch<P>),
+    Future(Completion<P>),
     Queue(BlockingQueue<P, ()>),
 }
 
@@ -99,7 +100,10 @@ fn make<P: Platform>(
             Some(Shared::Lock(lock)) => Shared::Condition(lock.object.condition(name)),
             _ => unreachable!("a condition comes after its lock"),
         },
-        Object::RwLock => Shared::RwLock(ReadWriteLock::with(name)),
+        Object::RwLock { fair } => {
+            Shared::RwLock(ReadWriteLock::with_fairness(name, fairness(fair)))
+        }
+        Object::Future => Shared::Future(Completion::with(name)),
         Object::Semaphore { fair, permits } => {
             Shared::Semaphore(Semaphore::with(name, fairness(fair), permits))
         }

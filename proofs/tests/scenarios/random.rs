@@ -80,6 +80,16 @@ fn every_property_holds_and_every_verdict_is_reached() {
 }
 
 #[test]
+fn laps_of_work_on_locals_need_not_show_on_the_runtime() {
+    let text = "carriers 1  semaphore turn[2] = 1  int x = 0  virtual t[2] { while (true) { native {
+        for (int i = x; i < 2; i++) { if (maybe()) { continue } turn[i].acquire() turn[i].release() } } } }";
+    let scenario = pinproof_models::Scenario::parse("test.pin", text).unwrap();
+    Tally::default()
+        .examine(&scenario.program(&Default::default()).unwrap())
+        .unwrap();
+}
+
+#[test]
 fn they_hold_on_the_other_jdks() {
     for (number, profile) in SEEDED.zip(
         [Profile::Jdk22, Profile::Jdk23, Profile::Jdk26]
@@ -125,7 +135,7 @@ fn loom_fails_only_as_the_model_can() {
 fn the_programs_use_the_whole_language() {
     let texts = String::from_iter((0..1_000).map(|it| random::numbered(it).to_string()));
     let forms = "carriers |max_pool |expect |const |\nint |\nmonitor |\nlock |fair lock |condition |\
-        rwlock |\nsemaphore |fair semaphore |latch |queue |class |fn |\nvirtual |\nplatform |\
+        \nrwlock |fair rwlock |future |reply.get(5)|\nsemaphore |fair semaphore |latch |queue |class |fn |\nvirtual |\nplatform |\
         \nunstarted |daemon virtual|daemon platform|daemon unstarted|t0 {|t0[2]|\
         synchronized (|.wait()|.wait(5)|.wait(id)|.notify()|.notifyAll()|.lock()|.unlock()|\
         c.await()|c.await(5)|.signal()|.signalAll()|.readLock()|.readUnlock()|.writeLock()|\

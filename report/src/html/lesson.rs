@@ -46,7 +46,9 @@ pub fn of(report: &Report, result: &CheckResult) -> String {
     let Some((profile, hang)) = hangs.next() else {
         return rules.into();
     };
-    let Culprits { threads, monitors } = Culprits::of(hang);
+    let Culprits {
+        threads, monitors, ..
+    } = Culprits::of(hang);
     format!(
         "{rules} That is why the hang of {profile} is gone here: {} no longer keeps a carrier while it is blocked at {}.",
         list(threads),

@@ -182,7 +182,9 @@ impl Sheet {
             return;
         }
         self.heading("Remedies, each checked");
-        let rows = result.remedies.iter().map(|remedy| {
+        let (rewrites, usual): (Vec<_>, Vec<_>) =
+            (result.remedies.iter()).partition(|it| it.change.is_rewrite());
+        let rows = usual.into_iter().map(|remedy| {
             let (answer, detail) = crate::summary::outcome(remedy);
             let style = if crate::summary::is_fragile(remedy) {
                 UNSURE
@@ -200,6 +202,10 @@ impl Sheet {
             &[Fit::Left, Fit::Left, Fit::Wrap],
             &rows.collect_vec(),
         );
+        let rewrites = rewrites.into_iter().map(crate::summary::briefly).join("; ");
+        if !rewrites.is_empty() {
+            self.paragraph("  ", "    ", &format!("Also safe: {rewrites}."));
+        }
     }
 
     fn verdicts(&mut self, report: &Report, featured: &[&CheckResult]) {

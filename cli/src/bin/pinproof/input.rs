@@ -75,7 +75,8 @@ pub fn read_scenario(path: &Path) -> Result<Scenario, Failure> {
     read.map_err(|error| wrong_command::or(path, Kind::Scenario, error))
 }
 
-/// Each of `paths` that is no folder, and the `.pin` files below each that is one.
+/// Each of `paths` that is no folder, and the `.pin` files below each that is one, but
+/// for those that only define types.
 pub fn scenarios_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     let mut files = indexmap::IndexSet::new();
     for path in paths {
@@ -97,6 +98,7 @@ pub fn scenarios_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
             it.extension()
                 .is_some_and(|it| it.eq_ignore_ascii_case("pin"))
                 && !it.is_dir()
+                && !Scenario::open(it).is_ok_and(|it| it.has_only_types())
         });
         if found.is_empty() {
             return Err(Failure::new(format!(

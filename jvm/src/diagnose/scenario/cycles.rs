@@ -32,7 +32,9 @@ impl Held {
         let mut object = |role, object| builder.object(wish, role, Size::Single, object);
         match need {
             Need::Lock => Self::Lock(object("lock", Object::Lock { fair: false }), LOCK),
-            Need::ReadLock | Need::WriteLock => Self::Lock(object("lock", Object::RwLock), WRITE),
+            Need::ReadLock | Need::WriteLock => {
+                Self::Lock(object("lock", Object::RwLock { fair: false }), WRITE)
+            }
             Need::Class => Self::Class(builder.class(wish, "", Block::default())),
             _ => Self::Monitor(object("monitor", Object::Monitor)),
         }

@@ -51,8 +51,16 @@ pub fn declare(builder: &mut Builder, group: &Group<'_>, activity: Activity) -> 
                     LOCK,
                     LOCK,
                 ),
-                Need::ReadLock => (object(builder, "lock", Object::RwLock), READ, WRITE),
-                Need::WriteLock => (object(builder, "lock", Object::RwLock), WRITE, WRITE),
+                Need::ReadLock => (
+                    object(builder, "lock", Object::RwLock { fair: false }),
+                    READ,
+                    WRITE,
+                ),
+                Need::WriteLock => (
+                    object(builder, "lock", Object::RwLock { fair: false }),
+                    WRITE,
+                    WRITE,
+                ),
                 Need::Pooled => (
                     builder.guessed_object(method, "pool", permit, "its size"),
                     BORROW,

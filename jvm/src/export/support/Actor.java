@@ -5,9 +5,13 @@ final class Actor {
     static final List<Actor> all = new ArrayList<>();
     /** The started threads that must end, and have neither done so nor come to a service loop. */
     static final AtomicInteger unfinished = new AtomicInteger();
+    /** Some thread that has ended. */
+    static Thread ended;
     private static final ThreadLocal<Actor> CURRENT = new ThreadLocal<>();
 
-    final Thread thread;
+    final String name;
+    /** That of a task is an executor's, for as long as the task runs. */
+    volatile Thread thread;
     final int id;
     boolean daemon, unstarted;
     private final AtomicBoolean launched = new AtomicBoolean();
@@ -31,16 +35,29 @@ final class Actor {
 
     Actor(String name, int id, boolean virtual, Harness.Body body) {
         this.id = id;
+        this.name = name;
         Thread.Builder builder = virtual ? Thread.ofVirtual() : Thread.ofPlatform();
-        thread = builder.name(name).unstarted(() -> {
-            CURRENT.set(this);
-            perform(body);
-            handOver();
-            awaitTurn(END);
-            Watchdog.progress();
-            if (!daemon) unfinished.decrementAndGet();
-        });
+        thread = builder.name(name).unstarted(() -> live(body));
         all.add(this);
+    }
+
+    private void live(Harness.Body body) {
+        CURRENT.set(this);
+        perform(body);
+        handOver();
+        awaitTurn(END);
+        Watchdog.progress();
+        if (!daemon) unfinished.decrementAndGet();
+    }
+
+    /** Runs as a task of `pool`, and not on a thread of its own. */
+    void runOn(Executor pool, Harness.Block block) {
+        if (!daemon) unfinished.incrementAndGet();
+        pool.execute(() -> {
+            thread = Thread.currentThread();
+            live(id -> block.run());
+            if (thread == Thread.currentThread()) thread = ended;
+        });
     }
 
     static Actor current() { return CURRENT.get(); }

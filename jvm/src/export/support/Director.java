@@ -5,6 +5,9 @@ final class Director {
     /** How long daemons and service loops go on, once no other thread is left, before they are judged. */
     private static final int AFTERMATH = 1000;
 
+    /** In nanoseconds: time enough for a woken thread to get a processor. */
+    private static final int LONG_JITTER = 10_000_000;
+
     static volatile boolean steering;
     /** The longest random delay in this round, in nanoseconds. */
     private static volatile int jitter;
@@ -55,7 +58,8 @@ final class Director {
     }
 
     static void dawdle() {
-        int most = jitter;
+        // A thread that takes an unfair lock again at once can keep the woken one from it for seconds.
+        int most = Watchdog.isInDoubt ? LONG_JITTER : jitter;
         if (most == 0) return;
         long until = System.nanoTime() + ThreadLocalRandom.current().nextInt(most);
         while (System.nanoTime() < until) Thread.onSpinWait();
@@ -74,9 +78,11 @@ final class Director {
         });
         actor.launch();
         while (actor.thread.isAlive()) Watchdog.tick();
+        Actor.ended = actor.thread;
     }
 
     private static void play(Runnable declare, String schedule) throws Exception {
+        Library.endRound();
         Actor.all.clear();
         Loop.forget();
         Watchdog.locks.clear();
@@ -112,7 +118,7 @@ final class Director {
 
     private static void follow(List<String> turns) throws IOException {
         Map<String, Actor> named = new HashMap<>();
-        Actor.all.forEach(actor -> named.put(actor.thread.getName(), actor));
+        Actor.all.forEach(actor -> named.put(actor.name, actor));
         for (int taken = 0; taken < turns.size(); taken++) {
             course = "It was steered as far as turn " + (taken + 1) + " of " + turns.size() + ".";
             String[] words = turns.get(taken).split(" ");

@@ -9,6 +9,8 @@ final class Watchdog {
     /** The schedule leads to a stall, so there is no need to wait for what comes after one. */
     static boolean expectsStall;
     static boolean sawStall;
+    /** It has been quiet for a while. */
+    static volatile boolean isInDoubt;
     private static long stalledSince = -1, lookedForStall;
     private static final long START = System.nanoTime();
     private static final AtomicReference<Failure> failure = new AtomicReference<>();
@@ -32,8 +34,9 @@ final class Watchdog {
             if (seen != epoch.get() || Actor.all.stream().anyMatch(actor -> isExpected(actor, before))) quiet = 0;
             seen = epoch.get();
             looked = now;
-            if (quiet >= QUIET) report("Nothing new has happened for " + QUIET + " ms. Stuck:", "hang");
+            judge(quiet);
         }
+        isInDoubt = false;
     }
 
     /** Returns when each daemon and service loop has gone round again or is idle, or a thread has begun that must end. */
@@ -49,8 +52,14 @@ final class Watchdog {
             looked = now;
             boolean isNews = doubtful.entrySet().removeIf(it -> it.getKey().laps > it.getValue() || isAtRest(it.getKey()));
             if (isNews || doubtful.keySet().stream().anyMatch(actor -> isExpected(actor, before))) quiet = 0;
-            if (quiet >= QUIET) report("Nothing new has happened for " + QUIET + " ms. Stuck:", "hang");
+            judge(quiet);
         }
+        isInDoubt = false;
+    }
+
+    private static void judge(long quiet) {
+        isInDoubt = quiet >= QUIET / 5;
+        if (quiet >= QUIET) report("Nothing new has happened for " + QUIET + " ms. Stuck:", "hang");
     }
 
     /** It has ended, is in a sleep too long to wait for, or is a daemon that waits for work and not for its lock. */
@@ -102,7 +111,7 @@ final class Watchdog {
         if (failed == null) return;
         Throwable thrown = failed.thrown;
         System.out.println(Director.whereItIs());
-        System.out.println(failed.actor.thread.getName() + " failed at line " + failed.line + ": " + thrown);
+        System.out.println(failed.actor.name + " failed at line " + failed.line + ": " + thrown);
         if (thrown instanceof AssertionError) exit("assertion-failed", 1);
         if (thrown instanceof IllegalMonitorStateException || thrown instanceof IllegalArgumentException
             || thrown instanceof ArithmeticException || thrown instanceof IndexOutOfBoundsException) exit("misuse", 1);
@@ -121,7 +130,7 @@ final class Watchdog {
     private static String describe(Actor actor) {
         Thread thread = actor.thread;
         Loop loop = actor.loop;
-        return thread.getName() + (actor.daemon ? " (daemon)" : "")
+        return actor.name + (actor.daemon ? " (daemon)" : "")
             + (actor.line == 0 ? " before its first statement: " : " at line " + actor.line + ": ") + thread.getState()
             + (!thread.isVirtual() ? ", a platform thread" : isMounted(thread) ? ", on a carrier" : ", with no carrier")
             + (loop != null && loop.isIdle() ? ", going round a loop" : "");

@@ -89,6 +89,7 @@ impl Builder<'_> {
             {
                 at.unmounts()
             }
+            Op::Acquire(..) if machine.objects[at.object()].kind == Kind::Future => false,
             Op::Enter | Op::Reenter { .. } | Op::Acquire(..) => {
                 self.has_unmounted_wait[at.object()]
             }

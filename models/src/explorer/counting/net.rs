@@ -275,7 +275,7 @@ fn ranges(machine: &Machine, margin: i32) -> Vec<RangeInclusive<i32>> {
             least.saturating_sub(margin).max(it.least)..=most.saturating_add(margin).min(it.most)
         }
         Kind::Semaphore { .. } => it.least..=UNBOUNDED,
-        Kind::Monitor | Kind::Lock { .. } | Kind::RwLock => 0..=1,
+        Kind::Monitor | Kind::Lock { .. } | Kind::RwLock { .. } => 0..=1,
         Kind::Class => 0..=INITIALISED,
         _ => it.least..=it.most,
     });

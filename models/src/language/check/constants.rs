@@ -79,16 +79,17 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn constant(&self, value: &Expr) -> Checked<i32> {
+    pub(super) fn constant(&mut self, value: &Expr) -> Checked<i32> {
         self.refuse_variables(value)?;
         let lowered = Lowering::new(self).value(value)?;
         (lowered.fixed(0)).ok_or_else(|| Problem::new(value.span, "division by zero"))
     }
 
-    fn refuse_variables(&self, value: &Expr) -> Checked<()> {
+    fn refuse_variables(&mut self, value: &Expr) -> Checked<()> {
+        let text = self.source.all_text();
         let refuse = |name: Span, why: &str| {
             let help = "constants, sizes and first values are fixed before the threads run";
-            Err(Problem::new(name, format!("`{}` {why}", self.text(name))).help(help))
+            Err(Problem::new(name, format!("`{}` {why}", name.of(text))).help(help))
         };
         match &value.kind {
             ExprKind::Call(call) => refuse(call.name, "is a call, which cannot be used here"),

@@ -4,7 +4,8 @@
 use pinproof_core::Edition;
 
 use super::Checked;
-use super::names::Symbol;
+use super::methods::Use;
+use super::names::{Extent, Symbol};
 use super::statements::Lowering;
 use crate::language::Problem;
 use crate::language::syntax::{self, ExprKind, Place};
@@ -22,7 +23,7 @@ impl Lowering<'_, '_> {
                 let left = self.value(left)?;
                 self.binary(*op, left, right)?
             }
-            ExprKind::Call(call) => self.call(call, true)?.ok_or_else(|| {
+            ExprKind::Call(call) => self.call(call, Use::Value)?.ok_or_else(|| {
                 let message = format!("this `{}` gives no value", self.text(call.name));
                 Problem::new(call.name, message).help("call it as a statement of its own")
             })?,
@@ -111,16 +112,14 @@ impl Lowering<'_, '_> {
         let refuse = |why: &str| Err(Problem::new(place.name, format!("`{name}` {why}")));
         let value = match self.local(place.name) {
             Some(slot) => Expr::local(slot),
-            None if name == "id" => Expr::ID,
-            None => match *self.checker.names.symbol(place.name)? {
+            None if name == "id" => self.id(),
+            None => match self.checker.names.symbol(place.name)? {
                 Symbol::Constant(value) => Expr::Number(value),
-                Symbol::Object {
-                    kind: Kind::Int, ..
-                }
-                | Symbol::Pending(Some(Kind::Int)) => {
+                Symbol::Object(Kind::Int, _) | Symbol::Pending(Some(Kind::Int)) => {
                     return self.object_of_kind(place, Kind::Int).map(Expr::int);
                 }
-                Symbol::Object { kind, .. } | Symbol::Pending(Some(kind)) => {
+                Symbol::Instance(_) => return refuse("is an object, not a number"),
+                Symbol::Object(kind, _) | Symbol::Pending(Some(kind)) => {
                     return refuse(&format!("is {kind}, not a number"));
                 }
                 Symbol::Pending(None) => unreachable!("constants are worked out in order of use"),
@@ -147,27 +146,56 @@ impl Lowering<'_, '_> {
                 return Err(problem("is a local, which holds a number")
                     .help("to pass an object, declare an array of them and pass the index"));
             }
-            "id" => &Symbol::Constant(0),
+            "id" => Symbol::Constant(0),
             _ => self.checker.names.symbol(place.name)?,
         };
-        let (kind, declaration, is_array) = match *symbol {
-            Symbol::Object {
-                kind,
-                declaration,
-                is_array,
-            } => (kind, declaration, is_array),
-            Symbol::Pending(Some(kind)) => (kind, 0, place.index.is_some()),
+        let (kind, extent) = match symbol {
+            Symbol::Object(kind, extent) => (kind, extent),
+            Symbol::Pending(Some(kind)) => {
+                let length = place.index.as_ref().map(|_| 0);
+                (
+                    kind,
+                    Extent {
+                        length,
+                        ..Extent::single(0)
+                    },
+                )
+            }
+            Symbol::Instance(_) => return Err(problem("is an object that has only its methods")),
             _ => return Err(problem("is a constant").help("for a variable, declare an `int`")),
         };
-        let index = match &place.index {
-            Some(_) if !is_array => return Err(problem("is not an array")),
-            Some(index) => Some(self.private_value(index)?.into()),
-            None if is_array && kind != Kind::Thread => {
-                let help = format!("say which one, as in `{name}[0]` or `{name}[id]`");
-                return Err(problem(&format!("is an array of {}", kind.plural())).help(help));
-            }
-            None => None,
+        let index = match kind {
+            Kind::Thread if place.index.is_none() => None,
+            _ => self.index(place, extent, kind.plural())?,
         };
+        let (declaration, index) = (extent.declaration, index.map(Box::new));
         Ok((kind, Ref { declaration, index }))
+    }
+
+    /// Which of the objects of its declaration `place` names. They are called `plural`.
+    pub fn index(&mut self, place: &Place, extent: Extent, plural: &str) -> Checked<Option<Expr>> {
+        let name = self.text(place.name);
+        let problem = |why: &str| Problem::new(place.name, format!("`{name}` {why}"));
+        let owner = self.owner().filter(|_| extent.is_per_owner);
+        let (index, length) = match (&place.index, extent.length) {
+            (None, None) => return Ok(owner),
+            (Some(index), Some(length)) => (self.private_value(index)?, length as i32),
+            (Some(_), None) => return Err(problem("is not an array")),
+            (None, Some(_)) => {
+                let help = format!("say which one, as in `{name}[0]` or `{name}[id]`");
+                return Err(problem(&format!("is an array of {plural}")).help(help));
+            }
+        };
+        let Some(owner) = owner else {
+            return Ok(Some(index));
+        };
+        // An index past one object's own must not reach the next object's, so it is made negative.
+        let below = index.clone().with(BinaryOp::Less, Expr::Number(0));
+        let above = (index.clone()).with(BinaryOp::GreaterOrEqual, Expr::Number(length));
+        let is_outside = below.with(BinaryOp::Or, above);
+        let start = owner.with(BinaryOp::Multiply, Expr::Number(length));
+        let inside = start.with(BinaryOp::Add, index);
+        let kept = inside.with(BinaryOp::Multiply, is_outside.clone().negated());
+        Ok(Some(kept.with(BinaryOp::Subtract, is_outside)))
     }
 }

@@ -35,7 +35,7 @@ impl Checker<'_> {
     }
 
     /// The size of an array. Unless it is set, `many` is just enough to fill the carriers.
-    pub(super) fn size(&self, size: &Expr) -> Checked<usize> {
+    pub(super) fn size(&mut self, size: &Expr) -> Checked<usize> {
         Ok(match self.says_many(size) {
             true => self.many.unwrap_or(self.program.carriers + 1),
             false => self.bounded(size, "the size of an array", 0..=i32::MAX)? as usize,

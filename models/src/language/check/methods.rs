@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Checked;
-use super::names::THIS;
+use super::names::{Symbol, THIS};
 use super::statements::Lowering;
 use crate::language::syntax::{Call, ExprKind, Place};
 use crate::language::{Problem, habits};
@@ -19,17 +19,66 @@ const ADDITIONS: [(&str, Option<i32>, bool); 5] = [
     ("getAndAdd", None, true),
 ];
 
+/// What becomes of the result of a call.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Use {
+    #[default]
+    Ignored,
+    Value,
+    /// It is a task, and the caller waits for it at once, with no timeout.
+    Awaited,
+}
+
 fn find(receiver: Option<Kind>, name: &str) -> Option<Method> {
     Method::of(receiver).find(|it| it.signature().name == name)
 }
 
 impl Lowering<'_, '_> {
-    /// Emits `call`. If its result `is_used`, and it has one, this gives that.
-    pub fn call(&mut self, call: &Call, is_used: bool) -> Checked<Option<Expr>> {
-        let Some(receiver) = &call.receiver else {
-            return self.plain_call(call, is_used);
+    /// Emits `call`, and gives its result if it has one that is used.
+    pub fn call(&mut self, call: &Call, used: Use) -> Checked<Option<Expr>> {
+        let Some(then) = &call.then else {
+            return self.single_call(call, used);
         };
-        let name = self.text(call.name);
+        let first_use = if then.arguments.is_empty() {
+            Use::Awaited
+        } else {
+            Use::Value
+        };
+        let result = self.single_call(call, first_use)?;
+        let task = result.and_then(|it| Some((self.task_in(&it)?, it)));
+        let (site, index) = task.ok_or_else(|| {
+            Problem::new(
+                then.name,
+                format!("`{}` starts no task", self.text(call.name)),
+            )
+        })?;
+        self.await_task(site, index, then, used)
+    }
+
+    fn single_call(&mut self, call: &Call, used: Use) -> Checked<Option<Expr>> {
+        let (name, is_used) = (self.text(call.name), used != Use::Ignored);
+        let Some(receiver) = &call.receiver else {
+            return match &call.block {
+                Some(block) => self.start(call, block, used).map(Some),
+                None => self.plain_call(call, used),
+            };
+        };
+        let local = self.local(receiver.name).map(Expr::local);
+        if local.is_none()
+            && let Ok(Symbol::Instance(Some(extent))) = self.checker.names.symbol(receiver.name)
+        {
+            let index = self.index(receiver, extent, "objects")?;
+            return self.call_method(extent.declaration, index, call, used);
+        }
+        if let Some((span, _)) = call.block {
+            self.any_object(receiver)?;
+            return Err(Problem::new(span, format!("`{name}` takes no block")));
+        }
+        if let Some(local) = local.filter(|_| receiver.index.is_none())
+            && let Some(site) = self.task_in(&local)
+        {
+            return self.await_task(site, local, call, used);
+        }
         if let ("set", [value]) = (name, &call.arguments[..]) {
             return self.assign(receiver, None, value).map(|()| None);
         }
@@ -37,6 +86,10 @@ impl Lowering<'_, '_> {
         if let Some(method) = find(Some(kind), name) {
             let arguments = self.arguments(call, method.signature().takes)?;
             return Ok(self.invoke(method, Some(object), arguments, is_used));
+        }
+        if (kind, name) == (Kind::Future, "join") {
+            self.arguments(call, Takes::Values(0))?;
+            return Ok(self.invoke(Method::Get, Some(object), Vec::new(), false));
         }
         if (kind, name) == (Kind::Int, "get") {
             self.arguments(call, Takes::Values(0))?;
@@ -71,7 +124,11 @@ impl Lowering<'_, '_> {
             .or_help(Some(format!("{kind} has `{}`", methods.join("`, `")))))
     }
 
-    fn plain_call(&mut self, call: &Call, is_used: bool) -> Checked<Option<Expr>> {
+    fn plain_call(&mut self, call: &Call, used: Use) -> Checked<Option<Expr>> {
+        if self.is_own_method(call) {
+            return self.call_own_method(call, used);
+        }
+        let is_used = used != Use::Ignored;
         let (names, name) = (&self.checker.names, self.text(call.name));
         let declared = names.find_function(call.name);
         // With one argument it is `init(C)`, unless a method of that name takes one.
@@ -101,7 +158,7 @@ impl Lowering<'_, '_> {
         Ok(result.map(Expr::local))
     }
 
-    fn invoke(
+    pub fn invoke(
         &mut self,
         method: Method,
         receiver: Option<Ref>,
@@ -118,7 +175,7 @@ impl Lowering<'_, '_> {
         result.map(Expr::local)
     }
 
-    fn arguments(&mut self, call: &Call, takes: Takes) -> Checked<Vec<Expr>> {
+    pub fn arguments(&mut self, call: &Call, takes: Takes) -> Checked<Vec<Expr>> {
         let (name, given) = (self.text(call.name), &call.arguments);
         let (least, most, wanted) = match takes {
             Takes::Time(_) => (0, 1, "at most one argument".into()),

@@ -5,22 +5,27 @@ mod expressions;
 mod many;
 mod methods;
 mod names;
+mod objects;
 mod order;
+mod sizes;
 mod statements;
+mod tasks;
+mod types;
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use pinproof_core::Edition;
 
-use self::names::{Names, Symbol, THIS, kind_of};
+use self::names::{Names, THIS};
+use self::objects::Instance;
+use self::sizes::Sizes;
 use self::statements::Lowering;
+use self::tasks::Site;
 use super::source::{Source, Span};
-use super::syntax::{self, Declaration, Function, Object, Place};
+use super::syntax::{self, Declaration, Function, Object};
 use super::{Overrides, Problem, limits};
-use crate::program::{
-    self, Action, Block, Body, Kind, Program, Routine, Statement, Thread, out_of_range,
-};
+use crate::program::{Action, Block, Body, Kind, Program, Routine, Statement, out_of_range};
 
 type Checked<T> = Result<T, Problem>;
 
@@ -30,33 +35,37 @@ pub(super) fn check(
     overrides: &Overrides,
     edition: Edition,
 ) -> Checked<Program> {
-    let mut checker = Checker {
-        source,
-        names: Names::collect(declarations, source)?,
-        program: Program {
-            edition,
-            ..Program::new(0)
-        },
-        counts: HashMap::new(),
-        many: None,
-    };
-    let overrides = checker.take_many(declarations, overrides)?;
-    checker.constants(declarations, &overrides)?;
-    checker.settings(declarations)?;
-    checker.objects(declarations)?;
-    checker.bodies(declarations)?;
-    checker.program.validate().map_err(|invalid| {
-        let problem = match source.find(invalid.span) {
-            Some(span) => Problem::new(span, invalid.message),
-            None => Problem::unplaced(invalid.message),
+    let pass = |sizes| {
+        let mut checker = Checker {
+            source,
+            names: Names::collect(declarations, source)?,
+            program: Program {
+                edition,
+                ..Program::new(0)
+            },
+            counts: HashMap::new(),
+            instances: Vec::new(),
+            sites: Vec::new(),
+            expansions: HashMap::new(),
+            expanded: 0,
+            sizes,
+            many: None,
         };
-        problem.or_help(invalid.help)
-    })?;
-    if checker.program.threads.declarations().is_empty() {
-        let message = format!("{:?} declares no thread", source.name());
-        return Err(Problem::unplaced(message).help("add one, as in `virtual t { sleep() }`"));
+        let overrides = checker.take_many(declarations, overrides)?;
+        checker.constants(declarations, &overrides)?;
+        checker.settings(declarations)?;
+        checker.objects(declarations)?;
+        checker.bodies(declarations)?;
+        checker.validate()?;
+        Ok(checker)
+    };
+    // How many threads there are, and how many each `startVirtual` needs, shows only in a program.
+    let first: Checker = pass(Sizes::default())?;
+    if first.instances.is_empty() && first.sites.is_empty() {
+        return Ok(first.program);
     }
-    Ok(checker.program)
+    let second = pass(Sizes::of(&first)?)?;
+    Ok(second.program)
 }
 
 struct Checker<'a> {
@@ -67,16 +76,22 @@ struct Checker<'a> {
     counts: HashMap<Kind, usize>,
     /// The size that `--set` gives to `[many]` arrays.
     many: Option<usize>,
+    instances: Vec<Instance<'a>>,
+    sites: Vec<Site>,
+    /// How often each name has been given to something that the scenario does not declare.
+    expansions: HashMap<String, usize>,
+    expanded: usize,
+    sizes: Sizes,
 }
 
 impl<'a> Checker<'a> {
     fn text(&self, span: Span) -> &'a str {
-        span.of(self.source.text())
+        span.of(self.source.all_text())
     }
 
     /// The value of a constant expression that is `what`, and must lie in `range`.
     fn bounded(
-        &self,
+        &mut self,
         value: &syntax::Expr,
         what: &str,
         range: RangeInclusive<i32>,
@@ -123,154 +138,66 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn objects(&mut self, declarations: &[Declaration]) -> Checked<()> {
-        if self.names.implies_this {
-            let this = self
-                .program
-                .objects
-                .declare(THIS, None, program::Object::Monitor);
-            self.define(THIS, Kind::Monitor, this.declaration, false);
-        }
-        // A condition needs its lock, which may be declared below it.
-        for conditions in [false, true] {
-            for declaration in declarations {
-                if let Declaration::Object(place, object) = declaration
-                    && matches!(object, Object::Condition(_)) == conditions
-                {
-                    self.object(place, object)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn object(&mut self, place: &Place, object: &Object) -> Checked<()> {
-        let (name, kind) = (self.text(place.name), kind_of(object));
-        let size = place.index.as_ref();
-        let size = size.map(|it| self.size(it)).transpose()?;
-        let is_many = self.is_many(place) && self.many.is_none();
-        let count = self.counts.entry(kind).or_default();
-        *count += size.unwrap_or(1);
-        if *count > limits::OBJECTS {
-            let (plural, limit) = (kind.plural(), limits::OBJECTS);
-            let message = format!("this makes {count} {plural}, and the limit is {limit}");
-            let help = "a few are enough to show a hang: start with one more than `carriers`";
-            let span = place.index.as_ref().map_or(place.name, |size| size.span);
-            return Err(Problem::new(span, message).help(help));
-        }
-        let spec = match *object {
-            Object::Int(ref value) => {
-                let value = self.bounded(value, "an int", i8::MIN.into()..=i8::MAX.into())?;
-                program::Object::Int(value as i8)
-            }
-            Object::Monitor => program::Object::Monitor,
-            Object::Lock { fair } => program::Object::Lock { fair },
-            Object::Condition(ref lock) => program::Object::Condition {
-                lock: self.lock_for(lock, size, is_many)?,
-            },
-            Object::RwLock => program::Object::RwLock,
-            Object::Semaphore { fair, ref permits } => {
-                let permits = self.constant(permits)?;
-                program::Object::Semaphore { fair, permits }
-            }
-            Object::Latch(ref count) => {
-                program::Object::Latch(
-                    self.bounded(count, "the count of a latch", 0..=i32::MAX)? as u32
-                )
-            }
-            Object::Queue(ref room) => program::Object::Queue(self.bounded(
-                room,
-                "the capacity of a queue",
-                1..=i32::MAX,
-            )? as u32),
-            Object::Thread {
-                is_virtual,
-                daemon,
-                unstarted,
-                ..
-            } => {
-                let thread = Thread {
-                    is_virtual,
-                    daemon,
-                    unstarted,
-                    body: Body::default(),
-                };
-                let declared =
-                    many::declare(&mut self.program.threads, name, size, is_many, thread);
-                self.define(name, kind, declared.declaration, size.is_some());
-                return Ok(());
-            }
-        };
-        let declared = many::declare(&mut self.program.objects, name, size, is_many, spec);
-        self.define(name, kind, declared.declaration, size.is_some());
-        Ok(())
-    }
-
-    fn define(&mut self, name: &str, kind: Kind, declaration: usize, is_array: bool) {
-        self.names.define(
-            name,
-            Symbol::Object {
-                kind,
-                declaration,
-                is_array,
-            },
-        );
-    }
-
-    /// The number of a condition's lock or, for an array of this `size`, of the first lock.
-    fn lock_for(&self, place: &Place, size: Option<usize>, is_many: bool) -> Checked<usize> {
-        let objects = self.program.objects.declarations();
-        if let &Symbol::Object {
-            kind: Kind::Lock,
-            declaration,
-            ..
-        } = self.names.symbol(place.name)?
-            && objects[declaration].is_many != is_many
-        {
-            let message = "a condition and its lock must both be `[many]`, or neither";
-            return Err(Problem::new(place.name, message));
-        }
-        if let Some(size) = size {
-            return match (self.names.symbol(place.name)?, &place.index) {
-                (
-                    &Symbol::Object {
-                        kind: Kind::Lock,
-                        declaration,
-                        is_array: true,
-                    },
-                    None,
-                ) if objects[declaration].numbers.len() == size => {
-                    Ok(objects[declaration].numbers.start)
-                }
-                _ => Err(Problem::new(
-                    place.name,
-                    "an array of conditions needs an array of as many locks",
-                )
-                .help("write it as in `lock l[2]` and `condition c[2] on l`")),
+    fn validate(&self) -> Checked<()> {
+        self.program.validate().map_err(|invalid| {
+            let problem = match self.source.find(invalid.span) {
+                Some(span) => Problem::new(span, invalid.message),
+                None => Problem::unplaced(invalid.message),
             };
+            problem.or_help(invalid.help)
+        })?;
+        if self.program.threads.declarations().is_empty() {
+            let message = format!("{:?} declares no thread", self.source.name());
+            return Err(Problem::unplaced(message).help("add one, as in `virtual t { sleep() }`"));
         }
-        let index = place.index.as_ref().map_or(Ok(0), |it| self.constant(it))?;
-        let locks =
-            &self.program.objects[&Lowering::new(self).object_of_kind(place, Kind::Lock)?];
-        locks.element(index).map_err(|_| {
-            let message = format!(
-                "index {index} is out of bounds for length {}",
-                locks.numbers.len()
-            );
-            Problem::new(place.name, message)
-        })
+        Ok(())
+    }
+
+    /// Counts one more object of a type, or one more call of one, against the limit.
+    fn count_expansion(&mut self, span: Span) -> Checked<()> {
+        self.expanded += 1;
+        if self.expanded > limits::EXPANSIONS {
+            let limit = limits::EXPANSIONS;
+            let message = format!("types are declared and called in more than {limit} places");
+            return Err(Problem::new(span, message));
+        }
+        Ok(())
+    }
+
+    /// `stem`, with a number after it if it has been asked for before.
+    fn fresh_name(&mut self, stem: String) -> String {
+        let count = self.expansions.entry(stem.clone()).or_default();
+        *count += 1;
+        match *count {
+            1 => stem,
+            count => format!("{stem}.{count}"),
+        }
+    }
+
+    /// Adds a method that the scenario does not declare, and gives its position.
+    fn add_function(&mut self, stem: String, body: Body) -> usize {
+        let name = self.fresh_name(stem);
+        self.program.functions.push(Routine { name, body });
+        self.program.functions.len() - 1
+    }
+
+    /// Moves a problem out of the library, which the user cannot change, to the place that uses it.
+    fn at_use(&self, problem: Problem, used: Span) -> Problem {
+        problem.moved_if(|span| self.source.is_in_library(span), used)
     }
 
     fn bodies(&mut self, declarations: &[Declaration]) -> Checked<()> {
-        let mut threads = Vec::new();
+        // The declared methods come first, and those that are made for calls of types follow.
+        self.program.functions = vec![Routine::default(); self.names.function_count()];
+        let (mut threads, mut functions) = (Vec::new(), 0);
         for declaration in declarations {
             match declaration {
                 Declaration::Object(_, Object::Thread { body, .. }) => {
                     threads.push(Lowering::new(self).body(&[], body)?);
                 }
                 Declaration::Function(function) => {
-                    let function = self.function(function)?;
-                    self.program.functions.push(function);
+                    self.program.functions[functions] = self.function(function)?;
+                    functions += 1;
                 }
                 Declaration::Class(name, body) => {
                     let class = self.routine(*name, &[], body)?;
@@ -285,7 +212,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn function(&self, function: &Function) -> Checked<Routine> {
+    fn function(&mut self, function: &Function) -> Checked<Routine> {
         let mut routine = self.routine(function.name, &function.parameters, &function.body)?;
         if let Some(keyword) = function.synchronized {
             let this = self.names.monitor(THIS).ok_or_else(|| {
@@ -304,7 +231,12 @@ impl<'a> Checker<'a> {
         Ok(routine)
     }
 
-    fn routine(&self, name: Span, parameters: &[Span], body: &syntax::Block) -> Checked<Routine> {
+    fn routine(
+        &mut self,
+        name: Span,
+        parameters: &[Span],
+        body: &syntax::Block,
+    ) -> Checked<Routine> {
         Ok(Routine {
             name: self.text(name).to_owned(),
             body: Lowering::new(self).body(parameters, body)?,

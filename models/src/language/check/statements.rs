@@ -5,6 +5,8 @@ use std::mem;
 
 use pinproof_core::Edition;
 
+use super::methods::Use;
+use super::types::Surroundings;
 use super::{Checked, Checker};
 use crate::language::Problem;
 use crate::language::source::Span;
@@ -15,24 +17,29 @@ use crate::program::{
 
 /// One body in the making.
 pub(super) struct Lowering<'c, 'a> {
-    pub checker: &'c Checker<'a>,
+    pub checker: &'c mut Checker<'a>,
     /// The name of each slot. No two are the same, and none hides a declaration.
-    locals: Vec<String>,
+    pub locals: Vec<String>,
     taken: HashSet<String>,
     /// The last suffix that each name was given.
     suffixes: HashMap<&'a str, usize>,
     /// The locals in scope, and the order in which they were declared.
-    visible: HashMap<&'a str, Slot>,
+    pub visible: HashMap<&'a str, Slot>,
     declared: Vec<&'a str>,
     /// The statements of the innermost block so far.
     pub statements: Vec<Statement>,
     /// The written statement that new ones come from.
-    span: program::Span,
+    pub span: program::Span,
     in_loop: bool,
+    pub surroundings: Surroundings<'a>,
+    /// The locals that hold a task, each with the position of the site that starts it.
+    pub tasks: HashMap<Slot, usize>,
+    /// The site of the task that the body returns.
+    pub returned_task: Option<usize>,
 }
 
 impl<'c, 'a> Lowering<'c, 'a> {
-    pub fn new(checker: &'c Checker<'a>) -> Self {
+    pub fn new(checker: &'c mut Checker<'a>) -> Self {
         Self {
             checker,
             locals: Vec::new(),
@@ -43,19 +50,36 @@ impl<'c, 'a> Lowering<'c, 'a> {
             statements: Vec::new(),
             span: program::Span::default(),
             in_loop: false,
+            surroundings: Surroundings::default(),
+            tasks: HashMap::new(),
+            returned_task: None,
         }
     }
 
     pub fn body(mut self, parameters: &[Span], block: &syntax::Block) -> Checked<Body> {
-        for &name in parameters {
+        self.add_parameters(parameters)?;
+        self.finish(block)
+    }
+
+    pub fn add_parameters(&mut self, names: &[Span]) -> Checked<()> {
+        names.iter().try_for_each(|&name| {
             let slot = self.new_slot(self.text(name));
-            self.bring_into_scope(name, slot)?;
-        }
-        Ok(Body {
-            block: self.block(block)?,
-            parameters: parameters.len(),
-            locals: self.locals,
+            self.bring_into_scope(name, slot)
         })
+    }
+
+    /// The body that runs `block`. The slots made so far are its parameters.
+    pub fn finish(&mut self, block: &syntax::Block) -> Checked<Body> {
+        Ok(Body {
+            parameters: self.locals.len(),
+            block: self.block(block)?,
+            locals: mem::take(&mut self.locals),
+        })
+    }
+
+    /// Where a trace puts what is written at `span`.
+    fn locate(&self, span: Span) -> program::Span {
+        (self.surroundings.call).unwrap_or_else(|| self.checker.source.locate(span))
     }
 
     pub fn text(&self, span: Span) -> &'a str {
@@ -76,7 +100,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         self.new_slot("v")
     }
 
-    fn new_slot(&mut self, stem: &'a str) -> Slot {
+    pub fn new_slot(&mut self, stem: &'a str) -> Slot {
         let mut name = stem.to_owned();
         while self.checker.names.has_variable(&name) || !self.taken.insert(name.clone()) {
             let suffix = self.suffixes.entry(stem).or_insert(1);
@@ -124,7 +148,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     fn block(&mut self, block: &syntax::Block) -> Checked<Block> {
         let (lowered, ()) = self.nested(|this| this.each(block))?;
-        let end = self.checker.source.locate(block.close);
+        let end = self.locate(block.close);
         Ok(Block { end, ..lowered })
     }
 
@@ -138,9 +162,9 @@ impl<'c, 'a> Lowering<'c, 'a> {
     }
 
     fn statement(&mut self, statement: &syntax::Statement) -> Checked<()> {
-        self.span = self.checker.source.locate(statement.head);
+        self.span = self.locate(statement.head);
         let action = match &statement.kind {
-            StatementKind::Call(call) => return self.call(call, false).map(drop),
+            StatementKind::Call(call) => return self.call(call, Use::Ignored).map(drop),
             StatementKind::Local(name, value) => return self.declare(*name, value.as_ref()),
             StatementKind::Assign(place, op, value) => return self.assign(place, *op, value),
             StatementKind::While(test, body) => return self.repeat_while(Some(test), None, body),
@@ -178,12 +202,8 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
             StatementKind::Break => Action::Break,
             StatementKind::Continue => Action::Continue,
-            StatementKind::Return(value) => Action::Return(
-                value
-                    .as_ref()
-                    .map(|it| self.private_value(it))
-                    .transpose()?,
-            ),
+            StatementKind::Return(None) => Action::Return(None),
+            StatementKind::Return(Some(value)) => Action::Return(Some(self.returned(value)?)),
             StatementKind::Assert(test) => Action::Assert(self.value(test)?),
         };
         self.emit(action);
@@ -192,8 +212,10 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     fn declare(&mut self, name: Span, value: Option<&syntax::Expr>) -> Checked<()> {
         let value = value.map_or(Ok(Expr::Number(0)), |it| self.value(it))?;
+        let task = self.task_in(&value);
         let call = self.take_call_giving(&value);
         let slot = self.new_slot(self.text(name));
+        self.tasks.extend(task.map(|site| (slot, site)));
         self.set(slot, value, call);
         self.bring_into_scope(name, slot)
     }
@@ -209,7 +231,18 @@ impl<'c, 'a> Lowering<'c, 'a> {
             None => this.value(value),
         };
         if let (Some(slot), None) = (self.local(place.name), &place.index) {
+            let name = self.text(place.name);
+            if slot < self.surroundings.captured {
+                let message =
+                    format!("`{name}` is a local from outside this block, which cannot change it");
+                return Err(Problem::new(place.name, message).help("share an `int` instead"));
+            }
             let value = new_value(self, Expr::local(slot))?;
+            if self.tasks.contains_key(&slot) || self.task_in(&value).is_some() {
+                let message =
+                    format!("a task needs a local of its own, and `{name}` is set already");
+                return Err(Problem::new(place.name, message));
+            }
             let call = self.take_call_giving(&value);
             self.set(slot, value, call);
             return Ok(());
@@ -249,6 +282,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
                 && !is_named
         })?;
         self.locals.pop();
+        self.tasks.remove(&slot);
         Some(call.action)
     }
 
@@ -294,7 +328,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             (update.filter(|_| early.is_none()).iter()).try_for_each(|it| this.statement(it))?;
             Ok(test)
         })?;
-        block.end = self.checker.source.locate(body.close);
+        block.end = self.locate(body.close);
         self.emit(Action::While(test, block));
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::program::BinaryOp;
 use crate::report::{Profile, Verdict};
 
 /// The words that start a declaration.
-pub(super) const KEYWORDS: [&str; 21] = [
+pub(super) const KEYWORDS: [&str; 23] = [
     "carriers",
     "class",
     "condition",
@@ -19,6 +19,7 @@ pub(super) const KEYWORDS: [&str; 21] = [
     "expect",
     "fair",
     "fn",
+    "future",
     "int",
     "latch",
     "lock",
@@ -30,6 +31,7 @@ pub(super) const KEYWORDS: [&str; 21] = [
     "rwlock",
     "semaphore",
     "synchronized",
+    "type",
     "unstarted",
     "virtual",
 ];
@@ -38,11 +40,25 @@ impl Parser<'_> {
     pub(super) fn declaration(&mut self) -> Parsed<Declaration> {
         let keyword = self.written();
         if !KEYWORDS.contains(&keyword) {
+            if self.types.contains(keyword) {
+                self.advance();
+                return self.instance(keyword);
+            }
             let is_statement = matches!(self.ahead(1).0, Token::Dot | Token::OpenParen);
             let inside = "statements go inside a thread, as in `virtual t { ... }`";
             return Err((self.unexpected("a declaration"))
                 .or_help(is_statement.then_some(inside))
-                .suggest(keyword, KEYWORDS));
+                .suggest(
+                    keyword,
+                    KEYWORDS.into_iter().chain(self.types.iter().copied()),
+                ));
+        }
+        // A thread may be called `executor`.
+        if (keyword, self.ahead(1).1.of(self.text)) == ("virtual", "executor")
+            && self.ahead(2).0 == Token::Word
+        {
+            self.position += 2;
+            return self.instance("virtual_executor");
         }
         if let "virtual" | "platform" | "daemon" | "unstarted" = keyword {
             return self.thread();
@@ -55,17 +71,20 @@ impl Parser<'_> {
             "expect" => self.expectation(start)?,
             "const" => Declaration::Const(self.name("a name")?, self.value("const N = 4")?),
             "class" => Declaration::Class(self.name("a name")?, self.block()?),
-            "fn" => self.function(None)?,
-            "synchronized" if self.eat_word("fn") => self.function(Some(start))?,
+            "type" => self.type_definition()?,
+            "fn" => Declaration::Function(self.function(None, false)?),
+            "synchronized" if self.eat_word("fn") => {
+                Declaration::Function(self.function(Some(start), false)?)
+            }
             "synchronized" => {
                 let help = "put `synchronized (m) { ... }` inside the body of a `fn` or a thread";
                 return Err(self.unexpected("`fn` after `synchronized`").help(help));
             }
-            "fair" if matches!(self.written(), "lock" | "semaphore") => {
+            "fair" if matches!(self.written(), "lock" | "rwlock" | "semaphore") => {
                 let keyword = self.advance().of(self.text);
                 self.object(keyword, true)?
             }
-            "fair" => return Err(self.unexpected("`lock` or `semaphore` after `fair`")),
+            "fair" => return Err(self.unexpected("`lock`, `rwlock` or `semaphore` after `fair`")),
             _ => self.object(keyword, false)?,
         })
     }
@@ -90,9 +109,17 @@ impl Parser<'_> {
             "int" => Object::Int(self.value("int x = 0")?),
             "monitor" => Object::Monitor,
             "lock" => Object::Lock { fair },
-            "rwlock" => Object::RwLock,
+            "rwlock" => Object::RwLock { fair },
+            "future" => Object::Future,
             "latch" => Object::Latch(self.value("latch l = 1")?),
-            "queue" => Object::Queue(self.value("queue q = 1")?),
+            "queue" if matches!(self.peek(), Token::Number | Token::OpenParen) => {
+                Object::Queue(Some(self.value("queue q = 1")?))
+            }
+            "queue" => Object::Queue(
+                self.eat(Token::Assign)
+                    .then(|| self.expression())
+                    .transpose()?,
+            ),
             "semaphore" => Object::Semaphore {
                 fair,
                 permits: self.value("semaphore s = 1")?,
@@ -109,7 +136,7 @@ impl Parser<'_> {
         }
     }
 
-    fn declared_place(&mut self) -> Parsed<Place> {
+    pub(super) fn declared_place(&mut self) -> Parsed<Place> {
         if self.peek() == Token::OpenBracket {
             let help = "the size of an array follows its name, as in `monitor m[2]`";
             return Err(self.unexpected("a name").help(help));
@@ -143,10 +170,15 @@ impl Parser<'_> {
         Ok(Declaration::Object(place, thread))
     }
 
-    fn function(&mut self, synchronized: Option<Span>) -> Parsed<Declaration> {
+    /// What follows `fn`. The last parameter of a method `in_type` may be a block, as in `task()`.
+    pub(super) fn function(
+        &mut self,
+        synchronized: Option<Span>,
+        in_type: bool,
+    ) -> Parsed<Function> {
         let name = self.name("a name")?;
         self.expect(Token::OpenParen, "`(`")?;
-        let mut parameters = Vec::new();
+        let (mut parameters, mut block) = (Vec::new(), None);
         while !self.eat(Token::CloseParen) {
             if !parameters.is_empty() {
                 self.expect(Token::Comma, "`)`")?;
@@ -155,13 +187,21 @@ impl Parser<'_> {
                 self.advance();
             }
             parameters.push(self.name("a parameter")?);
+            if in_type && self.eat(Token::OpenParen) {
+                block = parameters.pop();
+                self.expect(Token::CloseParen, "`)`")?;
+                self.expect(Token::CloseParen, "`)`")?;
+                break;
+            }
         }
-        Ok(Declaration::Function(Function {
+        Ok(Function {
             name,
             parameters,
+            block,
+            is_private: false,
             synchronized,
             body: self.block()?,
-        }))
+        })
     }
 
     fn expectation(&mut self, start: Span) -> Parsed<Declaration> {

@@ -3,7 +3,7 @@
 use super::{Parsed, Parser};
 use crate::language::lexer::Token;
 use crate::language::source::Span;
-use crate::language::syntax::{Call, Expr, ExprKind, Place};
+use crate::language::syntax::{Call, Expr, ExprKind, Place, STARTS};
 use crate::language::{Problem, habits, limits};
 use crate::program::{BinaryOp, UnaryOp};
 
@@ -76,9 +76,9 @@ impl Parser<'_> {
             return Err(self.unexpected("a value"));
         } else {
             let place = self.place("a value")?;
-            match self.peek() {
-                Token::Dot | Token::OpenParen => ExprKind::Call(self.call(place)?),
-                _ => ExprKind::Place(place),
+            match self.is_at_call(&place) {
+                true => ExprKind::Call(self.call(place)?),
+                false => ExprKind::Place(place),
             }
         };
         self.node(start, kind)
@@ -111,22 +111,51 @@ impl Parser<'_> {
         Ok(Place { name, index })
     }
 
-    /// The rest of `place(...)` or `place.name(...)`.
+    /// Whether a call goes on after `place`.
+    pub(super) fn is_at_call(&self, place: &Place) -> bool {
+        matches!(self.peek(), Token::Dot | Token::OpenParen) || self.is_at_start(place)
+    }
+
+    fn is_at_start(&self, place: &Place) -> bool {
+        self.peek() == Token::OpenBrace
+            && place.index.is_none()
+            && STARTS.contains(&place.name.of(self.text))
+    }
+
+    /// The rest of `place(...)` or `place.name(...)`, with its block if it has one.
     pub(super) fn call(&mut self, place: Place) -> Parsed<Call> {
         let habit = habits::word(place.name.of(self.text));
-        let (name, receiver) = if place.index.is_none() && self.peek() == Token::OpenParen {
+        let starts = self.is_at_start(&place);
+        let (name, receiver) = if starts || place.index.is_none() && self.peek() == Token::OpenParen
+        {
             (place.name, None)
         } else {
             self.expect(Token::Dot, "`.` and a method")?;
             (self.name("a method")?, Some(place))
         };
-        (self.expect(Token::OpenParen, "`(`")).map_err(|problem| problem.or_help(habit))?;
-        let mut arguments = Vec::new();
-        while !self.eat(Token::CloseParen) {
-            if !arguments.is_empty() {
-                self.expect(Token::Comma, "`)`")?;
+        let takes_block = starts || receiver.is_some();
+        let mut call = Call {
+            receiver,
+            name,
+            arguments: Vec::new(),
+            block: None,
+            then: None,
+        };
+        if !(takes_block && self.peek() == Token::OpenBrace) {
+            call.arguments = self.arguments().map_err(|problem| problem.or_help(habit))?;
+        }
+        if takes_block && self.peek() == Token::OpenBrace {
+            let (open, block) = (self.span(), self.block()?);
+            call.block = Some((open.to(block.close), block));
+            if self.eat(Token::Dot) {
+                call.then = Some(Box::new(Call {
+                    receiver: None,
+                    name: self.name("a method")?,
+                    arguments: self.arguments()?,
+                    block: None,
+                    then: None,
+                }));
             }
-            arguments.push(self.expression()?);
         }
         if self.peek() == Token::Dot {
             let help = "for a read-write lock write `r.readLock()` and `r.readUnlock()`, or \
@@ -134,10 +163,18 @@ impl Parser<'_> {
             let problem = Problem::new(self.span(), "calls cannot be chained");
             return Err(problem.help(habit.unwrap_or(help)));
         }
-        Ok(Call {
-            receiver,
-            name,
-            arguments,
-        })
+        Ok(call)
+    }
+
+    fn arguments(&mut self) -> Parsed<Vec<Expr>> {
+        self.expect(Token::OpenParen, "`(`")?;
+        let mut arguments = Vec::new();
+        while !self.eat(Token::CloseParen) {
+            if !arguments.is_empty() {
+                self.expect(Token::Comma, "`)`")?;
+            }
+            arguments.push(self.expression()?);
+        }
+        Ok(arguments)
     }
 }

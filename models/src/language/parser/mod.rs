@@ -3,27 +3,43 @@
 mod declaration;
 mod expression;
 mod statement;
+mod types;
+
+use std::collections::BTreeSet;
 
 use super::lexer::{self, Token};
-use super::source::Span;
+use super::source::{Source, Span};
 use super::syntax::Declaration;
 use super::{Problem, habits};
 use crate::program::RESERVED;
 
 type Parsed<T> = Result<T, Problem>;
 
-pub(super) fn parse(text: &str) -> Parsed<Vec<Declaration>> {
-    let mut parser = Parser {
-        text,
-        tokens: lexer::tokens(text),
-        position: 0,
-        open_blocks: 0,
-        open_operands: 0,
-    };
+pub(super) fn parse(source: &Source) -> Parsed<Vec<Declaration>> {
+    let text = source.all_text();
+    let files = Vec::from_iter(source.files().iter().map(|it| lexer::tokens(text, it.span)));
+    // A type may be used above its definition.
+    let pairs = files.iter().flat_map(|it| it.array_windows());
+    let types = pairs.filter(|[word, name]| name.0 == Token::Word && word.1.of(text) == "type");
+    let types = types.map(|[_, name]| name.1.of(text)).collect();
     let mut declarations = Vec::new();
-    while parser.peek() != Token::End {
-        if !parser.eat(Token::Semicolon) {
-            declarations.push(parser.declaration()?);
+    for (position, tokens) in files.iter().enumerate() {
+        let mut parser = Parser {
+            text,
+            tokens,
+            types: &types,
+            position: 0,
+            open_blocks: 0,
+            open_operands: 0,
+        };
+        while parser.peek() != Token::End {
+            if position > 0 && !["type", ";"].contains(&parser.written()) {
+                let help = "a file that is imported holds only types, and imports of its own";
+                return Err(parser.unexpected("`type`").help(help));
+            }
+            if !parser.eat(Token::Semicolon) {
+                declarations.push(parser.declaration()?);
+            }
         }
     }
     Ok(declarations)
@@ -31,7 +47,8 @@ pub(super) fn parse(text: &str) -> Parsed<Vec<Declaration>> {
 
 struct Parser<'a> {
     text: &'a str,
-    tokens: Vec<(Token, Span)>,
+    tokens: &'a [(Token, Span)],
+    types: &'a BTreeSet<&'a str>,
     position: usize,
     open_blocks: usize,
     open_operands: usize,
@@ -96,6 +113,10 @@ impl<'a> Parser<'a> {
     fn unexpected(&self, wanted: &str) -> Problem {
         let found = match self.peek() {
             Token::Foreign => return lexer::foreign(self.text, self.span()),
+            Token::Quoted => {
+                let quote = Span::new(self.span().start, self.span().start + 1);
+                return lexer::foreign(self.text, quote);
+            }
             Token::End => "the end of the file".to_owned(),
             _ => format!("`{}`", self.written()),
         };

@@ -232,7 +232,7 @@ impl Parser<'_> {
         }
         let place = self.place("a statement")?;
         match self.peek() {
-            Token::Dot | Token::OpenParen => {
+            _ if self.is_at_call(&place) => {
                 let call = self.call(place)?;
                 if self.peek() == Token::OpenBrace {
                     return Err(no_statement());

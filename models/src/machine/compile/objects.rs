@@ -69,7 +69,8 @@ fn make(program: &Program, key: Key) -> Object {
                 program::Object::Monitor => (Kind::Monitor, 0, owners),
                 program::Object::Lock { fair } => (Kind::Lock { fair }, 0, holds),
                 program::Object::Condition { .. } => (Kind::Condition, 0, 0..=0),
-                program::Object::RwLock => (Kind::RwLock, 0, holds),
+                program::Object::RwLock { fair } => (Kind::RwLock { fair }, 0, holds),
+                program::Object::Future => (Kind::Future, 1, 0..=1),
                 program::Object::Semaphore { fair, permits } => {
                     let most = permits.max(0).saturating_add(MOST_HOLDS);
                     (Kind::Semaphore { fair }, permits, permits.min(0)..=most)

@@ -110,6 +110,7 @@ impl<'p> Compiler<'_, 'p> {
     fn test(&mut self, test: &Expr) -> (Paths, Paths) {
         let mut fails = Paths::new();
         let holds = self.with_term(test, |this, term| {
+            let fault = term.constant().and_then(Result::err);
             let otherwise = match term {
                 _ if test.reads_ints() => this.emit(Op::Test(term.into()), &[]),
                 Term::Number(0) => {
@@ -121,7 +122,8 @@ impl<'p> Compiler<'_, 'p> {
             };
             let holds = this.pause();
             this.land([otherwise]);
-            fails.append(&mut this.pause());
+            let other_way = this.pause();
+            fails.append(&mut this.unless_it_fails(fault, other_way));
             holds
         });
         (holds, fails)

@@ -58,12 +58,22 @@ impl Compiler<'_, '_> {
             |int: &&Ref| (int.index.as_ref()).is_some_and(|it| self.term(it).constant().is_none());
         let Some(int) = value.ints().find(is_unknown) else {
             let term = self.term(value);
-            return compile(self, term);
+            let fault = term.constant().and_then(Result::err);
+            let paths = compile(self, term);
+            return self.unless_it_fails(fault, paths);
         };
         self.with_numbers(&self.program.objects[int], int, |this, numbers| {
             let term = this.term_with(value, Some(numbers.start));
             compile(this, term)
         })
+    }
+
+    /// Ends `paths` if they come after a sure `fault`. A loop that runs off the end of an array would
+    /// otherwise be unrolled for ever.
+    pub(super) fn unless_it_fails(&mut self, fault: Option<Fault>, paths: Paths) -> Paths {
+        let Some(fault) = fault else { return paths };
+        self.land(paths.into_iter().map(|it| it.hole));
+        self.fail(fault, None)
     }
 
     /// Compiles what uses an object, once for each that `named` may mean.

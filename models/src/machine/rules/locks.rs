@@ -26,9 +26,9 @@ impl Stepper<'_> {
         match self.machine.objects[object].kind {
             _ if self.owns(object) => false,
             Kind::Lock { fair } | Kind::Semaphore { fair } => fair && self.head(object).is_some(),
-            _ if mode == Mode::Read => {
-                self.state.cells[self.at.second()].value == 0 && self.head_wants(Mode::Write)
-            }
+            _ if mode == Mode::Read && self.state.cells[self.at.second()].value > 0 => false,
+            Kind::RwLock { fair: true } => self.head(object).is_some(),
+            _ if mode == Mode::Read => self.head_wants(Mode::Write),
             _ => false,
         }
     }
@@ -75,7 +75,7 @@ impl Stepper<'_> {
 
     pub(super) fn time_out_in_queue(&mut self, mode: Mode) -> Stepped {
         let acquired = self.acquire_as_head(mode)?;
-        if !acquired && self.leave_queue() == 0 {
+        if !acquired && self.leave_queue() == 0 && !self.is_on_future() {
             self.wake_head(self.at.object());
         }
         Ok(self.branch(acquired))
@@ -83,7 +83,7 @@ impl Stepper<'_> {
 
     /// If this thread is the head and can acquire, it does, and passes on what can be shared.
     fn acquire_as_head(&mut self, mode: Mode) -> Stepped<bool> {
-        if self.me().rank != 0 || !self.try_acquire(mode)? {
+        if (self.me().rank != 0 && !self.is_on_future()) || !self.try_acquire(mode)? {
             return Ok(false);
         }
         self.leave_queue();
@@ -130,7 +130,12 @@ impl Stepper<'_> {
                 count == 1
             }
         };
-        if wakes {
+        if wakes && self.is_on_future() {
+            let waiters = self.machine.blocked_on(self.state, object);
+            for waiter in Vec::from_iter(waiters.map(|it| it.0)) {
+                self.wake(waiter);
+            }
+        } else if wakes {
             self.wake_head(object);
         }
         Ok(self.go_on())
@@ -190,13 +195,23 @@ impl Stepper<'_> {
     }
 
     pub(super) fn wake_head(&mut self, object: ObjectId) {
-        let Some(id) = self.head(object) else { return };
+        if let Some(head) = self.head(object) {
+            self.wake(head);
+        }
+    }
+
+    /// A future has a queue only in name: all its waiters are woken at once, and any may pass.
+    fn is_on_future(&self) -> bool {
+        self.machine.objects[self.at.object()].kind == Kind::Future
+    }
+
+    fn wake(&mut self, id: ThreadId) {
         let both_virtual =
             self.machine.threads[self.id].is_virtual && self.machine.threads[id].is_virtual;
-        let head = &mut self.state.threads[id];
-        if !head.woken {
-            head.woken = true;
-            head.favoured = both_virtual && head.carrier.is_none();
+        let waiter = &mut self.state.threads[id];
+        if !waiter.woken {
+            waiter.woken = true;
+            waiter.favoured = both_virtual && waiter.carrier.is_none();
         }
     }
 

@@ -36,7 +36,10 @@ pub(super) fn await_ending(
     let (mut finished, mut trial) = (None, None::<Trial>);
     loop {
         match endings.recv_timeout(BETWEEN_LOOKS) {
-            Ok((Ending::Finished, at)) => (finished, trial) = (Some(at), None),
+            Ok((Ending::Finished, at)) => {
+                (finished, trial) = (Some(at), None);
+                shared.is_in_doubt.store(false, Relaxed);
+            }
             Ok(failure) => return Ok(failure),
             Err(_) => {}
         }
@@ -97,6 +100,7 @@ impl Trial {
         if round.len() > self.went_round || rest.iter().any(|&it| shared.is_expected(it, now)) {
             (self.went_round, self.last_news) = (round.len(), now);
         }
+        (shared.is_in_doubt).store(now >= self.last_news + QUIET / 5, Relaxed);
         now >= self.last_news + QUIET
     }
 }

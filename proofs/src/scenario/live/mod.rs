@@ -75,6 +75,8 @@ struct Shared {
     /// Started threads that have neither ended nor need go on for ever, and one more until all have been started.
     unfinished: AtomicUsize,
     over: AtomicBool,
+    /// Some daemon or service loop has been slow to go round, so the others pause after each lap.
+    is_in_doubt: AtomicBool,
     watchdog: Watchdog,
     pins: sync::Mutex<Vec<Pin>>,
     endings: Sender<(Ending, Duration)>,
@@ -110,6 +112,7 @@ pub fn run_for(program: &Program, profile: Profile, limit: Option<Duration>) -> 
         all_started: OnceLock::new(),
         unfinished: AtomicUsize::new(1),
         over: AtomicBool::new(false),
+        is_in_doubt: AtomicBool::new(false),
         watchdog: Watchdog::new(program.threads.len()),
         pins: sync::Mutex::default(),
         endings,
@@ -318,6 +321,10 @@ impl Stage for Live {
         track
             .laps
             .fetch_add((serves || track.daemon).into(), Relaxed);
+        // One that takes an unfair lock again at once can keep the woken thread from it for seconds.
+        if self.shared.is_in_doubt.load(Relaxed) {
+            thread::sleep(10 * MOMENT);
+        }
         match idle {
             true => self.shared.watchdog.circled(thread, epoch),
             false => self.shared.watchdog.begin_afresh(thread),

@@ -1,0 +1,164 @@
+//! The library's types, the scenario's own, and the tasks that they start.
+
+use std::fs;
+
+use pinproof_models::report::Profile;
+use pinproof_models::{Overrides, Scenario};
+
+use crate::support::*;
+
+each_changes! {
+    a_future_wakes_each_waiter_itself: Jdk25, "carriers 1  ‹future f|latch f = 1›  virtual a { f.‹join|await›() }
+        virtual b { native { f.‹join|await›() } }  platform p { f.‹complete|countDown›() }", SAFE => EXHAUSTED;
+    a_timed_get_may_fail: Jdk25, "future f  virtual a { ‹|f.complete()› assert (f.get(5)) }", FAILS => SAFE;
+    a_fair_writer_does_not_barge: Jdk25, "carriers 1  ‹fair|› rwlock r  virtual a { r.readLock() r.readUnlock() }
+        platform p { r.writeLock() r.writeUnlock() b.start() }  unstarted virtual b { native { r.writeLock() r.writeUnlock() } }", EXHAUSTED => SAFE;
+    a_barrier_needs_all_its_parties: Jdk25, "barrier b = ‹3|2›  virtual t[2] { b.await() b.await() }", NEVER => SAFE;
+    a_barrier_orders_its_rounds: Jdk25, "barrier b = 2  int x[2] = 0  virtual t[2] { x[id] = 1 ‹b.await()|› assert (x[1 - id]) }", SAFE => FAILS;
+    each_barrier_of_an_array_is_its_own: Jdk25, "barrier b[2] = 2  virtual t[2] { b[‹id|1›].await() }", NEVER => SAFE;
+    a_synchronous_put_waits_for_its_taker: Jdk25, "queue q = ‹0|1›  virtual t { q.put() q.take() }", NEVER => SAFE;
+    a_synchronous_offer_needs_a_waiter: Jdk25, "queue q = 0  virtual t { if (!q.offer()) { ‹q.put()|› } }  virtual u { q.take() }", SAFE => NEVER;
+    a_timed_hand_off_succeeds_for_both_or_neither: Jdk25, "queue q = 0  int n = 0
+        virtual t[2] { if (q.offer(5)) { n.addAndGet(1) } }  virtual u { if (q.poll(5)) { n.addAndGet(-1) } }
+        platform p { t.join() u.join() assert (n == ‹0|1›) }", SAFE => FAILS;
+    an_unbounded_put_never_waits: Jdk25, "queue q ‹|= 2›  virtual t { repeat (3) { q.put() } repeat (3) { q.take() } assert (!q.poll()) }", SAFE => NEVER;
+    takers_pass_the_signal_on: Jdk25, "queue q  virtual t[2] { q.take() }  platform p { q.put() ‹q.put()|› }", SAFE => NEVER;
+    a_loader_runs_once: Jdk25, "map m  int n = 0  virtual t[2] { m.computeIfAbsent(‹0|id›) { assert (n.incrementAndGet() == 1) } }", SAFE => FAILS;
+    a_loader_pins_on_21: Jdk21, "carriers 1  map m  future f  virtual t { ‹m.computeIfAbsent(0)|if (1)› { f.join() } }  virtual u { f.complete() }", EXHAUSTED => SAFE;
+    a_key_stays_in_its_own_map: Jdk25, "map m[2] = 2  virtual t { m[0].put(‹2|1›) }", MISUSE => SAFE;
+    a_pool_runs_tasks_in_order: Jdk25, "executor e = 1  future f  virtual t { e.submit { f.‹complete|join›() } e.submit { f.‹join|complete›() } }", SAFE => NEVER;
+    a_pool_has_so_many_workers: Jdk25, "executor e = ‹1|2›  virtual t { e.submit { e.submit { }.get() }.get() }", NEVER => SAFE;
+    a_task_sees_the_locals_and_the_id_of_its_starter: Jdk25, "virtual executor e  int seen[4] = 0
+        virtual t[2] { for (int i = 0; i < 2; i++) { e.submit { seen[2 * id + i] = 1 }‹.get()|› assert (seen[2 * id + i]) } }", SAFE => FAILS;
+    a_local_holds_a_task: Jdk25, "virtual executor e  int x = 0  int y = 0
+        virtual t { var a = e.submit { x = 1 } var b = e.submit { a.get() y = x } ‹b|a›.get() assert (y) }", SAFE => FAILS;
+    a_service_loop_reuses_its_task: Jdk21, "carriers 1  ‹virtual executor e|executor e = 1›  monitor m
+        virtual t { while (true) { synchronized (m) { e.submit { }.get() } } }", EXHAUSTED => SAFE;
+    threads_of_two_kinds_share_a_site: Jdk25, "virtual executor e  int n = 0  fn ask() { e.submit { n.addAndGet(1) }.get() }
+        virtual a { ask() }  platform b { ask() a.join() assert (n == ‹2|1›) }", SAFE => FAILS;
+    a_type_may_hold_another: Jdk25, "type gate(n) { barrier all = n  fn pass(then()) { all.await() then() } }  gate g[2] = ‹2|1›
+        int x[2] = 0  virtual t[2] { x[id] = 1 g[1].pass { assert (x[1 - id]) } }", SAFE => FAILS;
+    a_search_of_an_array_ends_at_its_end: Jdk25, "int a[2] = 1  virtual t { ‹a[1] = 0|› int i = 0 while (a[i] != 0) { i++ } }  virtual u { sleep() }", SAFE => MISUSE;
+    a_thread_can_start_another: Jdk25, "int x = 0  platform p { startVirtual { x = 1 }‹.join()|› assert (x) }", SAFE => FAILS;
+}
+
+#[test]
+fn futures_and_tasks_are_checked_at_every_count() {
+    let verdict = |profile, text: &str| {
+        pinproof_models::check(text, profile)
+            .unwrap()
+            .verdict
+            .to_string()
+    };
+    let waiters = "carriers 1  ‹future f|latch f = 1›  virtual a[many] { f.‹join|await›() }
+        virtual b { native { f.‹join|await›() } }  platform p { f.‹complete|countDown›() }";
+    assert_eq!(
+        sides(waiters).map(|it| verdict(Profile::Jdk25, &it)),
+        [SAFE, "deadlock"]
+    );
+    let loaders = "monitor m[many]  virtual executor e  virtual t[many] { synchronized (m[id]) { e.submit { }.get() } }";
+    assert_eq!(verdict(Profile::Jdk21, loaders), "deadlock");
+}
+
+#[test]
+fn the_new_words_are_still_names() {
+    let text = "lock executor  monitor map  int future = 0  latch barrier = 0  int type = 0  int import = 0
+        virtual private { future = type + import  barrier.await()  synchronized (map) { } }";
+    assert_eq!(verdicts(Profile::Jdk25, text), SAFE);
+    assert_eq!(
+        verdicts(Profile::Jdk25, "virtual executor[2] { }  virtual map { }"),
+        SAFE
+    );
+}
+
+#[test]
+fn a_program_with_types_prints_as_a_scenario() {
+    let text = "executor e = 1  map m  virtual t { m.computeIfAbsent(1) { e.submit { e.submit { }.get() }.get() } }";
+    assert_eq!(verdicts(Profile::Jdk25, &program(text).to_string()), NEVER);
+}
+
+#[test]
+fn what_cannot_be_checked_is_refused_where_it_is_written() {
+    let rows = [
+        ("barrier b  virtual t { }", "needs its number of parties"),
+        ("executor e = 0  virtual t { }", "must be at least 1"),
+        (
+            "barrier b = 2  virtual t { b.awiat() }",
+            "no method `awiat`",
+        ),
+        ("queue q  virtual t { q.dequeue() }", "no method `dequeue`"),
+        ("map m  virtual t { m.computeIfAbsent(0) }", "needs a block"),
+        ("lock l  virtual t { l.lock() { } }", "takes no block"),
+        (
+            "map m  virtual t { int n = 0 m.compute(0) { n++ } }",
+            "cannot change it",
+        ),
+        (
+            "virtual t { while (maybe()) { startVirtual { } } }",
+            "how many tasks",
+        ),
+        (
+            "fn f() { startVirtual { f() } }  virtual t { f() }",
+            "starts itself",
+        ),
+        (
+            "fn f() { sleep(id) }  virtual t { repeat (2) { startVirtual { f() } } }",
+            "`id` would not",
+        ),
+        (
+            "fn f() { return startVirtual { } }  virtual t { f() }",
+            "cannot return a task",
+        ),
+        ("queue q = 0  virtual t[many] { q.put() }", "leaves open"),
+        (
+            "virtual t[many] { repeat (2) { startVirtual { } } }",
+            "only one task each",
+        ),
+        ("type a { a inner }  a x  virtual t { }", "holds itself"),
+        (
+            "type a { fn f() { f() } }  a x  virtual t { x.f() }",
+            "recursive",
+        ),
+        ("type a { virtual t { } }", "only objects"),
+        (
+            "import \"no such file.pin\"  virtual t { }",
+            "cannot import",
+        ),
+    ];
+    for (text, words) in rows {
+        let checked =
+            Scenario::parse("test.pin", text).and_then(|it| it.program(&Overrides::default()));
+        let error = checked.expect_err(text);
+        assert!(error.message().contains(words), "{text}{error:?}");
+        assert!(error.to_string().contains("test.pin:1:"), "{error:?}");
+    }
+}
+
+#[test]
+fn an_import_is_read_once_and_saved_with_the_scenario() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("imports");
+    fs::create_dir_all(folder.join("types")).unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.join(name), text).unwrap();
+    write(
+        "types/once.pin",
+        "\u{feff}import \"gate.pin\"\r\ntype once { future f  fn await() { f.join() } }\r\n",
+    );
+    write(
+        "types/gate.pin",
+        "import \"once.pin\"\ntype gate { once o  fn pass() { o.await() } }",
+    );
+    write(
+        "main.pin",
+        "import \"types/gate.pin\"\ngate g\nvirtual t { g.pass() }",
+    );
+    let scenario = Scenario::open(folder.join("main.pin")).unwrap();
+    let saved = Scenario::parse("elsewhere.pin", scenario.text()).unwrap();
+    let [first, again] = [scenario, saved].map(|it| it.program(&Overrides::default()).unwrap());
+    assert_eq!(first, again);
+    assert_eq!(reachable(&check(&first, Profile::Jdk25, &all())), NEVER);
+
+    write("types/once.pin", "\ntype once { fn await() { missing() } }");
+    let broken = Scenario::open(folder.join("main.pin")).unwrap();
+    let error = broken.program(&Overrides::default()).unwrap_err();
+    assert!(error.to_string().contains("once.pin:2:"), "{error:?}");
+}
