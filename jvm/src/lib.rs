@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod confirm;
 pub mod diagnose;
 pub mod export;
 pub mod hazard;
