@@ -214,6 +214,9 @@ each_is_proved! {
     pinned_threads_wait_only_for_pinned_threads: Jdk21, 2,
         "monitor m  lock l  virtual a[N] { synchronized (m) { l.lock() sleep() l.unlock() } }
          ‹platform|virtual› b { l.lock() sleep() l.unlock() }";
+    a_semaphore_keeps_the_pinned_threads_below_the_carriers: Jdk21, 2,
+        "carriers 3  semaphore gate = ‹1|2›  monitor span[N]  lock l  virtual b { l.lock() sleep() l.unlock() }
+         virtual a[N] { gate.acquire() synchronized (span[id]) { l.lock() l.unlock() } gate.release() }";
     a_long_timeout_is_a_stall: Jdk25, 2,
         "lock l  virtual a[N] { native { if (l.tryLock(‹5|5000›)) { l.unlock() } } }  virtual b { l.lock() sleep() l.unlock() }";
     a_pinned_read_needs_a_carrier_for_the_poller: Jdk25, 2,

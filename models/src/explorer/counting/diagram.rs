@@ -257,6 +257,24 @@ impl<'a> Diagram<'a> {
         Ok(filtered)
     }
 
+    /// The most that the values at the `counted` levels add up to in `set`. A rounded value makes
+    /// that [`UNBOUNDED`].
+    pub fn greatest_sum(&self, set: Set, counted: &[bool]) -> Worked<i32> {
+        let mut sums = FxHashMap::from_iter([(set, 0i32)]);
+        for (&is_counted, &top) in counted.iter().zip(&self.rounded_at) {
+            for (node, sum) in std::mem::take(&mut sums) {
+                self.spend(self.nodes[node as usize].len())?;
+                for &(value, rest) in &self.nodes[node as usize] {
+                    let value = if value == top { UNBOUNDED } else { value };
+                    let sum = sum.saturating_add(if is_counted { value } else { 0 });
+                    let greatest = sums.entry(rest).or_insert(sum);
+                    *greatest = sum.max(*greatest);
+                }
+            }
+        }
+        Ok(sums.into_values().max().unwrap_or(0))
+    }
+
     /// For each level, the least and the greatest value in `set`, which is not empty.
     pub fn hull(&self, set: Set) -> Worked<Vec<(i32, i32)>> {
         let (mut nodes, mut hull) = (vec![set], Vec::new());

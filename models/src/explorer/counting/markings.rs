@@ -77,6 +77,15 @@ impl<'a> Markings<'a> {
         })
     }
 
+    /// The most threads that a marking of `set` has in places where they can pin.
+    pub fn most_pinned(&self, set: Set) -> Result<usize, Unproved> {
+        let mut pins = vec![false; self.variables.len()];
+        for (place, spec) in self.net.places.iter().enumerate() {
+            pins[self.levels[self.net.variable_of(place)]] = spec.pins;
+        }
+        Ok(self.diagram.greatest_sum(set, &pins)? as usize)
+    }
+
     /// Shows that only rounding reaches `set`: none of its markings solves the state equation.
     pub fn rule_out(&mut self, set: Set) -> Result<(), Unproved> {
         let (net, mut pending) = (self.net, Vec::from_iter((set != EMPTY).then_some(set)));

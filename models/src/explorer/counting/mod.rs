@@ -104,7 +104,7 @@ fn rule_out_hangs(
     markings: &mut Markings<'_>,
 ) -> Result<Proof, Unproved> {
     if classes.can_run_out_of_carriers {
-        rule_out_starvation(net, markings)?;
+        rule_out_starvation(net, classes, markings)?;
     }
     let recurrence = Recurrence::of(net, classes, &markings.fired).ok_or(Unproved::Undecided)?;
 
@@ -145,11 +145,18 @@ fn rule_out_hangs(
     Ok(Proof { idle, pinned })
 }
 
-/// Threads starve only if one is blocked on its carrier, and none that has a carrier can run.
-fn rule_out_starvation(net: &Net, markings: &mut Markings<'_>) -> Result<(), Unproved> {
+/// Threads starve only if enough are blocked on their carriers, and none that has a carrier can run.
+fn rule_out_starvation(
+    net: &Net,
+    classes: &Classes,
+    markings: &mut Markings<'_>,
+) -> Result<(), Unproved> {
     let mut halted = markings.reached;
     for place in net.places.iter().filter(|it| it.has_carrier) {
         halted = markings.without(halted, &place.unhindered)?;
+    }
+    if markings.most_pinned(halted)? < classes.sure_carriers {
+        return Ok(());
     }
     for place in net.places.iter().filter(|it| it.pins) {
         let occupied = markings.with(halted, &place.occupied)?;
