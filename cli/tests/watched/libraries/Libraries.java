@@ -97,7 +97,7 @@ class UsesLogback {
 
     public static void main(String[] args) throws Exception {
         Load.platform(() -> {
-            do log.info("healthy"); while (Load.pause() > 0);
+            do log.info("healthy"); while (Load.THREADS > 4 || Load.pause() > 0);
         });
         Load.run(() -> {
             log.info("request");
