@@ -134,8 +134,12 @@ fn trace(hang: &Hang, options: Options) -> String {
         name: "Its scenario".into(),
         text: hang.sites.iter().map(place).join("\n"),
     };
-    text::render(
-        &Report::new(Some(source), vec![hang.result.clone()]),
-        options,
-    )
+    // A place with no length is shown with its whole line.
+    let mut result = hang.result.clone();
+    for finding in &mut result.findings {
+        let steps = finding.trace.iter_mut().flat_map(|it| &mut it.place);
+        let stuck = finding.stuck.iter_mut().flat_map(|it| &mut it.place);
+        steps.chain(stuck).for_each(|place| place.length = 0);
+    }
+    text::render(&Report::new(Some(source), vec![result]), options)
 }
