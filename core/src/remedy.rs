@@ -16,6 +16,9 @@ pub struct Remedy {
     pub cause: Option<Cause>,
     /// How many states the check saw.
     pub explored: u64,
+    /// It was proved by counting threads, and not state by state.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_counted: bool,
     /// What cut the check short.
     #[serde(default, skip_serializing_if = "is_default")]
     pub limit: Option<Limit>,

@@ -324,7 +324,10 @@ pub(super) fn briefly(remedy: &Remedy) -> String {
 
 /// The verdict on it in a word or two, and the rest of what the check found.
 pub(super) fn outcome(remedy: &Remedy) -> (&'static str, String) {
-    let states = count(remedy.explored, "state");
+    let states = match remedy.is_counted {
+        true => "by counting threads".to_owned(),
+        false => count(remedy.explored, "state"),
+    };
     let assumes = remedy
         .assumes
         .iter()

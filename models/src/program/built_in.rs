@@ -212,6 +212,17 @@ impl Method {
         (Self::ALL.iter().copied()).filter(move |it| it.signature().receiver == receiver)
     }
 
+    /// The method that gives back what this one takes.
+    pub const fn undone_by(self) -> Option<Self> {
+        match self {
+            Self::Lock | Self::TryLock => Some(Self::Unlock),
+            Self::ReadLock => Some(Self::ReadUnlock),
+            Self::WriteLock => Some(Self::WriteUnlock),
+            Self::Acquire | Self::TryAcquire => Some(Self::Release),
+            _ => None,
+        }
+    }
+
     /// Whether a call with this many arguments has a result.
     pub const fn has_result(self, arguments: usize) -> bool {
         match self.signature().gives {

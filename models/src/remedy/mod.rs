@@ -197,6 +197,7 @@ fn remedy(change: Change, found: CheckResult) -> Remedy {
         verdict: found.verdict,
         cause: found.cause,
         explored: found.coverage.explored,
+        is_counted: found.coverage.is_counted,
         limit: found.coverage.limit,
         assumes: found.assumes,
         unchecked: found.unchecked,

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use crate::program::{Action, Method, Program, Statement};
+use crate::program::{Action, Program, Statement};
 
 /// Answers one question about the statements of a program.
 pub(super) struct Reach<'p, Test> {
@@ -44,17 +44,6 @@ impl<'p, Test: Fn(&Statement) -> bool> Reach<'p, Test> {
     }
 }
 
-/// The method that gives back what `method` takes.
-pub(super) const fn undoing(method: Method) -> Option<Method> {
-    match method {
-        Method::Lock | Method::TryLock => Some(Method::Unlock),
-        Method::ReadLock => Some(Method::ReadUnlock),
-        Method::WriteLock => Some(Method::WriteUnlock),
-        Method::Acquire | Method::TryAcquire => Some(Method::Release),
-        _ => None,
-    }
-}
-
 /// The position of the first of `later` that gives back what `statement` takes.
 pub(super) fn release_of(statement: &Statement, later: &[Statement]) -> Option<usize> {
     let Action::Invoke {
@@ -65,7 +54,7 @@ pub(super) fn release_of(statement: &Statement, later: &[Statement]) -> Option<u
     else {
         return None;
     };
-    let release = Action::on(receiver, undoing(*method)?);
+    let release = Action::on(receiver, method.undone_by()?);
     later.iter().position(|it| {
         let mut inner = it.action.blocks().flat_map(|it| it.walk());
         it.action == release || inner.any(|it| it.action == release)

@@ -32,12 +32,20 @@ each_changes! {
         virtual t[2] { for (int i = 0; i < 2; i++) { e.submit { seen[2 * id + i] = 1 }‹.get()|› assert (seen[2 * id + i]) } }", SAFE => FAILS;
     a_local_holds_a_task: Jdk25, "virtual executor e  int x = 0  int y = 0
         virtual t { var a = e.submit { x = 1 } var b = e.submit { a.get() y = x } ‹b|a›.get() assert (y) }", SAFE => FAILS;
-    a_service_loop_reuses_its_task: Jdk21, "carriers 1  ‹virtual executor e|executor e = 1›  monitor m
-        virtual t { while (true) { synchronized (m) { e.submit { }.get() } } }", EXHAUSTED => SAFE;
+    a_service_loop_reuses_its_task: Jdk21, "carriers 1  ‹virtual executor e|executor e = 1›  monitor m  lock l
+        virtual t { while (true) { synchronized (m) { e.submit { l.lock() l.unlock() }.get() } } }", EXHAUSTED => SAFE;
     threads_of_two_kinds_share_a_site: Jdk25, "virtual executor e  int n = 0  fn ask() { e.submit { n.addAndGet(1) }.get() }
         virtual a { ask() }  platform b { ask() a.join() assert (n == ‹2|1›) }", SAFE => FAILS;
     a_type_may_hold_another: Jdk25, "type gate(n) { barrier all = n  fn pass(then()) { all.await() then() } }  gate g[2] = ‹2|1›
         int x[2] = 0  virtual t[2] { x[id] = 1 g[1].pass { assert (x[1 - id]) } }", SAFE => FAILS;
+    a_growing_map_takes_every_bin: Jdk25, "map m  future f  future inside  virtual a { m.computeIfAbsent(15) { inside.complete() f.get() } }
+        virtual b { inside.get() for (int i = 0; i < ‹12|11›; i++) { m.put(i) } f.complete() }", NEVER => SAFE;
+    a_loader_must_not_load_its_own_key: Jdk25, "map m  virtual a { m.computeIfAbsent(0) { m.computeIfAbsent(‹0|1›) { } } }", FAILS => SAFE;
+    a_pools_own_lock_can_strand_a_pinned_submitter: Jdk21, "carriers 1  ‹executor e = 1|executor e = 1  executor other = 1›  monitor m
+        virtual a { e.submit { }.get() e.submit { } }  virtual b { synchronized (m) { ‹e|other›.submit { }.get() } }", EXHAUSTED => SAFE;
+    the_join_of_a_platform_task_gets_a_spare: Jdk21, "carriers 1  monitor m  future f
+        virtual a { synchronized (m) { startPlatform { f.get() }.‹join|get›() } }  virtual b { f.complete() }", SAFE => EXHAUSTED;
+    a_hand_off_refuses_a_bad_time: Jdk25, "queue q = 0  platform a { q.poll(‹-1|1›) }", MISUSE => SAFE;
     a_search_of_an_array_ends_at_its_end: Jdk25, "int a[2] = 1  virtual t { ‹a[1] = 0|› int i = 0 while (a[i] != 0) { i++ } }  virtual u { sleep() }", SAFE => MISUSE;
     a_thread_can_start_another: Jdk25, "int x = 0  platform p { startVirtual { x = 1 }‹.join()|› assert (x) }", SAFE => FAILS;
 }
@@ -113,6 +121,18 @@ fn what_cannot_be_checked_is_refused_where_it_is_written() {
         (
             "virtual t[many] { repeat (2) { startVirtual { } } }",
             "only one task each",
+        ),
+        (
+            "lock l  virtual t { while (true) { startVirtual { l.lock() if (maybe()) { return } l.unlock() }.get() } }",
+            "holding a lock",
+        ),
+        (
+            "type a { fn f() { sleep(id) } }  a x  virtual t { repeat (2) { startVirtual { x.f() } } }",
+            "`id` would not",
+        ),
+        (
+            "class C { sleep(id) }  virtual t { repeat (2) { startVirtual { init(C) } } }",
+            "`id` would not",
         ),
         ("type a { a inner }  a x  virtual t { }", "holds itself"),
         (

@@ -7,7 +7,8 @@
 //!   entering again, and lets that worker in.
 //! - The first worker wakes on another carrier. The monitor sees a stranger, and refuses its exit.
 //!
-//! Both come from one comparison, of the owner with `monitor_id`, in `runtime/src/sync/monitor`.
+//! Both come from comparing the owner with `monitor_id`, in `Ownership::entered` and
+//! `Ownership::exited` (`runtime/src/sync/mod.rs`).
 
 use pinproof_core::{Action, CarrierEffect, Finding, Outcome, Step};
 use pinproof_proofs::{Check, Fault, Policy, Search, Verdict};

@@ -193,8 +193,8 @@ impl<P: Platform> Running<P> {
         self.id
     }
 
-    /// What a monitor records as its owner. A carrier's id is true only until the thread unmounts:
-    /// JDK 21 therefore pins, and `naive` does not.
+    /// What a monitor records as its owner. A carrier's id identifies this thread only while it
+    /// stays mounted. JDK 21 pins to keep it so, and `naive` does not.
     #[inline]
     pub fn monitor_id(&self) -> u64 {
         match self.policy.monitor_owner {

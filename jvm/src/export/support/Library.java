@@ -67,14 +67,15 @@ final class Library {
         void await() throws Exception { Harness.forWork(real).await(); }
     }
 
-    /** The table is large enough that each key has a bin of its own. */
+    /** The table is the smallest in which each key has a bin of its own. */
     static final class map {
         private final ConcurrentHashMap<Integer, Object> real;
         private final int keys;
 
         map(int keys) {
             this.keys = keys;
-            real = new ConcurrentHashMap<>(keys);
+            int bins = Math.max(16, Integer.highestOneBit(2 * keys - 1));
+            real = new ConcurrentHashMap<>(bins * 3 / 4 - 1);
             Loop.watch(real::size);
         }
 

@@ -112,7 +112,7 @@ final class Watchdog {
         Throwable thrown = failed.thrown;
         System.out.println(Director.whereItIs());
         System.out.println(failed.actor.name + " failed at line " + failed.line + ": " + thrown);
-        if (thrown instanceof AssertionError) exit("assertion-failed", 1);
+        if (thrown instanceof AssertionError || "Recursive update".equals(thrown.getMessage())) exit("assertion-failed", 1);
         if (thrown instanceof IllegalMonitorStateException || thrown instanceof IllegalArgumentException
             || thrown instanceof ArithmeticException || thrown instanceof IndexOutOfBoundsException) exit("misuse", 1);
         exit("error", 2);

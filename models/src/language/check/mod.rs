@@ -4,6 +4,7 @@ mod constants;
 mod expressions;
 mod many;
 mod methods;
+mod misfits;
 mod names;
 mod objects;
 mod order;
@@ -65,6 +66,7 @@ pub(super) fn check(
         return Ok(first.program);
     }
     let second = pass(Sizes::of(&first)?)?;
+    misfits::refuse_misfits(&second)?;
     Ok(second.program)
 }
 

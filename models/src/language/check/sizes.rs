@@ -7,7 +7,7 @@ use pinproof_core::graph;
 use super::tasks::Site;
 use super::{Checked, Checker};
 use crate::language::Problem;
-use crate::program::{Action, BinaryOp, Block, Body, Expr, Program, Statement, Variable};
+use crate::program::{Action, BinaryOp, Block, Expr, Program, Statement, Variable};
 
 /// What the first pass over a scenario tells the second.
 pub(super) struct Sizes {
@@ -111,17 +111,6 @@ impl Sizes {
                 }
                 _ => false,
             };
-            let declared = program.functions[..first.names.function_count()]
-                .iter()
-                .enumerate();
-            let mut called = declared.filter(|(at, _)| runs[site.task.threads].contains_key(at));
-            if !is_by_id && let Some((_, method)) = called.find(|(_, it)| uses_id(&it.body)) {
-                let message = format!(
-                    "this task calls `{}`, in which `id` would not be its starter's",
-                    method.name
-                );
-                return Err(problem(site, &message).help("pass `id` to it as an argument"));
-            }
             let is_many = starters[position].iter().any(|&(thread, _)| {
                 threads[thread].is_many
                     || site_of.get(&thread).is_some_and(|&it| layouts[it].is_many)
@@ -150,12 +139,8 @@ impl Sizes {
     }
 }
 
-fn uses_id(body: &Body) -> bool {
-    (body.block.walk()).any(|it| it.action.variables().any(|it| *it == Variable::Id))
-}
-
-/// Counts how often a block calls each method, directly or not.
-struct Counter<'p> {
+/// Counts how often a block runs each method, directly or not. The classes are numbered after those.
+pub(super) struct Counter<'p> {
     program: &'p Program,
     /// Every thread's `id` is below this.
     ids: usize,
@@ -163,7 +148,7 @@ struct Counter<'p> {
 }
 
 impl<'p> Counter<'p> {
-    fn new(program: &'p Program) -> Self {
+    pub fn new(program: &'p Program) -> Self {
         let lengths = program
             .threads
             .declarations()
@@ -176,7 +161,7 @@ impl<'p> Counter<'p> {
         }
     }
 
-    fn calls(&mut self, block: &'p Block) -> HashMap<usize, Times> {
+    pub fn calls(&mut self, block: &'p Block) -> HashMap<usize, Times> {
         if let Some(known) = self.known.get(&(block as *const _)) {
             return known.clone();
         }
@@ -190,9 +175,12 @@ impl<'p> Counter<'p> {
                     *times = times.saturating_add(1);
                     (Some(&self.program.functions[function]), 1)
                 }
-                &Action::Init(class) => (Some(&self.program.classes[class]), 1),
+                &Action::Init(class) => {
+                    calls.insert(self.program.functions.len() + class, 1);
+                    (Some(&self.program.classes[class]), 1)
+                }
                 Action::Repeat(count, _) => {
-                    let counts = (0..self.ids).filter_map(|id| count.fixed(id));
+                    let counts = self.ids_for([count]).filter_map(|id| count.fixed(id));
                     (None, counts.max().map_or(0, |it| it.max(0) as Times))
                 }
                 Action::While(test, body) => {
@@ -212,6 +200,16 @@ impl<'p> Counter<'p> {
         calls
     }
 
+    /// The `id`s that could give `values` different results.
+    fn ids_for<const N: usize>(&self, values: [&Expr; N]) -> std::ops::Range<usize> {
+        let mut variables = values.into_iter().flat_map(Expr::variables);
+        0..if variables.any(|it| *it == Variable::Id) {
+            self.ids
+        } else {
+            1
+        }
+    }
+
     /// The most laps of a loop whose local starts at a constant, and goes up at the end of each lap.
     fn laps(&self, before: &[Statement], test: &Expr, body: &Block) -> Option<Times> {
         let Action::Let(counter, first) = &before.last()?.action else {
@@ -229,7 +227,7 @@ impl<'p> Counter<'p> {
             return None;
         }
         let past = i64::from(*op == BinaryOp::LessOrEqual);
-        (0..self.ids).try_fold(0, |most: Times, id| {
+        self.ids_for([first, end]).try_fold(0, |most: Times, id| {
             let laps = i64::from(end.fixed(id)?) + past - i64::from(first.fixed(id)?);
             Some(most.max(laps.max(0) as Times))
         })

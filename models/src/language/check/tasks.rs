@@ -21,6 +21,8 @@ pub(super) struct Site {
     pub task: Task,
     /// Whoever starts one waits for it at once.
     pub is_awaited: bool,
+    /// Its threads, if `join` on a task is `Thread.join`. On an executor's it is `Future.get`.
+    joined: Option<Ref>,
     /// Futures; or semaphores, if the threads are reused.
     done: Ref,
     /// Which threads are taken, unless each caller has its own.
@@ -217,6 +219,7 @@ impl Lowering<'_, '_> {
             span: self.span,
             task,
             is_awaited: used == Use::Awaited,
+            joined: (!checker.source.is_in_library(start.name)).then(|| threads.clone()),
             done,
             taken,
         });
@@ -252,12 +255,25 @@ impl Lowering<'_, '_> {
                 return Err(problem.help("it has `get` and `join`"));
             }
         };
-        let Site { done, taken, .. } = &self.checker.sites[site];
+        let is_reused = self.checker.sizes.layout(site).is_reused;
+        let Site {
+            done,
+            taken,
+            joined,
+            ..
+        } = &self.checker.sites[site];
+        if let Some(threads) = joined
+            .as_ref()
+            .filter(|_| !is_reused && self.text(call.name) == "join")
+        {
+            self.emit(Action::on(&threads.at(index), Method::Join));
+            return Ok(None);
+        }
         let (done, taken) = (
             done.at(index.clone()),
             taken.as_ref().map(|it| it.at(index)),
         );
-        if !self.checker.sizes.layout(site).is_reused {
+        if !is_reused {
             return Ok(self.invoke(Method::Get, Some(done), arguments, used != Use::Ignored));
         }
         self.emit(Action::on(&done, Method::Acquire));
