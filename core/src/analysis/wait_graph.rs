@@ -118,6 +118,18 @@ impl<'a> WaitGraph<'a> {
         for it in stuck {
             add_wait(&mut graph, it, end);
         }
+        // A woken thread is in a ring of locks too, if a newcomer has taken what it was woken for.
+        let in_ring =
+            |it: &&Stuck| finding.cause == Some(Cause::LockCycle) && it.wait == Wait::Carrier;
+        for it in stuck.iter().filter(in_ring) {
+            for holder in &it.blockers {
+                graph.add(
+                    Node::Thread(&it.thread),
+                    Relation::WaitsFor,
+                    Node::Thread(holder),
+                );
+            }
+        }
         let cycle = match (finding.cause, ring_in(stuck)) {
             (Some(Cause::LockCycle), Some(ring)) => {
                 let path = ring.into_iter().map(|at| &stuck[at]).flat_map(|it| {

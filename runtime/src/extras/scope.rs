@@ -70,7 +70,7 @@ impl<E: fmt::Debug + fmt::Display> Error for Failure<E> {}
 /// let order = runtime.spawn(|| {
 ///     let minute = Duration::from_secs(60);
 ///     Scope::run(|scope| {
-///         let price = scope.fork(|| Thread::sleep(minute).map(|()| 3).or(Err("cancelled")));
+///         let price = scope.fork(move || Thread::sleep(minute).map(|()| 3).or(Err("cancelled")));
 ///         let count = scope.fork(|| Err::<u32, _>("out of stock"));
 ///         Ok(price.join()? * count.join()?)
 ///     })
