@@ -2,7 +2,7 @@
 
 /// How long a call is willing to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Patience {
+pub enum Waiting {
     /// Until it succeeds.
     Forever,
     /// Until a timeout.
@@ -15,17 +15,17 @@ pub enum Patience {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Call {
     /// Takes a lock or a permit.
-    Acquire(Patience),
+    Acquire(Waiting),
     /// Gives one back.
     Release,
     /// Waits for a signal, a result or a thread's end.
-    Await(Patience),
+    Await(Waiting),
     /// Ends such a wait.
     Signal,
     /// Adds to a queue.
-    Put(Patience),
+    Put(Waiting),
     /// Takes from a queue.
-    Take(Patience),
+    Take(Waiting),
     /// Waits for time to pass.
     Sleep,
 }
@@ -35,7 +35,7 @@ impl Call {
     pub fn may_wait(self) -> bool {
         match self {
             Self::Acquire(it) | Self::Await(it) | Self::Put(it) | Self::Take(it) => {
-                it != Patience::Never
+                it != Waiting::Never
             }
             Self::Release | Self::Signal => false,
             Self::Sleep => true,
@@ -127,7 +127,7 @@ impl Family {
 
     /// What this family's method with that name and descriptor does, if it blocks or wakes.
     pub fn call(self, name: &str, descriptor: &str) -> Option<Call> {
-        use Patience::{Forever, Never, Timed};
+        use Waiting::{Forever, Never, Timed};
         let (parameters, _) = descriptor.split_once(')')?;
         let timed = parameters.ends_with("/TimeUnit;") || parameters.ends_with("/Duration;");
         let timed_or = |otherwise| if timed { Timed } else { otherwise };
@@ -193,10 +193,10 @@ impl Family {
 
 #[cfg(test)]
 mod tests {
-    use super::{Call::*, Patience::*, *};
+    use super::{Call::*, Waiting::*, *};
 
     #[test]
-    fn overloads_differ_in_patience() {
+    fn overloads_differ_in_how_long_they_wait() {
         let unit = "JLjava/util/concurrent/TimeUnit;";
         for (class, name, parameters, expected) in [
             (

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, iter};
 
 use itertools::Itertools;
-use pinproof_classfile::calls::Patience;
+use pinproof_classfile::calls::Waiting;
 use pinproof_core::graph::Graph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
@@ -152,8 +152,8 @@ impl Order<'_> {
                 .filter(|it| is_inside(it.at) && is_clear(self.analysis, it))
             {
                 let blocks = match inner.held {
-                    Held::Lock { patience, .. } => {
-                        patience == Patience::Forever
+                    Held::Lock { waiting, .. } => {
+                        waiting == Waiting::Forever
                             && inner.things.iter().any(|it| self.written.contains(it))
                     }
                     held => held == Held::Monitor,

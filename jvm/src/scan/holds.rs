@@ -1,7 +1,7 @@
 //! The stretches of code in which a thread holds a monitor or a lock, or runs an initialiser.
 
 use index_vec::{IndexVec, index_vec};
-use pinproof_classfile::calls::{Call, Family, Patience};
+use pinproof_classfile::calls::{Call, Family, Waiting};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
@@ -27,7 +27,7 @@ pub enum Held {
         /// The step that releases it.
         until: u32,
         is_shared: bool,
-        patience: Patience,
+        waiting: Waiting,
     },
 }
 
@@ -110,11 +110,11 @@ impl<'a> Holds<'a> {
                     continue;
                 }
                 Act::Sync(Family::Lock, Call::Release) => Event::Release(at.step, things()),
-                Act::Sync(Family::Lock, Call::Acquire(patience)) => {
+                Act::Sync(Family::Lock, Call::Acquire(waiting)) => {
                     let held = Held::Lock {
                         until: u32::MAX,
                         is_shared: is_reader(flows, used),
-                        patience,
+                        waiting,
                     };
                     Event::Take(Hold {
                         at,

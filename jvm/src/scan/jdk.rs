@@ -2,7 +2,7 @@
 
 use pinproof_classfile::{
     Reference,
-    calls::{Call, Family, Patience},
+    calls::{Call, Family, Waiting},
     descriptor,
 };
 
@@ -296,7 +296,7 @@ fn threads(owner: &str, family: Option<Family>, call: Reference<'_>) -> Option<R
         .and_then(descriptor::class)
         .unwrap_or_default();
     let simple = owner.rsplit('/').next()?;
-    let awaits = Act::Sync(Future, Call::Await(Patience::Forever));
+    let awaits = Act::Sync(Future, Call::Await(Waiting::Forever));
     let flow = match (family, call.name) {
         (Some(Lock | Semaphore), "<init>") => return Some((Flow::Opaque, Some(Act::SetsFairness))),
         (Some(Queue), "<init>") => {

@@ -1,6 +1,6 @@
 //! The order of what `main` does, which shows that some threads never run at the same time.
 
-use pinproof_classfile::calls::{Call, Family, Patience};
+use pinproof_classfile::calls::{Call, Family, Waiting};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -77,7 +77,7 @@ impl<'a> Timeline<'a> {
                     matches!(name, "close" | "awaitTermination" | "join")
                 }
                 Act::Sync(Family::Thread | Family::Future, call) => {
-                    call == Call::Await(Patience::Forever)
+                    call == Call::Await(Waiting::Forever)
                 }
                 _ => false,
             };

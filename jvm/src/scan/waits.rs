@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use pinproof_classfile::calls::{Call, Family, Patience};
+use pinproof_classfile::calls::{Call, Family, Waiting};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
@@ -189,9 +189,7 @@ impl<'a> Users<'a> {
                     this.selecting.insert(analysis.class(used.at).origin);
                     continue;
                 }
-                Act::Stream if this.leads_to(used, jdk::CONSOLE) => {
-                    Call::Acquire(Patience::Forever)
-                }
+                Act::Stream if this.leads_to(used, jdk::CONSOLE) => Call::Acquire(Waiting::Forever),
                 Act::Sync(_, call) if call != Call::Sleep => call,
                 _ => continue,
             };
@@ -331,7 +329,7 @@ impl<'a> Users<'a> {
             .at(at)
             .filter(|it| is_fine || it.kinds.intersects(Kinds::PINNED))?;
         let plain = |blocked| Some(Wait::plain(at, blocked));
-        let (blocked, call, patience) = match used.act {
+        let (blocked, call, waiting) = match used.act {
             Act::Socket => return plain(Blocked::Socket),
             Act::Stream if self.leads_to(used, jdk::SOCKET_STREAM) => {
                 let server = self
@@ -358,20 +356,20 @@ impl<'a> Users<'a> {
             // Libraries print only when told to debug.
             Act::Stream if is_fine && self.leads_to(used, jdk::CONSOLE) => (
                 Blocked::Console,
-                Call::Acquire(Patience::Forever),
-                Patience::Forever,
+                Call::Acquire(Waiting::Forever),
+                Waiting::Forever,
             ),
-            Act::Sync(Family::Semaphore, call @ Call::Acquire(patience)) => {
-                (Blocked::Permit, call, patience)
+            Act::Sync(Family::Semaphore, call @ Call::Acquire(waiting)) => {
+                (Blocked::Permit, call, waiting)
             }
-            Act::Sync(_, call @ Call::Acquire(patience)) => (
+            Act::Sync(_, call @ Call::Acquire(waiting)) => (
                 if is_reader(analysis.flows, used) {
                     Blocked::ReadLock
                 } else {
                     Blocked::Lock
                 },
                 call,
-                patience,
+                waiting,
             ),
             // `wait(0)` has no timeout, so only a literal is surely one.
             Act::Sync(Family::Object, call @ Call::Await(_)) => {
@@ -380,25 +378,25 @@ impl<'a> Users<'a> {
                     Blocked::Signal(Family::Object),
                     call,
                     if is_timed {
-                        Patience::Timed
+                        Waiting::Timed
                     } else {
-                        Patience::Forever
+                        Waiting::Forever
                     },
                 )
             }
             Act::Sync(
                 family,
-                call @ (Call::Await(patience) | Call::Put(patience) | Call::Take(patience)),
-            ) => (Blocked::Signal(family), call, patience),
+                call @ (Call::Await(waiting) | Call::Put(waiting) | Call::Take(waiting)),
+            ) => (Blocked::Signal(family), call, waiting),
             _ => return None,
         };
-        if patience == Patience::Never {
+        if waiting == Waiting::Never {
             return None;
         }
         let on = |thing: Thing| {
             let mut wait = Wait {
                 thing: Some(thing),
-                is_timed: patience == Patience::Timed,
+                is_timed: waiting == Waiting::Timed,
                 is_fair: self.fair.contains(&thing),
                 holder_blocks: self.held_long.contains(&thing),
                 ..Wait::plain(at, blocked)

@@ -56,7 +56,7 @@ fn a_busy_wait_that_starves_its_setter_is_a_hang() {
 }
 
 #[test]
-fn a_poller_beside_a_sleep_longer_than_the_watchdogs_patience_is_no_hang() {
+fn a_poller_beside_a_sleep_longer_than_the_watchdogs_limit_is_no_hang() {
     let text = "int go = 0  virtual a { while (go == 0) { sleep(5) } }  daemon virtual b { sleep(2800) go = 1 }";
     assert!(matches!(run(text, Profile::Jdk25).ending, Ending::Finished));
 }

@@ -1,7 +1,7 @@
 /** Runs the scenario in rounds, and steers some of them. All of it is on the main thread. */
 final class Director {
     /** How long a turn may take to come, and to come to rest, in milliseconds. */
-    private static final int PATIENCE = 2000, SETTLING = 400;
+    private static final int TURN_TIMEOUT = 2000, SETTLING = 400;
     /** How long daemons and service loops go on, once no other thread is left, before they are judged. */
     private static final int AFTERMATH = 1000;
 
@@ -113,7 +113,7 @@ final class Director {
             Watchdog.watch();
         }
         // No `join`, which could queue behind a thread of the scenario that has no carrier.
-        await(() -> actors.stream().noneMatch(actor -> !actor.daemon && !actor.serves && actor.thread.isAlive()), PATIENCE);
+        await(() -> actors.stream().noneMatch(actor -> !actor.daemon && !actor.serves && actor.thread.isAlive()), TURN_TIMEOUT);
     }
 
     private static void follow(List<String> turns) throws IOException {
@@ -135,7 +135,7 @@ final class Director {
     /** A newcomer must follow a release at once, before the thread that the release wakes can run. */
     private static Actor eager(Actor newcomer) throws IOException {
         newcomer.launch();
-        if (!await(() -> newcomer.gate != Actor.NO_GATE, PATIENCE)) return null;
+        if (!await(() -> newcomer.gate != Actor.NO_GATE, TURN_TIMEOUT)) return null;
         newcomer.eager = true;
         await(() -> false, 1);
         return newcomer;
@@ -149,19 +149,19 @@ final class Director {
         BooleanSupplier arrived = () -> actor.gate != Actor.NO_GATE || actor.thread.getState() == Thread.State.TERMINATED;
         BooleanSupplier settled = () -> arrived.getAsBoolean() || actor.thread.getState() != Thread.State.RUNNABLE;
         long wait = Math.max(actor.due - Watchdog.now(), 0);
-        if (what.equals("runs") && comes) return await(arrived, wait + PATIENCE);
+        if (what.equals("runs") && comes) return await(arrived, wait + TURN_TIMEOUT);
         if (what.equals("runs") || what.equals("times-out")) {
             // The JDK, and not the schedule, wakes it; and it may block again without reaching a gate.
             await(arrived, what.equals("runs") ? 10 : wait + 10);
             await(settled, SETTLING);
             return true;
         }
-        if (!await(arrived, wait + PATIENCE)) return false;
+        if (!await(arrived, wait + TURN_TIMEOUT)) return false;
         // Some steps have no gate, such as leaving a monitor by `return`.
         if (actor.gate != (what.equals("ends") ? Actor.END : Integer.parseInt(what))) return true;
         actor.choice = choice;
         actor.mayPass = true;
-        if (!await(() -> !actor.mayPass, PATIENCE)) return false;
+        if (!await(() -> !actor.mayPass, TURN_TIMEOUT)) return false;
         // A thread that waits for a class looks as if it ran.
         await(settled, SETTLING);
         return true;
