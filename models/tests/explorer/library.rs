@@ -42,7 +42,7 @@ each_changes! {
         virtual b { inside.get() for (int i = 0; i < ‹12|11›; i++) { m.put(i) } f.complete() }", NEVER => SAFE;
     a_loader_must_not_load_its_own_key: Jdk25, "map m  virtual a { m.computeIfAbsent(0) { m.computeIfAbsent(‹0|1›) { } } }", FAILS => SAFE;
     a_pools_own_lock_can_strand_a_pinned_submitter: Jdk21, "carriers 1  ‹executor e = 1|executor e = 1  executor other = 1›  monitor m
-        virtual a { e.submit { }.get() e.submit { } }  virtual b { synchronized (m) { ‹e|other›.submit { }.get() } }", EXHAUSTED => SAFE;
+        virtual a { e.submit { } e.submit { } }  virtual b { synchronized (m) { ‹e|other›.submit { }.get() } }", EXHAUSTED => SAFE;
     the_join_of_a_platform_task_gets_a_spare: Jdk21, "carriers 1  monitor m  future f
         virtual a { synchronized (m) { startPlatform { f.get() }.‹join|get›() } }  virtual b { f.complete() }", SAFE => EXHAUSTED;
     a_hand_off_refuses_a_bad_time: Jdk25, "queue q = 0  platform a { q.poll(‹-1|1›) }", MISUSE => SAFE;
