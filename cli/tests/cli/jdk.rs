@@ -168,7 +168,7 @@ fn jumps_and_expressions_mean_what_they_do_in_the_model() {
             if (!q.offer(5)) { assert (false) }
         }
         platform writer { repeat (50) { a += 1 b += 1 } }
-        platform reader { repeat (5) { assert (a >= b) } }";
+        platform reader { repeat (5) { assert (b <= a) } }";
     assert_concludes(25, scenario, CONSISTENT);
 }
 
@@ -209,7 +209,7 @@ fn names_and_comments_cannot_change_the_java() {
         .unwrap();
         write!(calls, "{name}() ").unwrap();
     }
-    for name in "Object Thread String Scenario Harness Loop Exception Int Throwable java".split(' ')
+    for name in "Object Thread String Scenario Harness Loop Exception Library Throwable java".split(' ')
     {
         writeln!(scenario, "class {name} {{ {name} += 1 }}").unwrap();
         write!(calls, "init({name}) assert ({name} == 2) ").unwrap();
