@@ -209,7 +209,8 @@ fn names_and_comments_cannot_change_the_java() {
         .unwrap();
         write!(calls, "{name}() ").unwrap();
     }
-    for name in "Object Thread String Scenario Harness Loop Exception Library Throwable java".split(' ')
+    for name in
+        "Object Thread String Scenario Harness Loop Exception Library Throwable java".split(' ')
     {
         writeln!(scenario, "class {name} {{ {name} += 1 }}").unwrap();
         write!(calls, "init({name}) assert ({name} == 2) ").unwrap();
