@@ -39,7 +39,7 @@ pub struct Check {
     allow_panics: bool,
     sabotage: Option<Sabotage>,
     lists_orderings: bool,
-    pub(crate) allow_hangs: bool,
+    allow_hangs: bool,
     /// The schedule to try before any search.
     pub(crate) first: Option<Schedule>,
     loops: Option<Arc<Loops>>,
@@ -232,6 +232,7 @@ impl Check {
             queue: self.queue,
             max_steps: self.max_steps,
             allow_panics: self.allow_panics,
+            allow_hangs: self.allow_hangs,
             sabotage: self.sabotage.clone(),
             loops: self.loops.clone(),
             script: self.script.clone(),

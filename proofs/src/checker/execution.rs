@@ -53,6 +53,7 @@ pub struct Settings {
     pub queue: Queue,
     pub max_steps: u64,
     pub allow_panics: bool,
+    pub allow_hangs: bool,
     pub sabotage: Option<Sabotage>,
     /// Present if loops that wait are to be recognised.
     pub loops: Option<Arc<Loops>>,

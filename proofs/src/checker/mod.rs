@@ -99,7 +99,15 @@ unsafe impl Platform for Checker {
         let pause = || Move::Pause {
             unmounts: unmounts(),
         };
-        is_users(site) && spin::before(site, 0, pause()) == Some(Pace::Skip)
+        if !is_users(site) {
+            return false;
+        }
+        // A yield that keeps its OS thread takes no step, so nothing else would stop a loop that
+        // waits for what the checker cannot see.
+        if with(|it| it.phase > Phase::Exploring) {
+            step::give_way();
+        }
+        spin::before(site, 0, pause()) == Some(Pace::Skip)
     }
 
     fn spawn(_: String, body: Box<dyn FnOnce() + Send>) -> io::Result<Self::OsThread> {

@@ -293,7 +293,7 @@ impl Execution {
             return Vec::new();
         };
         if self.phase == Phase::Exploring
-            && let Some(task) = spins.stir(self.log.threads())
+            && let Some(task) = spins.stir(self.log.threads(), self.settings.allow_hangs)
         {
             self.memory.link_all(task.0, Link::Follows);
             return vec![task];

@@ -308,7 +308,7 @@ impl Pass {
                 self.learnt = true;
                 return ControlFlow::Break(());
             }
-            Ending::Still if !hangs || self.check.allow_hangs => None,
+            Ending::Still if !hangs || self.settings.allow_hangs => None,
             Ending::Still => Some(log.hang()),
             Ending::Fault(fault) => Some(log.failure(fault)),
             Ending::Limit(limit @ (Limit::Threads { .. } | Limit::NotDeterministic { .. })) => {

@@ -260,3 +260,19 @@ fn two_loops_of_exchanges_pass_a_token() {
     })
     .assert_passed();
 }
+
+/// Its yields take no step, and nobody is left to end it.
+#[test]
+fn a_loop_on_what_the_checker_cannot_see_is_stopped_with_its_execution() {
+    let check = Check::new(Policy::JDK25).carriers(1);
+    let outcome = check.run_threads(&Search::loom(1), |runtime| {
+        runtime.builder().platform().spawn(|| {
+            let turns = (0..50_000_000).inspect(|_| Thread::yield_now()).count();
+            RAN_OUT.store(turns > 0, Relaxed);
+        });
+        runtime.spawn(|| pinproof_proofs::fail(pinproof_proofs::Fault::AssertionFailed));
+    });
+    static RAN_OUT: AtomicBool = AtomicBool::new(false);
+    outcome.assert_found(Verdict::AssertionFailed, None);
+    assert!(!RAN_OUT.load(Relaxed));
+}

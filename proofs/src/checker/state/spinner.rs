@@ -93,6 +93,8 @@ pub struct Spinner {
     waits: bool,
     /// It goes round because nobody else can move, and has yet to give up its carrier.
     last_round: bool,
+    /// What it may spend on that.
+    patience: u32,
     /// How often it has given up its carrier for that reason.
     laps: u32,
     exhausted: bool,
@@ -132,7 +134,7 @@ impl Spinner {
 
         let budget = match length {
             Length::Endless if !self.last_round => TO_SLEEP,
-            Length::Endless if !self.unmounts() => TO_CONFIRM,
+            Length::Endless if !self.unmounts() => self.patience,
             _ => TO_LEARN,
         };
         let is_over = match kind {
@@ -287,8 +289,10 @@ impl Spinner {
         (!self.exhausted && self.laps < threads).then(|| (!self.unmounts(), self.laps))
     }
 
-    pub fn go_round_again(&mut self) {
+    /// Where hangs are allowed nearly every execution may end in one, and none has to be confirmed.
+    pub fn go_round_again(&mut self, allow_hangs: bool) {
         self.last_round = true;
+        self.patience = if allow_hangs { TO_SLEEP } else { TO_CONFIRM };
     }
 
     fn unmounts(&self) -> bool {

@@ -33,7 +33,7 @@ impl Spins {
     }
 
     /// Whom to wake when nobody can move, of so many `threads`.
-    pub fn stir(&mut self, threads: u32) -> Option<TaskId> {
+    pub fn stir(&mut self, threads: u32, allow_hangs: bool) -> Option<TaskId> {
         self.settling.pop().or_else(|| {
             let claim = |place: usize| {
                 let spinner = &self.spinners[self.asleep[place].0 as usize];
@@ -41,7 +41,7 @@ impl Spins {
             };
             let (_, place) = (0..self.asleep.len()).filter_map(claim).min()?;
             let (thread, task) = self.asleep.remove(place);
-            self.of(thread).0.go_round_again();
+            self.of(thread).0.go_round_again(allow_hangs);
             Some(task)
         })
     }
