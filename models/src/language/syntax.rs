@@ -142,14 +142,16 @@ impl Block {
     }
 }
 
+/// The block of a call, with the whole of its text.
+pub(super) type Braces = (Span, Block);
+
 /// `name(...)` or `receiver.name(...)`, which may have a block.
 #[derive(Clone, Debug)]
 pub(super) struct Call {
     pub receiver: Option<Place>,
     pub name: Span,
     pub arguments: Vec<Expr>,
-    /// With the whole of its text.
-    pub block: Option<(Span, Block)>,
+    pub block: Option<Braces>,
     /// A call on the task that this one starts.
     pub then: Option<Box<Call>>,
 }

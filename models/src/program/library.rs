@@ -18,6 +18,12 @@ pub struct Library {
 }
 
 impl Library {
+    /// Whether the method at this position of the program's is the library's, and not the scenario's.
+    pub fn has_function(&self, function: usize) -> bool {
+        self.inner_functions.contains(&function)
+            || self.calls.iter().any(|it| it.function == function)
+    }
+
     /// The object that has the declaration at this position of the program's objects as a part.
     pub fn owner(&self, declaration: usize) -> Option<&LibraryObject> {
         (self.objects.iter()).find(|it| it.parts.contains(&declaration))

@@ -16,10 +16,8 @@ const TIMEOUT: i32 = LONG_TIMEOUT as i32 / 10;
 /// Calls `edit` on each block that the scenario wrote, and gives the program if that changed it.
 fn rewritten(program: &Program, mut edit: impl FnMut(&mut Block)) -> Option<Program> {
     let mut changed = program.clone();
-    let library = &program.library;
     for (position, body) in changed.bodies_mut().enumerate() {
-        let is_call = library.calls.iter().any(|it| it.function == position);
-        if !is_call && !library.inner_functions.contains(&position) {
+        if !program.library.has_function(position) {
             let before = body.block.clone();
             body.block.edit(&mut edit);
             if body.block != before {
@@ -115,11 +113,9 @@ pub(super) fn with_timeouts(program: &Program, lines: &[u32]) -> Option<Program>
             declare_locals_first(body);
         }
     }
-    let is_in_library =
-        |function: usize| changed.functions[function] != program.functions[function];
-    let calls = program.library.calls.iter().map(|it| it.function);
-    let mut library = calls.chain(program.library.inner_functions.iter().copied());
-    (changed != *program && !library.any(is_in_library)).then_some(changed)
+    let mut library = (0..program.functions.len()).filter(|&it| program.library.has_function(it));
+    let keeps_library = library.all(|it| changed.functions[it] == program.functions[it]);
+    (changed != *program && keeps_library).then_some(changed)
 }
 
 fn time_waits(block: &mut Block, lines: &[u32], slot: usize) {

@@ -43,6 +43,10 @@ each_changes! {
     a_loader_must_not_load_its_own_key: Jdk25, "map m  virtual a { m.computeIfAbsent(0) { m.computeIfAbsent(‹0|1›) { } } }", FAILS => SAFE;
     a_pools_own_lock_can_strand_a_pinned_submitter: Jdk21, "carriers 1  ‹executor e = 1|executor e = 1  executor other = 1›  monitor m
         virtual a { e.submit { } e.submit { } }  virtual b { synchronized (m) { ‹e|other›.submit { }.get() } }", EXHAUSTED => SAFE;
+    a_worker_takes_the_pools_lock_after_its_task_has_ended: Jdk21, "carriers 1  ‹executor e = 1|virtual executor e›  monitor m  future asked
+        virtual a { e.submit { }.get() asked.complete() e.submit { } }  virtual b { asked.get() synchronized (m) { e.submit { } } }", EXHAUSTED => SAFE;
+    a_type_can_end_a_task_before_its_thread: Jdk25, "type late { future go  fn open() { go.complete() }
+        fn run() { return startPlatform { ‹endTask()|› go.get() } } }  late l  virtual t { var task = l.run() task.get() l.open() }", SAFE => NEVER;
     the_join_of_a_platform_task_gets_a_spare: Jdk21, "carriers 1  monitor m  future f
         virtual a { synchronized (m) { startPlatform { f.get() }.‹join|get›() } }  virtual b { f.complete() }", SAFE => EXHAUSTED;
     a_hand_off_refuses_a_bad_time: Jdk25, "queue q = 0  platform a { q.poll(‹-1|1›) }", MISUSE => SAFE;

@@ -28,13 +28,8 @@ pub(super) fn refuse_misfits(second: &Checker) -> Checked<()> {
                     format!("this task calls `{name}`, in which `id` would not be its starter's");
                 return Err(problem(message).help("pass `id` to it as an argument"));
             }
-            let is_library = program.library.inner_functions.contains(&routine)
-                || program
-                    .library
-                    .calls
-                    .iter()
-                    .any(|it| it.function == routine);
-            if layout.is_reused && !is_library && may_keep_a_lock(block) {
+            if layout.is_reused && !program.library.has_function(routine) && may_keep_a_lock(block)
+            {
                 let message = "this task may end holding a lock, and there is no telling how often it is started";
                 return Err(problem(message.to_owned())
                     .help("unlock in a `finally`, or start it in a `repeat`"));

@@ -8,8 +8,7 @@ use super::sizes::Layout;
 use super::statements::Lowering;
 use super::{Checked, many};
 use crate::language::Problem;
-use crate::language::source::Span;
-use crate::language::syntax::{self, Call, ExprKind, STARTS};
+use crate::language::syntax::{self, Braces, Call, ExprKind, STARTS, StatementKind};
 use crate::program::{
     self, Action, BinaryOp, Block, Body, Expr, Kind, Method, Object, Ref, Statement, Takes, Task,
     Thread, Variable,
@@ -33,6 +32,9 @@ const NO_PERMITS: Object = Object::Semaphore {
     fair: false,
     permits: 0,
 };
+
+/// In a type, this call ends a task before its thread.
+const END_TASK: &str = "endTask";
 
 /// Writes the statements of a site, all at its place.
 struct Writer(program::Span);
@@ -125,13 +127,27 @@ impl Lowering<'_, '_> {
         Ok(lowered)
     }
 
+    /// The task itself, and what its thread does after it.
+    fn split_task(&self, (whole, block): &Braces) -> (Braces, Option<Braces>) {
+        let is_end = |it: &syntax::Statement| {
+            matches!(&it.kind, StatementKind::Call(call) if self.text(call.name) == END_TASK
+                && call.receiver.is_none()
+                && call.arguments.is_empty()
+                && call.block.is_none())
+        };
+        let end = (self.checker.names.inside).and(block.statements.iter().position(is_end));
+        let part = |statements: &[syntax::Statement]| {
+            let (statements, close) = (statements.to_vec(), block.close);
+            (*whole, syntax::Block { statements, close })
+        };
+        (
+            part(&block.statements[..end.unwrap_or(block.statements.len())]),
+            end.map(|at| part(&block.statements[at + 1..])),
+        )
+    }
+
     /// Emits the start of a thread that runs `block`, and gives its index.
-    pub fn start(
-        &mut self,
-        start: &Call,
-        block: &(Span, syntax::Block),
-        used: Use,
-    ) -> Checked<Expr> {
+    pub fn start(&mut self, start: &Call, block: &Braces, used: Use) -> Checked<Expr> {
         let owner = self
             .checker
             .names
@@ -139,7 +155,11 @@ impl Lowering<'_, '_> {
             .map(|it| &self.checker.instances[it].name);
         let stem = owner.map_or("started.task".to_owned(), |it| format!("{it}.task"));
         let name = self.checker.fresh_name(stem);
-        let closure = self.closure(format!("{name}.block"), block)?;
+        let (task, after) = self.split_task(block);
+        let closure = self.closure(format!("{name}.block"), &task)?;
+        // Both parts have the text of the whole, so they capture the same values.
+        let after = after.map(|it| self.closure(format!("{name}.after"), &it));
+        let after = after.transpose()?;
         let (checker, write) = (&mut *self.checker, Writer(self.span));
         let Layout {
             size,
@@ -191,8 +211,9 @@ impl Lowering<'_, '_> {
         );
         let reads = values.iter().enumerate();
         run.extend(reads.map(|(slot, it)| Action::Let(slot, Expr::int(it.at(Expr::ID)))));
-        run.push(call(closure.function, (0..values.len()).map(Expr::local)));
-        run.push(call(finish, [Expr::ID]));
+        let with_values = |function| call(function, (0..values.len()).map(Expr::local));
+        run.extend([with_values(closure.function), call(finish, [Expr::ID])]);
+        run.extend(after.map(|it| with_values(it.function)));
         if is_reused {
             run = vec![Action::While(Expr::Number(1), write.block(run))];
         }

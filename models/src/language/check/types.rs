@@ -8,8 +8,7 @@ use itertools::Itertools;
 use super::Checked;
 use super::methods::Use;
 use super::statements::Lowering;
-use crate::language::source::Span;
-use crate::language::syntax::{Block, Call, Function};
+use crate::language::syntax::{Braces, Call, Function};
 use crate::language::{Problem, habits, lexer, limits};
 use crate::program::{self, Action, Expr, LibraryCall, Slot, Takes};
 
@@ -47,7 +46,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// Makes a method of `block`, which is named after `stem`.
-    pub fn closure(&mut self, stem: String, (whole, block): &(Span, Block)) -> Checked<Closure> {
+    pub fn closure(&mut self, stem: String, (whole, block): &Braces) -> Checked<Closure> {
         let text = self.checker.source.all_text();
         let words = lexer::tokens(text, *whole)
             .into_iter()
