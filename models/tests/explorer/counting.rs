@@ -217,6 +217,10 @@ each_is_proved! {
     a_semaphore_keeps_the_pinned_threads_below_the_carriers: Jdk21, 2,
         "carriers 3  semaphore gate = ‹1|2›  monitor span[N]  lock l  virtual b { l.lock() sleep() l.unlock() }
          virtual a[N] { gate.acquire() synchronized (span[id]) { l.lock() l.unlock() } gate.release() }";
+    each_waiter_has_a_carrier_of_its_own: Jdk21, 3,
+        "carriers ‹N + 1|2›  max_pool ‹N + 1|2›  monitor pool  int free = 1  virtual job[N] {
+         synchronized (pool) { while (free == 0) { pool.wait() } free-- }  socketIo()
+         synchronized (pool) { free++ pool.notifyAll() } }";
     a_long_timeout_is_a_stall: Jdk25, 2,
         "lock l  virtual a[N] { native { if (l.tryLock(‹5|5000›)) { l.unlock() } } }  virtual b { l.lock() sleep() l.unlock() }";
     a_pinned_read_needs_a_carrier_for_the_poller: Jdk25, 2,

@@ -36,7 +36,7 @@ pub(super) struct Classes {
     pub of_thread: Vec<usize>,
     /// While fewer carriers than this are taken, a thread is sure of one under every judgement.
     pub sure_carriers: usize,
-    /// Whether enough threads can block on their carriers to take that many.
+    /// Whether enough threads can block on their carriers to take that many from another.
     pub can_run_out_of_carriers: bool,
 }
 
@@ -89,8 +89,16 @@ impl Classes {
         }
         let sure_carriers = machine.pool.parallelism() - usize::from(machine.can_lose_wake_up());
         let pinning = all.iter().filter(|it| it.pins).map(Class::size);
+        let polls = |class: &Class| {
+            let id = class.members[0];
+            (machine.code_of(id).iter())
+                .any(|at| at.op == Op::SocketIo && machine.needs_poller(id, at))
+        };
+        // Unless something else needs a carrier, the one that lacks it is among those that can pin.
+        let has_other = all.iter().any(|it| it.is_virtual && !it.pins || polls(it));
+        let fewest = sure_carriers + usize::from(!has_other);
         Some(Self {
-            can_run_out_of_carriers: pinning.fold(0, usize::saturating_add) >= sure_carriers,
+            can_run_out_of_carriers: pinning.fold(0, usize::saturating_add) >= fewest,
             all,
             of_thread,
             sure_carriers,
