@@ -124,6 +124,12 @@ impl Jcmd {
             if memchr::memmem::find(&maps, b"/libjvm.so").is_none() {
                 return Err(not_a_jvm(pid));
             }
+            if !survives_attach(&process) {
+                return Err(Error(format!(
+                    "process {pid} does not handle SIGQUIT, as under -Xrs, so `jcmd` would end it; \
+                     `jhsdb jstack --pid {pid}` sends no signal"
+                )));
+            }
         }
         let in_home = env::var_os("JAVA_HOME").map(|it| Path::new(&it).join("bin").join(JCMD));
         let mut places = [beside_own_process(&process), in_home]
@@ -245,6 +251,20 @@ impl Jcmd {
             self.program
         ))
     }
+}
+
+/// Whether the JVM listens already, or else catches the signal that asks it to.
+fn survives_attach(process: &Path) -> bool {
+    const SIGQUIT: u64 = 1 << 2;
+    let status = fs::read(process.join("status")).unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let last_of = |field| {
+        let line = status.lines().find(|it| it.starts_with(field))?;
+        line.split_whitespace().next_back()
+    };
+    let socket = last_of("NSpid:").map(|it| process.join(format!("root/tmp/.java_pid{it}")));
+    let caught = last_of("SigCgt:").and_then(|it| u64::from_str_radix(it, 16).ok());
+    socket.is_some_and(|it| it.exists()) || caught.is_some_and(|it| it & SIGQUIT != 0)
 }
 
 fn not_a_jvm(pid: NonZeroU32) -> Error {

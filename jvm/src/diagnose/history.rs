@@ -16,6 +16,10 @@ use super::{
 const INSTANT: f64 = 1.0;
 /// Time zones differ by multiples of this many seconds.
 const QUARTER_HOUR: f64 = 900.0;
+/// No time zone is as near to UTC as this many seconds, but for UTC.
+const SAME_ZONE: f64 = 1800.0;
+/// Dumps that are within this many seconds, in some time zone, are taken to be so.
+const TOGETHER: f64 = 60.0;
 /// A carrier that used less than the first share of a processor in its life is blocked, and one
 /// that used more than the second is running.
 const LIFE_SHARES: (f64, f64) = (0.02, 0.08);
@@ -94,6 +98,20 @@ impl<'a> History<'a> {
         }
     }
 
+    /// Leaves out the dumps that seem later than `last`, which they may not be.
+    pub fn ending_with(last: &'a Dump, dumps: &'a [Dump]) -> Self {
+        let mut history = Self::around(last, dumps);
+        history.others.retain(|it| it.1 < INSTANT);
+        history
+    }
+
+    /// The same dumps, around another of them.
+    pub fn seen_from(&self, dump: &'a Dump) -> Self {
+        let mut history = Self::around(dump, self.dumps);
+        (history.others).retain(|other| self.all().any(|it| std::ptr::eq(it, other.0)));
+        history
+    }
+
     /// The dump to compare with, and its age in seconds: the latest of the same kind that is old
     /// enough to show a stall or, failing that, the oldest.
     pub fn previous(&self) -> Option<(&'a Dump, f64)> {
@@ -108,12 +126,17 @@ impl<'a> History<'a> {
             .or_else(|| earlier.next_back())
     }
 
-    /// The last dump of all, if it is later than the one that shows the most.
+    /// The last dump of all, unless it is surely no later than the one that shows the most.
     pub fn later(&self) -> Option<&'a Dump> {
-        self.others
-            .iter()
-            .rfind(|it| it.1 >= INSTANT)
-            .map(|it| it.0)
+        let may_be_later = |&&(dump, offset): &&(&Dump, f64)| {
+            let times = dump.time.zip(self.latest.time);
+            let is_in_other_zone = dump.form.is_full() != self.latest.form.is_full()
+                && times.is_some_and(|it| (it.0 - it.1).abs() > SAME_ZONE);
+            offset >= INSTANT || is_in_other_zone && offset < -TOGETHER
+        };
+        let time = |it: &Dump| it.time.unwrap_or_default();
+        let later = self.others.iter().filter(may_be_later).map(|it| it.0);
+        later.max_by(|a, b| time(a).total_cmp(&time(b)))
     }
 
     /// The last `Thread.print` and, before it, the last that is old enough to show a stall.
@@ -340,7 +363,10 @@ fn seconds_after(first: &Dump, second: &Dump) -> f64 {
         // `Thread.print` drops the fraction of its second.
         (is_first, _) => {
             let apart = to - from + if is_first { -0.5 } else { 0.5 };
-            apart - (apart / QUARTER_HOUR).round() * QUARTER_HOUR
+            match apart.abs() > SAME_ZONE {
+                true => apart - (apart / QUARTER_HOUR).round() * QUARTER_HOUR,
+                false => apart,
+            }
         }
     }
 }

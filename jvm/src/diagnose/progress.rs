@@ -21,6 +21,8 @@ pub struct Tally {
     pub stayed: usize,
     /// Those of them that cannot have left and come back: their future or CPU time is the same.
     pub proved: usize,
+    /// Those that are in the same place, and have used CPU time in between.
+    pub ran: usize,
     /// Those that ran then and run now.
     pub kept_running: usize,
     /// The threads that stood in that place then, and have gone on.
@@ -41,6 +43,8 @@ pub struct Progress<'s, 'a> {
     pub tallies: Vec<Tally>,
     /// Whether a thread is at work, and not known to stand still.
     is_working: bool,
+    /// The same, but for threads that only sleep where they slept before.
+    is_seen_working: bool,
     /// The id of the oldest virtual thread at work that is new since the earlier dump.
     oldest_newcomer: Option<ThreadId>,
     /// Whether a thread that was at work in the earlier dump has gone on.
@@ -56,6 +60,7 @@ impl<'s, 'a> Progress<'s, 'a> {
             seconds: None,
             tallies: vec![Tally::default(); snapshot.groups.len()],
             is_working: false,
+            is_seen_working: false,
             oldest_newcomer: None,
             was_working: false,
             serves_requests: false,
@@ -77,6 +82,7 @@ impl<'s, 'a> Progress<'s, 'a> {
         });
         let serves = workers().any(|it| it.is_request) || (has_served && !piles_up);
         let is_working = workers().next().is_some();
+        let is_seen_working = workers().any(|it| !progress.may_be_heartbeat(it));
         let youngest_before = history
             .previous()
             .and_then(|it| it.0.threads.last())
@@ -87,6 +93,7 @@ impl<'s, 'a> Progress<'s, 'a> {
             .map(|it| it.id);
         progress.oldest_newcomer = virtual_ids.filter(|&it| Some(it) > youngest_before).min();
         (progress.is_working, progress.serves_requests) = (is_working, serves);
+        progress.is_seen_working = is_seen_working;
         progress
     }
 
@@ -99,6 +106,16 @@ impl<'s, 'a> Progress<'s, 'a> {
         !self.is_working
     }
 
+    /// Whether nothing shows that a thread is at work. That is enough for a doubt, but not for a verdict.
+    pub fn may_be_standstill(&self) -> bool {
+        !self.is_seen_working
+    }
+
+    /// A task that sleeps in a loop looks like one task after another that sleeps.
+    fn may_be_heartbeat(&self, group: &Group<'_>) -> bool {
+        group.activity == Activity::Sleeping && self.tally(group).stayed == group.count
+    }
+
     /// Whether threads that have left a wait show that it ends. They do not if all work has stopped
     /// since: then they left before the hang.
     pub fn trusts_departures(&self) -> bool {
@@ -108,6 +125,11 @@ impl<'s, 'a> Progress<'s, 'a> {
     /// Whether the threads that stayed in `group` cannot have been elsewhere in between.
     pub fn is_proved(&self, group: &Group<'_>) -> bool {
         group.serves_one_request() || self.tally(group).proved > 0
+    }
+
+    /// Whether it waits for a future, and that need not be the one that it waited for before.
+    pub fn may_await_another(&self, group: &Group<'_>) -> bool {
+        group.waits_for_future() && !self.is_proved(group)
     }
 
     /// A pool's worker that is seen twice in one place has most likely begun another task.
@@ -174,6 +196,7 @@ impl<'s, 'a> Progress<'s, 'a> {
                 tally.kept_running += usize::from(
                     group.activity.is_busy() && then.groups[before.group()].activity.is_busy(),
                 );
+                tally.ran += usize::from(has_run == Some(true) && places_now[group.id] == place);
                 // A timed wait uses a little CPU when it starts again, and a monitor's contender rechecks.
                 let has_worked = has_run == Some(true)
                     && group.activity != Activity::Waiting(Need::Monitor)

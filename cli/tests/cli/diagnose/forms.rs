@@ -69,6 +69,26 @@ fn a_prefix_on_each_line_changes_nothing() {
 }
 
 #[test]
+fn log_lines_that_name_a_carrier_do_not_hide_the_dump_after_them() {
+    let text = dump("class-init-25.print.txt");
+    let log = "INFO on Thread[#30,ForkJoinPool-1-worker-1,5,CarrierThreads]\n".repeat(12) + &text;
+    let log: String = log
+        .lines()
+        .map(|it| format!("2027-01-02T12:00:00Z {it}\n"))
+        .collect();
+    assert_eq!(report("-", log)["threads"], report("-", text)["threads"]);
+}
+
+#[test]
+fn a_form_feed_is_white_space() {
+    let text = dump("tracer-21.json");
+    assert_eq!(
+        report("-", text.replace("\n ", "\n\x0c")),
+        report("-", text)
+    );
+}
+
+#[test]
 fn other_tools_name_the_holders_of_a_cycle() {
     assert_answer("platformLockCycle-25.mxbean.txt", "", CYCLE);
     assert_answer("lockCycle-25.jhsdb.txt", "", CYCLE);

@@ -3,6 +3,7 @@
 mod disguises;
 mod files;
 mod forms;
+mod lookalikes;
 mod pid;
 mod pins;
 mod services;

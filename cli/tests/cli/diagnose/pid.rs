@@ -39,8 +39,12 @@ fn diagnose(process: &Running, options: &str) -> (Ran, Vec<String>) {
 }
 
 fn start(version: u32, case: &str) -> Running {
+    start_with(version, &[], case)
+}
+
+fn start_with(version: u32, options: &[&str], case: &str) -> Running {
     let mut java = Command::new(jdk::java(version));
-    java.args([
+    java.args(options).args([
         "-Djdk.virtualThreadScheduler.parallelism=2",
         "tests/dumps/programs/Cases.java",
         case,
@@ -64,6 +68,22 @@ fn a_process_that_is_no_jvm_is_not_signalled() {
     // `jcmd` would take this for every JVM.
     pinproof("diagnose --pid 0", "").assert_refused("--pid");
     pinproof("diagnose --pid 4000000000", "").assert_refused("there is no process");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs JDK 21 and 25"]
+fn a_jvm_that_the_signal_would_end_is_not_signalled() {
+    let options = [
+        "-Xrs",
+        "-XX:+DisableAttachMechanism",
+        "-XX:+PerfDisableSharedMem",
+    ];
+    let mut jvm = start_with(21, &options, "idleServer");
+    diagnose(&jvm, "")
+        .0
+        .assert_refused("does not handle SIGQUIT");
+    assert!(jvm.0.try_wait().unwrap().is_none());
 }
 
 const ALL: [&str; 4] = ["1.json", "1.print.txt", "2.json", "2.print.txt"];

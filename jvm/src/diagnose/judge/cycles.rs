@@ -28,12 +28,12 @@ impl<'a> Member<'a> {
 
 /// A cycle lasts, so any of the dumps will do; `latest` is tried first.
 pub fn find<'a>(history: &History<'a>) -> Option<Finding<'a>> {
-    let (latest, dumps) = (history.latest, history.dumps);
+    let latest = history.latest;
     history.all().find_map(|dump| {
         let mut cycles = cycles(dump);
         if !cycles.is_empty() {
             // `lockInterruptibly` can end one, and threads are sampled in turn.
-            let history = History::around(dump, dumps);
+            let history = history.seen_from(dump);
             cycles.retain(|cycle| !cycle.iter().any(|it| history.has_gone_on(it.thread)));
         }
         let more_cycles = cycles.len().checked_sub(1)?;

@@ -78,8 +78,10 @@ fn locked_out<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Optio
             && group.holders == Holders::Unknown;
         // A holder that looks busy may be blocked on a monitor that this thread has.
         let may_have_monitor = group.placement != Placement::Unmounted || !snapshot.monitors_pin;
+        // A holder that lets go and takes the lock again is in the same place each time.
         let is_stuck = |it: &&Group<'a>| {
-            matches!(it.activity, Activity::Waiting(_))
+            (matches!(it.activity, Activity::Waiting(_))
+                && (it.activity.is_locked_out() || progress.tally(it).ran == 0))
                 || (it.activity == Activity::Unclear && may_have_monitor && !group.is_guessed)
         };
         group.activity.is_locked_out()
@@ -124,7 +126,7 @@ fn locked_out<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Optio
             false => is_quiet && (is_told_apart || is_nested),
         };
         finding(Kind::SuspectedCycle, Confidence::likely_if(is_supported))
-    } else if is_still && is_quiet {
+    } else if is_still && is_quiet && !roots.iter().any(|it| progress.may_await_another(it)) {
         finding(Kind::Abandoned, Confidence::Possible)
     } else {
         finding(Kind::UnclearHolder, Confidence::Possible)

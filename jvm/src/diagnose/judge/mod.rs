@@ -219,9 +219,17 @@ impl<'a> Analysis<'a> {
         );
         // A full dump from before the hang does not cancel a later one that shows less.
         let later = fullest.history.later().filter(|_| is_calm);
-        let later = later.map(|it| Self::of_latest(History::around(it, fullest.history.dumps)));
+        let later =
+            later.map(|it| Self::of_latest(History::ending_with(it, fullest.history.dumps)));
         let is_worse = |it: &Self| {
+            let is_doubt = |it: &Finding<'_>| {
+                matches!(
+                    it.kind,
+                    Kind::UnclearProgress | Kind::UnclearHolder | Kind::UnclearCarriers
+                )
+            };
             it.finding.verdict().is_hung()
+                || it.others.iter().chain([&it.finding]).any(is_doubt)
                 || (it.snapshot.is_saturated() && !fullest.snapshot.is_saturated())
         };
         later.filter(is_worse).unwrap_or(fullest)

@@ -59,13 +59,13 @@ pub fn judge<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option
         nothing_has_left: work.iter().all(|it| progress.tally(it).departed == 0),
         has_blocked_executor: !snapshot.blocked_executor().is_empty(),
     };
-    let standings = work.iter().map(|it| stalls.standing(it)).collect_vec();
-    let gravest = standings.iter().copied().min()?;
-    let groups = work
-        .iter()
-        .zip(standings)
-        .filter(|it| it.1 == gravest)
-        .map(|it| *it.0)
+    let standings = work.iter().map(|&it| (it, stalls.standing(it)));
+    let piles = snapshot.groups.iter().filter(|it| stalls.is_pile(it));
+    let standings = (standings.chain(piles.map(|it| (it, Standing::Doubtful)))).collect_vec();
+    let gravest = standings.iter().map(|it| it.1).min()?;
+    let groups = (standings.iter().filter(|it| it.1 == gravest))
+        .map(|it| it.0)
+        .unique_by(|it| it.id)
         .collect_vec();
     let have_stayed = groups.iter().any(|it| stalls.is_stuck(it));
     let motion = match progress.seconds {
@@ -106,7 +106,9 @@ impl<'a> Stalls<'_, 'a> {
     fn standing(&self, group: &Group<'a>) -> Standing {
         let progress = self.progress;
         let standing = match self.is_stuck(group) {
-            _ if group.serves_one_request() && progress.tally(group).kept_running > 0 => {
+            _ if progress.tally(group).kept_running > 0
+                && (group.serves_one_request() || group.is_request && !progress.was_working) =>
+            {
                 Standing::Doubtful
             }
             _ if progress.is_at_busy_lock(group) => Standing::Fine,
@@ -118,6 +120,20 @@ impl<'a> Stalls<'_, 'a> {
             true => standing.max(Standing::Doubtful),
             false => standing,
         }
+    }
+
+    /// Whether threads gather in the program's own code, and none leaves. Under a server that is not
+    /// known by name, that is all that shows of a hang.
+    fn is_pile(&self, group: &Group<'a>) -> bool {
+        let tally = self.progress.tally(group);
+        let is_all_there_is = group.activity == Activity::Socket
+            && !self.progress.was_working
+            && self.progress.may_be_standstill();
+        !group.is_request
+            && group.has_own_frame()
+            && !group.activity.is_busy()
+            && (tally.stayed >= QUEUE && tally.departed == 0)
+            && (group.count > tally.stayed || (is_all_there_is && !group.is_idle()))
     }
 
     /// Whether some of its threads stayed, other than at the back of a queue that moves.
@@ -158,7 +174,11 @@ impl<'a> Stalls<'_, 'a> {
         if group.placement == Placement::Platform && progress.motion(&[group]) == Motion::Moving {
             return Standing::Fine;
         }
-        let is_standstill = progress.is_standstill();
+        let (is_standstill, may_be_standstill) =
+            (progress.is_standstill(), progress.may_be_standstill());
+        // Timers are idle, and yet it may be one that ends such a wait, again and again.
+        let may_have_ended =
+            matches!(group.activity, Activity::TimedWaiting(_)) && !progress.is_proved(group);
         match group.activity.need() {
             Some(Need::Pooled) => {
                 Standing::stalled_if(self.is_pool_drained(group) || progress.is_proved(group))
@@ -166,7 +186,7 @@ impl<'a> Stalls<'_, 'a> {
             Some(need) if need.has_holder() && group.site().is_some() => {
                 // A holder that keeps taking the lock again is in the same place each time.
                 let may_loop = |it: &&Group<'a>| match it.activity {
-                    Activity::Waiting(_) => false,
+                    Activity::Waiting(_) => progress.may_await_another(it),
                     Activity::Socket | Activity::Native => {
                         !progress.is_proved(it)
                             && (it.is_reused() || !is_standstill || group.count < QUEUE)
@@ -184,23 +204,30 @@ impl<'a> Stalls<'_, 'a> {
             Some(Need::Future | Need::Latch)
                 if self.has_blocked_executor && is_standstill && self.nothing_has_left =>
             {
-                Standing::Stalled
+                Standing::stalled_if(!may_have_ended)
             }
             Some(Need::Future) if progress.is_proved(group) && group.count > 1 => {
                 Standing::stalled_if(is_standstill)
             }
             Some(Need::Permit | Need::Room) if group.is_request && is_standstill => {
-                Standing::stalled_if(!snapshot.has_background_threads())
+                Standing::stalled_if(!snapshot.has_background_threads() && !may_have_ended)
             }
+            // Work that is not a request may be a timer's, caught in the act.
             Some(need) if group.is_request => Standing::doubtful_if(
-                is_standstill && (!need.may_be_work() || group.activity == Activity::Waiting(need)),
+                (may_be_standstill || !(progress.serves_requests || progress.was_working))
+                    && (!need.may_be_work() || group.activity == Activity::Waiting(need)),
             ),
-            Some(Need::Future | Need::Permit | Need::Room) => Standing::doubtful_if(is_standstill),
-            Some(Need::Latch) => Standing::doubtful_if(is_standstill && group.count > 1),
+            Some(Need::Future | Need::Permit | Need::Room) => {
+                Standing::doubtful_if(may_be_standstill)
+            }
+            Some(Need::Latch) => Standing::doubtful_if(may_be_standstill && group.count > 1),
             Some(_) => Standing::Fine,
             None => Standing::doubtful_if(match group.activity {
                 Activity::Unstarted => true,
                 Activity::Socket => group.is_request,
+                Activity::Sleeping => {
+                    group.is_request && may_be_standstill && !progress.was_working
+                }
                 _ => false,
             }),
         }

@@ -66,7 +66,10 @@ impl<R: Read> Unprefixed<R> {
         match &mut self.state {
             _ if !starts_line => {}
             State::Found(_, SETTLED..) => {}
-            State::Found(prefix, lines) if prefix.strip(&piece).is_some() => *lines += 1,
+            // A log may name a carrier in any number of lines, and hold a dump after them.
+            State::Found(prefix, lines) if let Some(rest) = prefix.strip(&piece) => {
+                *lines += usize::from(!loose::is_pin_heading(rest.trim_ascii()));
+            }
             state => match prefix_of(&piece) {
                 Some(prefix) if prefix.0.is_empty() && is_bare => *state = State::Bare,
                 Some(prefix) => *state = State::Found(prefix, 0),

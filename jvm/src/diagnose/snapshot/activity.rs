@@ -135,7 +135,10 @@ pub fn classify(frames: &[&Frame], stack: &Stack) -> Activity {
     } else if is_parked {
         // `close` waits a day at a time, for ever.
         let is_timed = called(&["parkNanos", "parkUntil"]) && !called(&["close"]);
+        let mut in_jdk = callers.iter().take_while(|it| it.is_jdk());
         match callers.first() {
+            // Of several acceptors, all but one wait for the socket's own lock.
+            _ if in_jdk.any(|it| it.means(Meaning::Acceptor)) => Activity::Socket,
             Some(it) if it.means(Meaning::Peer) || it.class() == "sun.nio.ch.Poller" => {
                 Activity::Socket
             }

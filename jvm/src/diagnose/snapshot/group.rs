@@ -96,6 +96,10 @@ impl<'a> Group<'a> {
         self.frames.iter().any(|it| it.means(meaning))
     }
 
+    pub fn has_own_frame(&self) -> bool {
+        self.frames.iter().any(|it| it.origin == Origin::Own)
+    }
+
     pub fn writes_dump(&self) -> bool {
         self.is_in("jdk.internal.vm.ThreadDumper")
     }
@@ -159,7 +163,7 @@ impl<'a> Group<'a> {
     /// Whether it waits for work, as a poller, an acceptor, a timer or a pool's worker does, or only
     /// keeps the process alive. Such a thread releases nobody, and nobody waits for it.
     pub fn is_idle(&self) -> bool {
-        let is_own = || self.frames.iter().any(|it| it.origin == Origin::Own);
+        let is_own = || self.has_own_frame();
         let runs_task = || self.has(Meaning::Task) || self.has(Meaning::Worker);
         match self.activity {
             _ if self.is_request => false,

@@ -52,7 +52,8 @@ impl<R: Read> Input<R> {
             let (mut length, mut lines) = (0, 0);
             for &byte in self.window() {
                 match byte {
-                    b' ' | b',' | b':' | b'\t' => {}
+                    // All the white space that `starts` allows, or reading would begin there for ever.
+                    b' ' | b',' | b':' | b'\t' | b'\r' | b'\x0c' => {}
                     b'\n' => lines += 1,
                     _ => break,
                 }
