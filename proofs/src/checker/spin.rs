@@ -16,7 +16,7 @@ use pinproof_runtime::event::{Event, Op, Outcome, Site};
 use super::{
     execution::{self, Ending, Execution, Phase, with},
     memory::AtomicId,
-    state::{Advice, Move, Pace, Spinner, Spins},
+    state::{Advice, Delay, Move, Pace, Spinner, Spins},
     tasks,
 };
 
@@ -30,6 +30,14 @@ impl Execution {
 
 /// Comes before each move of users' code on `object`, and may sleep. `None` if nobody is watching.
 pub fn before(site: Site, object: u64, kind: Move) -> Option<Pace> {
+    let is_delayed = with(|it| {
+        let (task, may_sleep) = (it.current, it.task().mutexes == 0);
+        let (spins, thread) = it.spinning()?;
+        Some(may_sleep && spins.delay.begins(thread, task))
+    });
+    if is_delayed? {
+        tasks::sleep();
+    }
     loop {
         let advice = with(|it| {
             let may_sleep = it.task().mutexes == 0;
@@ -164,4 +172,15 @@ pub fn settle() {
         tasks::sleep();
         with(Execution::see_everything);
     }
+}
+
+/// The caller will stop after so many more `moves`, until [`end_delay`] or until nobody else can move.
+pub fn delay_after(moves: usize) {
+    end_delay();
+    with(|it| (it.spinning()).map(|(spins, thread)| spins.delay = Delay::Due { thread, moves }));
+}
+
+pub fn end_delay() {
+    let held = with(|it| it.spinning()?.0.delay.end());
+    held.into_iter().for_each(tasks::wake);
 }

@@ -301,7 +301,9 @@ impl Execution {
         // A loop that changes memory may yet get somewhere.
         let undecided = spins.spinners.iter().any(|it| it.waits_and_writes());
         let asleep = spins.asleep.drain(..).map(|(_, task)| task);
-        let tasks = asleep.chain(spins.settling.drain(..)).collect();
+        let tasks = (asleep.chain(spins.settling.drain(..)))
+            .chain(spins.delay.end())
+            .collect();
         match undecided {
             true => self.cut_off(),
             false => self.halt(Ending::Still),

@@ -325,3 +325,37 @@ fn a_wait_that_ignores_its_interrupt_is_caught() {
 fn a_lock_that_can_starve_a_waiter_is_caught() {
     fails::<Barging<_>>(BoundedBypass, AssertionFailed);
 }
+
+/// Its word counts how often it was taken, above the bit that says that it is held. An unlock looks
+/// at that again, and expects to be quick.
+struct LooksBack(Word);
+
+impl Lock<Checker> for LooksBack {
+    fn new() -> Self {
+        Self(Atomic::new(0))
+    }
+
+    fn lock(&self) {
+        while self.0.fetch_or(HELD, Acquire) & HELD != 0 {
+            Me::yield_now();
+        }
+    }
+
+    fn unlock(&self) {
+        let left = self.0.fetch_add(HELD, Release);
+        let now = self.0.load(Relaxed);
+        assert!(
+            now < left + 8,
+            "it has changed hands three times in one unlock"
+        );
+    }
+}
+
+#[test]
+fn what_goes_wrong_only_in_a_slow_unlock_is_caught() {
+    let all = Suite::lock::<LooksBack>().only(&[Progress]);
+    let is_slow = |it: &&(_, trial::Trial)| it.1.about().contains("held up in unlock");
+    let (_, trial) = all.trials().iter().find(is_slow).unwrap().clone();
+    let report = all.only(&[]).with(Progress, trial).check();
+    report.assert_fails(Progress, AssertionFailed);
+}

@@ -12,6 +12,45 @@ pub struct Spins {
     /// The tasks of threads that sleep in an endless loop, or until the others settle.
     pub asleep: Vec<(u64, TaskId)>,
     pub settling: Vec<TaskId>,
+    pub delay: Delay,
+}
+
+/// One thread that is held up in mid-call, as a real one is when the system deschedules it.
+#[derive(Clone, Copy, Default)]
+pub enum Delay {
+    #[default]
+    None,
+    /// It is to stop after so many more moves.
+    Due {
+        thread: u64,
+        moves: usize,
+    },
+    Holds(TaskId),
+}
+
+impl Delay {
+    /// Counts a move of `thread`, which runs on `task`. Returns whether it must stop first.
+    pub fn begins(&mut self, thread: u64, task: TaskId) -> bool {
+        match self {
+            Self::Due { thread: due, moves } if *due == thread => match moves.checked_sub(1) {
+                Some(left) => *moves = left,
+                None => {
+                    *self = Self::Holds(task);
+                    return true;
+                }
+            },
+            _ => {}
+        }
+        false
+    }
+
+    /// The task to wake, if one was held.
+    pub fn end(&mut self) -> Option<TaskId> {
+        match std::mem::take(self) {
+            Self::Holds(task) => Some(task),
+            Self::None | Self::Due { .. } => None,
+        }
+    }
 }
 
 impl Spins {
@@ -21,6 +60,7 @@ impl Spins {
             spinners: Vec::new(),
             asleep: Vec::new(),
             settling: Vec::new(),
+            delay: Delay::None,
         }
     }
 
@@ -34,7 +74,8 @@ impl Spins {
 
     /// Whom to wake when nobody can move, of so many `threads`.
     pub fn stir(&mut self, threads: u32, allow_hangs: bool) -> Option<TaskId> {
-        self.settling.pop().or_else(|| {
+        let waiting = self.settling.pop().or_else(|| self.delay.end());
+        waiting.or_else(|| {
             let claim = |place: usize| {
                 let spinner = &self.spinners[self.asleep[place].0 as usize];
                 Some((spinner.claim_to_go_on(threads)?, place))

@@ -1,9 +1,11 @@
 //! The trials of exclusion, visibility and progress. Every thread has an OS thread to run on.
 
-use super::{queue_up, sleep, starve_waiters, twice};
+use super::{overtake, queue_up, sleep, starve_waiters, twice};
 use crate::{
-    Thread, choose,
-    kit::trial::{Guarded, Trial},
+    Thread,
+    checker::spin::{delay_after, end_delay},
+    choose,
+    kit::trial::{Guarded, Trial, settle},
 };
 
 pub fn trials() -> Vec<Trial> {
@@ -34,6 +36,12 @@ pub fn trials() -> Vec<Trial> {
             .sampled(2),
         Trial::on_os_threads("waiters are overtaken, and then 2 arrive")
             .thread("holder", leaves_starving_waiters)
+            .sampled(2),
+        Trial::on_os_threads("1 is held up in unlock(), while waiters are overtaken")
+            .thread("holder", is_slow_to_unlock)
+            .sampled(3),
+        Trial::on_os_threads("1 is held up in lock(), while they are")
+            .thread("holder", has_a_slow_newcomer)
             .sampled(2),
         Trial::on_os_threads("4, twice each")
             .threads(4, "worker", twice)
@@ -82,6 +90,35 @@ fn leaves_starving_waiters(lock: &Guarded) {
     starve_waiters(lock);
     lock.spawn("newcomer", Guarded::pass);
     lock.spawn("regular", twice);
+    lock.unlock();
+}
+
+/// What it has read of the lock is long out of date when it goes on.
+fn is_slow_to_unlock(lock: &Guarded) {
+    lock.lock();
+    queue_up(lock, 1 + choose(2), "waiter", Guarded::pass);
+    lock.spawn("regular", |lock| {
+        settle();
+        lock.lock();
+        overtakes_the_delayed(lock);
+    });
+    delay_after(1 + choose(3));
+    lock.unlock();
+}
+
+fn has_a_slow_newcomer(lock: &Guarded) {
+    lock.lock();
+    queue_up(lock, 1, "waiter", Guarded::pass);
+    queue_up(lock, 1, "newcomer", |lock| {
+        delay_after(1 + choose(8));
+        lock.pass();
+    });
+    overtakes_the_delayed(lock);
+}
+
+fn overtakes_the_delayed(lock: &Guarded) {
+    (0..=choose(2)).for_each(|_| overtake(lock));
+    end_delay();
     lock.unlock();
 }
 
