@@ -8,7 +8,6 @@ pub use super::pins::PinnedEvent;
 use crate::{
     Platform,
     event::{Effect, Kind, Label, Op, PinReason, Site},
-    platform::Mutex,
     scheduler::Scheduler,
     thread::{Thread, ThreadId, record::MountState},
 };
@@ -92,8 +91,7 @@ impl ThreadDump {
             holders: Vec::new(),
             site: record.parked_at.load().filter(|_| asleep),
         };
-        let resource = record.wait.with(|wait| {
-            let wait = wait.as_ref()?;
+        let resource = record.with_wait(|wait| {
             (dump.op, dump.site) = (Some(wait.op), Some(wait.site));
             if let Effect::Pins(reason) | Effect::GetsSpare(reason) = wait.effect {
                 dump.pinned = Some(reason);

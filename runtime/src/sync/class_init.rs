@@ -85,7 +85,7 @@ impl<P: Platform> ClassInit<P> {
                 Ok(())
             }
             Role::Wait => {
-                let blocked = me.block(wait, event, Some(self.0.clone()));
+                let blocked = me.block_for(wait, event, &self.0);
                 let woken = blocked.sleep(Signals::READY, WaitLimit::NONE);
                 let result = self.0.state.with(|state| match state {
                     State::Over(result) => *result,

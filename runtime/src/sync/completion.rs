@@ -63,7 +63,7 @@ impl<P: Platform> Completion<P> {
             if is_complete {
                 return Ok(true);
             }
-            let blocked = me.block(Operation::Park, event, Some(self.0.clone()));
+            let blocked = me.block_for(Operation::Park, event, &self.0);
             let woken = blocked.sleep(Signals::READY, limit);
             let gave_up = self.0.waiters.with(|waiters| {
                 let event = event.then(woken.gave_up.map_or(Op::Retry, |_| Op::Timeout));

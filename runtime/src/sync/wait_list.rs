@@ -12,7 +12,11 @@ use std::{
 use crate::{
     Platform,
     thread::{Thread, ThreadId},
+    tuning::prefetch,
 };
+
+/// It prefetches for so many threads at once.
+const BURST: usize = 8;
 
 /// Each thread comes with a `T`. A thread is on at most one list.
 pub(super) struct WaitList<P: Platform, T> {
@@ -65,6 +69,9 @@ impl<P: Platform, T> WaitList<P, T> {
             return self.empty(0);
         }
         let entry = self.slots.pop_front()?;
+        if self.slots.len() >= prefetch::CROWD && self.first.is_multiple_of(BURST as u32) {
+            self.prefetch();
+        }
         self.first = self.first.wrapping_add(1);
         entry
     }
@@ -87,6 +94,14 @@ impl<P: Platform, T> WaitList<P, T> {
             0 => self.pop_front(),
             slot => self.empty(slot),
         }
+    }
+
+    /// The records of one burst, and the stacks of the one before it, which their records name.
+    #[inline(never)]
+    fn prefetch(&self) {
+        let burst = |n| self.slots.range(n * BURST..(n + 1) * BURST).flatten();
+        burst(1).for_each(|(thread, _)| prefetch::whole_stack(thread.0.stack_hint.load(Relaxed)));
+        burst(2).for_each(|(thread, _)| thread.prefetch());
     }
 
     fn note_position(&self, thread: &Thread<P>, slot: usize) {

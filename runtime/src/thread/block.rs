@@ -15,14 +15,14 @@ use super::{
     Alarm,
     current::Running,
     park_word::{ParkMode, Signals, Slept},
-    record::{Resource, Wait},
+    wait::{Resource, Wait},
 };
 use crate::{
     Platform,
     error::{Interrupted, Stopped},
     event::{Effect, Event, Op, OpEvent, PinReason, Site},
     extras::pins::PinnedEvent,
-    platform::{Mutex, Parker},
+    platform::Parker,
     policy::{Blocking, Frames, Operation},
     scheduler::Scheduler,
 };
@@ -77,10 +77,15 @@ pub(crate) struct Woken {
 pub(crate) struct Blocked<'a, P: Platform> {
     me: &'a Running<P>,
     effect: Effect,
-    /// The OS thread that it keeps, and since when.
-    kept: Option<(Arc<P::Parker>, Instant)>,
     site: Site,
-    published: bool,
+    kept: Option<Kept<P>>,
+}
+
+/// The OS thread that a blocked thread keeps.
+struct Kept<P: Platform> {
+    parker: Arc<P::Parker>,
+    since: Instant,
+    op: Cell<Op>,
     has_returned_spare: Cell<bool>,
 }
 
@@ -109,26 +114,32 @@ impl<P: Platform> Running<P> {
         }
     }
 
-    /// Begins to block in `event`, for `resource` if there is one.
+    /// Begins to block in `event`.
     #[inline(always)]
-    pub fn block(
+    pub fn block(&self, operation: Operation, event: OpEvent<'_>) -> Blocked<'_, P> {
+        match self.effect_of(operation) {
+            Effect::Unmounts => {
+                self.thread.0.parked_at.store(Some(event.site));
+                Blocked::unmounted(self, event.site)
+            }
+            effect => Blocked::on_os_thread(self, effect, event.op, event.site, None),
+        }
+    }
+
+    /// The same, to wait for `resource`.
+    #[inline(always)]
+    pub fn block_for(
         &self,
         operation: Operation,
-        event: OpEvent<'_>,
-        resource: Option<Arc<dyn Resource>>,
+        OpEvent { op, site, .. }: OpEvent<'_>,
+        resource: &Arc<impl Resource>,
     ) -> Blocked<'_, P> {
-        let effect = self.effect_of(operation);
-        if effect != Effect::Unmounts || resource.is_some() {
-            return Blocked::published(self, effect, event.op, event.site, resource);
-        }
-        self.thread.0.parked_at.store(Some(event.site));
-        Blocked {
-            me: self,
-            effect,
-            kept: None,
-            site: event.site,
-            published: false,
-            has_returned_spare: Cell::new(false),
+        match self.effect_of(operation) {
+            Effect::Unmounts => {
+                self.publish_unmounted(op, resource, site);
+                Blocked::unmounted(self, site)
+            }
+            effect => Blocked::on_os_thread(self, effect, op, site, Some(resource.clone())),
         }
     }
 
@@ -192,10 +203,18 @@ impl<P: Platform> Running<P> {
 }
 
 impl<'a, P: Platform> Blocked<'a, P> {
-    /// A block that waits for a resource or keeps its OS thread. The record then says so, for
-    /// dumps and wakers.
-    #[inline(never)]
-    fn published(
+    #[inline(always)]
+    fn unmounted(me: &'a Running<P>, site: Site) -> Self {
+        Self {
+            me,
+            effect: Effect::Unmounts,
+            site,
+            kept: None,
+        }
+    }
+
+    #[cold]
+    fn on_os_thread(
         me: &'a Running<P>,
         mut effect: Effect,
         op: Op,
@@ -207,23 +226,31 @@ impl<'a, P: Platform> Blocked<'a, P> {
         {
             effect = Effect::Pins(PinReason::PoolFull);
         }
-        let kept = (effect != Effect::Unmounts).then(|| (me.parker(), P::now()));
-        let wait = Wait {
-            op,
-            resource,
-            effect,
-            site,
-            parker: kept.as_ref().map(|(parker, _)| parker.clone()),
+        let kept = Kept {
+            parker: me.parker(),
+            since: P::now(),
+            op: Cell::new(op),
+            has_returned_spare: Cell::new(false),
         };
-        me.thread.0.wait.with(|slot| *slot = Some(wait));
-        Self {
+        let blocked = Self {
             me,
             effect,
-            kept,
             site,
-            published: true,
-            has_returned_spare: Cell::new(false),
-        }
+            kept: Some(kept),
+        };
+        blocked.publish_kept(op, resource);
+        blocked
+    }
+
+    fn publish_kept(&self, op: Op, resource: Option<Arc<dyn Resource>>) {
+        let kept = self.kept.as_ref().inspect(|kept| kept.op.set(op));
+        self.me.publish_on_os_thread(Wait {
+            op,
+            resource,
+            effect: self.effect,
+            site: self.site,
+            parker: kept.map(|kept| kept.parker.clone()),
+        });
     }
 
     pub fn effect(&self) -> Effect {
@@ -231,12 +258,11 @@ impl<'a, P: Platform> Blocked<'a, P> {
     }
 
     /// Tells dumps that the wait has become one for something else.
-    pub fn becomes(&self, op: Op, resource: Arc<dyn Resource>) {
-        self.me.thread.0.wait.with(|wait| {
-            if let Some(wait) = wait {
-                (wait.op, wait.resource) = (op, Some(resource));
-            }
-        });
+    pub fn becomes(&self, op: Op, resource: &Arc<impl Resource>) {
+        match self.kept {
+            None => self.me.publish_unmounted(op, resource, self.site),
+            Some(_) => self.publish_kept(op, Some(resource.clone())),
+        }
     }
 
     /// Sleeps until `signal` comes or `limit` is reached.
@@ -254,8 +280,8 @@ impl<'a, P: Platform> Blocked<'a, P> {
         let alarm = (limit.deadline).map(|at| P::set_alarm(at, Alarm(me.thread.clone())));
         match &self.kept {
             None => me.unmount(awaited),
-            Some((parker, _)) => match word.sleep(awaited, ParkMode::OnOsThread) {
-                Slept::Asleep => parker.park(),
+            Some(kept) => match word.sleep(awaited, ParkMode::OnOsThread) {
+                Slept::Asleep => kept.parker.park(),
                 Slept::SignalledFirst => {}
             },
         }
@@ -278,30 +304,26 @@ impl<'a, P: Platform> Blocked<'a, P> {
     }
 
     /// Tells the scheduler that this block no longer needs its spare, if it had one.
+    #[inline]
     pub fn return_spare(&self) {
-        if let Effect::GetsSpare(reason) = self.effect
-            && !self.has_returned_spare.replace(true)
+        if let (Effect::GetsSpare(reason), Some(kept)) = (self.effect, &self.kept)
+            && !kept.has_returned_spare.replace(true)
         {
             self.me.thread.scheduler().end_spare(reason);
         }
     }
 
-    #[inline(never)]
-    fn end(&mut self) {
-        let wait = self.me.thread.0.wait.with(Option::take);
-        let op = wait.map(|wait| wait.op);
+    #[cold]
+    fn end_kept(&self, kept: &Kept<P>) {
         self.return_spare();
-        if let (Effect::Pins(reason) | Effect::GetsSpare(reason), Some((_, since))) =
-            (self.effect, &self.kept)
-            && let Some(op) = op
-        {
-            let duration = P::now().saturating_duration_since(*since);
+        if let Effect::Pins(reason) | Effect::GetsSpare(reason) = self.effect {
+            let duration = P::now().saturating_duration_since(kept.since);
             let Scheduler { pins, config, .. } = &**self.me.thread.scheduler();
             if duration >= config.pin_threshold && !self.me.listening.replace(true) {
                 let event = PinnedEvent {
                     thread: self.me.thread.0.label().clone(),
                     carrier: self.me.carrier().expect("it has kept its carrier"),
-                    op,
+                    op: kept.op.get(),
                     reason,
                     compensated: matches!(self.effect, Effect::GetsSpare(_)),
                     duration,
@@ -319,8 +341,9 @@ impl<'a, P: Platform> Blocked<'a, P> {
 impl<P: Platform> Drop for Blocked<'_, P> {
     #[inline]
     fn drop(&mut self) {
-        if self.published {
-            self.end();
+        self.me.end_wait();
+        if let Some(kept) = &self.kept {
+            self.end_kept(kept);
         }
     }
 }

@@ -21,6 +21,7 @@ use super::{
     JoinError, Thread,
     record::{Life, Record, ThreadRef},
     runnable::Unmount,
+    wait::LastWait,
 };
 use crate::{
     Platform, Policy,
@@ -127,6 +128,9 @@ pub(crate) struct Running<P: Platform> {
     pub stops: Cell<u16>,
     /// It is in the listener for pinned events, whose own pins make no event.
     pub listening: Cell<bool>,
+    pub(super) last_wait: Cell<LastWait>,
+    /// The handle that its last wait list gave back. To count another costs two atomic instructions.
+    handle: Cell<Option<Thread<P>>>,
     /// What a layer above keeps for the thread. It is dropped before the thread ends.
     pub attachment: Cell<Option<Rc<dyn Any>>>,
 }
@@ -151,6 +155,8 @@ impl<P: Platform> Running<P> {
             stoppable: Cell::new(true),
             stops: Cell::new(0),
             listening: Cell::new(false),
+            last_wait: Cell::new(LastWait::None),
+            handle: Cell::new(None),
             attachment: Cell::new(None),
         }
     }
@@ -209,6 +215,18 @@ impl<P: Platform> Running<P> {
             self.monitors
                 .set(self.monitors.get().saturating_add_signed(change));
         }
+    }
+
+    /// A handle to this thread, for a wait list.
+    #[inline]
+    pub fn handle(&self) -> Thread<P> {
+        self.handle.take().unwrap_or_else(|| self.thread.clone())
+    }
+
+    /// Keeps for the next wait the handle that a list had.
+    #[inline]
+    pub fn keep(&self, handle: Option<Thread<P>>) {
+        self.handle.set(handle);
     }
 
     pub fn host_id(&self) -> u64 {

@@ -50,7 +50,7 @@ impl<P: Platform> Thread<P> {
         current::with(|me: &Running<P>| {
             me.check_interrupt()?;
             event.report::<P>();
-            let blocked = me.block(Operation::Park, event, None);
+            let blocked = me.block(Operation::Park, event);
             let pinned = matches!(blocked.effect(), Effect::Pins(_));
             let waiter = Arc::new(P::Mutex::new(Some(me.thread.clone())));
             watch(Readiness {
@@ -88,7 +88,7 @@ impl<P: Platform> Thread<P> {
     fn block_os_thread<R>(kind: Operation, event: OpEvent<'_>, operation: impl FnOnce() -> R) -> R {
         current::with(|me: &Running<P>| {
             event.report::<P>();
-            let blocked = me.block(kind, event, None);
+            let blocked = me.block(kind, event);
             P::observe(Event::Blocks(blocked.effect()));
             let result = me.above(PinReason::FileIo, operation);
             P::observe(Event::Unblocked);

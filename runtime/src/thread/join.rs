@@ -101,7 +101,11 @@ impl<P: Platform> Thread<P> {
             event.went(Outcome::Succeeded).report::<P>();
             return Ok(());
         }
-        current::with(|me| (self.0.life).acquire(me, &NotAlive, limit, event, || self.0.clone()))
-            .map(drop)
+        current::with(|me| {
+            let joined = (self.0.life).acquire(me, &NotAlive, limit, event, &self.0);
+            // Or the joiner would keep this record, and through it each that was joined before.
+            me.forget_wait();
+            joined.map(drop)
+        })
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod record;
 pub(crate) mod runnable;
 mod spawn;
 mod task;
+mod wait;
 
 use std::{fmt, panic::Location, sync::Arc, time::Duration};
 
@@ -21,11 +22,11 @@ pub use join_error::JoinError;
 pub(crate) use oneshot::Oneshot;
 pub(crate) use park_word::Signals;
 use record::Record;
-pub(crate) use record::Resource;
 pub(crate) use runnable::Runnable;
 pub use runnable::{Alarm, WakeUp};
 pub use spawn::Builder;
 pub use task::JoinHandle;
+pub(crate) use wait::Resource;
 
 use crate::{
     Platform,
@@ -167,7 +168,7 @@ impl<P: Platform> Thread<P> {
                 }
                 event.went(Outcome::Queued).report::<P>();
                 let woken = me
-                    .block(Operation::Park, event, None)
+                    .block(Operation::Park, event)
                     .sleep(Signals::PERMIT, WaitLimit::until::<P>(timeout));
                 let (step, outcome) = match woken.gave_up {
                     Some(GaveUp::Stopped) => me.stop(),
@@ -198,7 +199,7 @@ impl<P: Platform> Thread<P> {
         current::with(|me: &Running<P>| {
             me.check_interrupt()?;
             event.report::<P>();
-            let blocked = me.block(Operation::Park, event, None);
+            let blocked = me.block(Operation::Park, event);
             let woken = blocked.sleep(Signals::NONE, WaitLimit::until::<P>(Some(duration)));
             if blocked.effect() != Effect::Unmounts {
                 event.then(Op::Resume).report::<P>();

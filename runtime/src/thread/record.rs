@@ -7,7 +7,7 @@ use std::{
     sync::{
         Arc,
         atomic::{
-            AtomicU8, AtomicU16, AtomicU32, AtomicUsize,
+            AtomicBool, AtomicU8, AtomicU16, AtomicU32, AtomicUsize,
             Ordering::{Acquire, Release},
         },
     },
@@ -15,10 +15,16 @@ use std::{
 
 use crossbeam_utils::atomic::AtomicCell;
 
-use super::{Oneshot, Thread, ThreadId, park_word::ParkWord, runnable::Body, task::AnyResult};
+use super::{
+    Oneshot, Thread, ThreadId,
+    park_word::ParkWord,
+    runnable::Body,
+    task::AnyResult,
+    wait::{Resource, Wait},
+};
 use crate::{
     Os, Platform,
-    event::{Effect, Kind, Label, Op, Site},
+    event::{Kind, Label, Site},
     os::BriefLock,
     platform::Cell,
     scheduler::Scheduler,
@@ -34,6 +40,8 @@ pub(crate) struct Record<P: Platform> {
     pub mount: AtomicMountState,
     /// How long ago it went to sleep, for the housekeeper.
     pub age: AtomicU8,
+    /// Whether `wait` is current.
+    pub is_waiting: AtomicBool,
     /// Its position in the wait list that it is on, if any. That list's lock guards it, so checkers
     /// need not see it.
     pub position: AtomicU32,
@@ -47,8 +55,8 @@ pub(crate) struct Record<P: Platform> {
     pub result: Oneshot<Os, AnyResult>,
     /// A platform thread is joined through its monitor, as in Java.
     pub monitor: Option<Monitor<P>>,
-    /// Set while it is in any other wait. The lock is never held across a platform call, so
-    /// checkers need not see it.
+    /// Its last wait of any other kind. The lock is never held across a platform call, so checkers
+    /// need not see it.
     pub wait: BriefLock<Option<Wait<P>>>,
 }
 
@@ -59,26 +67,6 @@ impl Life {
     pub const NEW: u64 = 0;
     pub const ALIVE: u64 = 1;
     pub const ENDED: u64 = 2;
-}
-
-/// Something that threads wait for.
-pub(crate) trait Resource: Send + Sync {
-    fn label(&self) -> &Label;
-
-    /// Who had it a moment ago.
-    fn holders(&self) -> Vec<ThreadId> {
-        Vec::new()
-    }
-}
-
-/// What a blocked thread waits for.
-pub(crate) struct Wait<P: Platform> {
-    pub op: Op,
-    pub resource: Option<Arc<dyn Resource>>,
-    pub effect: Effect,
-    pub site: Site,
-    /// What it sleeps on, unless it unmounts.
-    pub parker: Option<Arc<P::Parker>>,
 }
 
 /// Where a thread was a moment ago.
@@ -129,6 +117,7 @@ impl<P: Platform> Record<P> {
             stack_hint: AtomicUsize::new(0),
             mount: AtomicMountState::default(),
             age: AtomicU8::new(0),
+            is_waiting: AtomicBool::new(false),
             position: AtomicU32::new(0),
             body: Cell::new(Body::None),
             parked_at: AtomicCell::new(None),

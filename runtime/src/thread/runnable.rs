@@ -25,7 +25,7 @@ use crate::{
     Platform,
     continuation::{Continuation, Pages, stack::Stack},
     event::Event,
-    platform::{Cell, Mutex, Parker},
+    platform::{Cell, Parker},
     scheduler::{Carrier, Scheduler},
 };
 
@@ -215,7 +215,7 @@ impl<P: Platform> Thread<P> {
     }
 
     fn parker(&self) -> Arc<P::Parker> {
-        let parker = self.0.wait.with(|wait| wait.as_ref()?.parker.clone());
+        let parker = self.0.with_wait(|wait| wait.parker.clone());
         parker.expect("a sleeper names its parker first")
     }
 }

@@ -3,18 +3,24 @@
 //! With many threads, each mount misses the caches and the TLB, for the record and then for the
 //! stack. A queue knows who comes next, so those misses can overlap.
 
-use crate::{Os, thread::record::Record};
+use crate::{
+    Os,
+    continuation::stack::cache_lines::{LINE, prefetch},
+    thread::record::Record,
+};
 
-const LINE: usize = 64;
 /// What a mount reads of a record.
 const MOUNT_LINES: usize = 3;
-/// What the frames of a wait take, beyond those of a yield.
-const WAIT_LINES: usize = 5;
+/// The stacks of so many threads do not stay in the caches.
+pub const CROWD: usize = 1024;
+const DEEP_LINES: usize = 24;
+/// What the calls that follow a wait take, below its frame.
+const BELOW_LINES: usize = 6;
 const WAITS: usize = 1 << 21;
 
 #[inline]
 pub fn record(address: u64) {
-    lines(address as usize, MOUNT_LINES);
+    prefetch(address as usize, MOUNT_LINES);
 }
 
 /// For a start, an end or a join, when another carrier may have had the record last.
@@ -23,7 +29,7 @@ pub fn whole_record(address: u64) {
     // It follows the two counts of its `Arc`.
     let counts = size_of::<[usize; 2]>();
     let first = (address as usize).wrapping_sub(counts);
-    lines(first, (counts + size_of::<Record<Os>>()).div_ceil(LINE) + 1);
+    prefetch(first, (counts + size_of::<Record<Os>>()).div_ceil(LINE) + 1);
 }
 
 /// The three places in its stack that a mount touches, as one word for [`stack`]: the innermost
@@ -43,34 +49,28 @@ pub fn stack_hint(frame: usize, state: usize, link: usize, waits: bool) -> usize
 
 /// `hint` is 0 for a thread that has no stack yet.
 #[inline]
-pub fn stack(hint: usize) {
-    if hint != 0 {
+pub fn stack(hint: usize, is_crowd: bool) {
+    if hint & WAITS != 0 && is_crowd {
+        whole_stack(hint);
+    } else if hint != 0 {
         let frame = hint >> 22;
         let state = frame + (hint >> 6 & 0x7FFF);
         // The switch pushes registers below the frame.
-        lines(frame.wrapping_sub(1).wrapping_mul(LINE), 3);
-        if hint & WAITS != 0 {
-            lines(frame.wrapping_add(2).wrapping_mul(LINE), WAIT_LINES);
-        }
-        lines(state * LINE, 2);
-        line((state + (hint & 0x3F)) * LINE);
+        prefetch(frame.wrapping_sub(1).wrapping_mul(LINE), 3);
+        prefetch(state * LINE, 2);
+        prefetch((state + (hint & 0x3F)) * LINE, 1);
     }
 }
 
+/// All the frames of a thread that may return from each of them, unless they are deep.
 #[inline]
-fn lines(first: usize, count: usize) {
-    (0..count).for_each(|index| line(first.wrapping_add(index * LINE)));
-}
-
-#[cfg(target_arch = "x86_64")]
-#[inline]
-fn line(address: usize) {
-    // SAFETY: a prefetch changes nothing that a program can see, and never faults.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+pub fn whole_stack(hint: usize) {
+    if hint != 0 {
+        let frames = (hint >> 6 & 0x7FFF).min(DEEP_LINES);
+        let (frame, above) = (hint >> 22, hint & 0x3F);
+        prefetch(
+            frame.wrapping_sub(BELOW_LINES).wrapping_mul(LINE),
+            BELOW_LINES + frames + above + 2,
+        );
     }
 }
-
-#[cfg(not(target_arch = "x86_64"))]
-#[inline]
-fn line(_address: usize) {}

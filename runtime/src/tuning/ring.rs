@@ -183,7 +183,7 @@ impl<P: Platform> Ring<P> {
                     .copied()
                     .for_each(prefetch::whole_record);
             } else if front.is_multiple_of(BURST) && queued > BURST {
-                Self::prefetch(buffer, front + BURST..front + queued.min(2 * BURST));
+                Self::prefetch(buffer, front + BURST..front + queued.min(2 * BURST), queued);
             }
             match (self.front).compare_exchange(front, front + count, Release, Relaxed) {
                 Ok(_) => break count as usize,
@@ -197,11 +197,14 @@ impl<P: Platform> Ring<P> {
     }
 
     #[inline(never)]
-    fn prefetch(buffer: &[Slot<P>], positions: Range<u64>) {
+    fn prefetch(buffer: &[Slot<P>], positions: Range<u64>, queued: u64) {
         for position in positions {
             let slot = slot(buffer, position);
             prefetch::record(slot.record.guess());
-            prefetch::stack(slot.stack_hint.load(Relaxed));
+            prefetch::stack(
+                slot.stack_hint.load(Relaxed),
+                queued as usize >= prefetch::CROWD,
+            );
         }
     }
 

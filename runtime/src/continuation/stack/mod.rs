@@ -7,6 +7,7 @@
 //!
 //! A range is never unmapped, so its address stays valid for a stack that is frozen.
 
+pub mod cache_lines;
 pub mod memory;
 pub mod overflow;
 mod pool;
@@ -58,10 +59,10 @@ impl Stack {
         self.range.start() + *memory::PAGE
     }
 
-    /// Where the stack begins. Neighbours differ, so that they do not share cache sets.
+    /// Where the stack begins.
     #[inline]
     pub fn top(&self) -> usize {
-        self.range.start() + self.range.size() - self.range.index() % 32 * 64
+        self.range.top()
     }
 
     /// Gives the pages back to the system now.

@@ -13,12 +13,18 @@ use std::{
 };
 
 use super::{
-    MAX_SIZE, lock, memory,
+    MAX_SIZE,
+    cache_lines::{LINE, prefetch},
+    lock, memory,
     slab::{self, Range, Slab},
 };
 
 /// How many warm ranges one OS thread keeps to itself.
 const CACHE_LIMIT: usize = 32;
+/// How many it takes at once, when it has none.
+const REFILL: usize = 8;
+/// What a new thread touches of its stack, in cache lines.
+const START_LINES: usize = 20;
 /// How many shared ranges of one size stay warm, unless there is a [`DeferredRelease`].
 const WARM_LIMIT: usize = 1024;
 /// Those over the limit go cold together, each time that so many more have been shared.
@@ -43,6 +49,13 @@ impl Pool {
         let warm = self.warm.pop();
         self.stale = self.stale.min(self.warm.len());
         warm.ok_or_else(|| self.cold.pop())
+    }
+
+    /// Moves a few warm ranges to an empty cache.
+    fn refill(&mut self, cache: &mut Vec<Range>) {
+        cache.extend(self.warm.drain(self.warm.len().saturating_sub(REFILL)..));
+        self.taken += cache.len();
+        self.stale = self.stale.min(self.warm.len());
     }
 
     /// Takes out the `count` warm ranges that have lain longest.
@@ -124,6 +137,17 @@ pub fn take(size: usize) -> io::Result<Range> {
 
 fn take_shared(size: usize) -> io::Result<Range> {
     let pool = pool(size);
+    let refilled = with_cache(|cache| {
+        cache.is_empty().then(|| lock(pool).refill(cache))?;
+        // Together, so that their misses overlap.
+        for range in cache.iter().rev() {
+            prefetch(range.top() - START_LINES * LINE, START_LINES);
+        }
+        cache.pop()
+    });
+    if let Some(warm) = refilled {
+        return Ok(warm);
+    }
     loop {
         let popped = lock(pool).pop();
         match popped {

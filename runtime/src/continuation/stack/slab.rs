@@ -8,6 +8,7 @@ use std::{io, mem, sync};
 use crossbeam_utils::atomic::AtomicCell;
 
 use super::{
+    cache_lines::LINE,
     lock,
     memory::{self, Guard, PAGE},
 };
@@ -151,8 +152,14 @@ impl Range {
         self.slab.range_size
     }
 
+    /// Where its stack begins. Neighbours differ, so that they do not share cache sets.
     #[inline]
-    pub fn index(self) -> usize {
+    pub fn top(self) -> usize {
+        self.start() + self.size() - self.index() % 32 * LINE
+    }
+
+    #[inline]
+    fn index(self) -> usize {
         self.index as usize
     }
 

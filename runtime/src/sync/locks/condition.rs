@@ -146,7 +146,7 @@ impl<P: Platform> Condition<P> {
         self.0.may_have_waiters.store(1, Relaxed);
         self.0
             .waiters
-            .with(|waiters| waiters.push_back(me.thread.clone(), ()));
+            .with(|waiters| waiters.push_back(me.handle(), ()));
         let free = |_| {
             Ok::<_, Misuse>(Release {
                 state: Ownership::FREE.0,
@@ -155,23 +155,26 @@ impl<P: Platform> Condition<P> {
         };
         let _ = queue.release(free, |_| event.went(Outcome::Queued).report::<P>());
 
-        let blocked = me.block(Operation::Park, event, Some(self.0.clone()));
+        let blocked = me.block_for(Operation::Park, event, &self.0);
         let woken = blocked.sleep(Signals::READY, limit);
         let gave_up = woken
             .gave_up
             .filter(|_| !woken.signalled && self.withdraw(me, event));
-        blocked.becomes(Op::Lock, self.0.lock.0.clone());
         let claim = Holds { id: me.id(), holds };
         match gave_up {
             Some(GaveUp::Stopped) => return gave_up,
             Some(_) if queue.take_or_queue(me, &claim, event.then(Op::Retry)) => return gave_up,
             _ => {}
         }
-        let already = woken.signalled.then_some(Woken {
-            signalled: true,
+        let retaken = Woken {
             gave_up: None,
-        });
-        (queue.acquire_queued(me, &blocked, &claim, WaitLimit::NONE, event, already)).or(gave_up)
+            ..woken
+        };
+        if woken.signalled && queue.retry(me, &claim, retaken, event) == Outcome::Succeeded {
+            return None;
+        }
+        blocked.becomes(Op::Lock, &self.0.lock.0);
+        (queue.acquire_queued(me, &blocked, &claim, WaitLimit::NONE, event)).or(gave_up)
     }
 
     /// Returns false if a signal came first.

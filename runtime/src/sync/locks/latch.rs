@@ -58,7 +58,7 @@ impl<P: Platform> Latch<P> {
         let timed = timeout.is_some();
         let event = OpEvent::on(self.label(), Op::AwaitLatch { timed }, site);
         let limit = WaitLimit::until::<P>(timeout);
-        current::with(|me| self.0.acquire(me, &Zero, limit, event, || self.0.clone()))
+        current::with(|me| self.0.acquire(me, &Zero, limit, event, &self.0))
     }
 
     /// Lowers the count, unless it is zero.

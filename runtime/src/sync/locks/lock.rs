@@ -126,9 +126,7 @@ impl<P: Platform> ReentrantLock<P> {
                 id: me.id(),
                 holds: 1,
             };
-            self.0
-                .0
-                .acquire(me, &claim, limit, event, || self.0.clone())
+            self.0.0.acquire(me, &claim, limit, event, &self.0)
         })
     }
 

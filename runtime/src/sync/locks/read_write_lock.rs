@@ -138,9 +138,8 @@ impl<P: Platform> ReadWriteLock<P> {
             share,
             is_fair: self.0.is_fair,
         };
-        let _ = current::with(|me| {
-            (self.0.queue).acquire(me, &claim, WaitLimit::NONE, event, || self.0.clone())
-        });
+        let _ =
+            current::with(|me| (self.0.queue).acquire(me, &claim, WaitLimit::NONE, event, &self.0));
         self.set_share(id, share + UNIT);
     }
 

@@ -85,7 +85,7 @@ impl<P: Platform> Semaphore<P> {
             OpEvent::on(self.label(), op, site),
             WaitLimit::until::<P>(timeout),
         );
-        current::with(|me| self.0.acquire(me, &Permit, limit, event, || self.0.clone()))
+        current::with(|me| self.0.acquire(me, &Permit, limit, event, &self.0))
     }
 
     /// Adds a permit.

@@ -196,7 +196,6 @@ impl<P: Platform> WaitQueue<P> {
     /// Takes it if that needs no waiting. Only success is reported.
     #[inline]
     fn attempt<C: Claim>(&self, claim: &C, may_defer: bool, event: OpEvent<'_>) -> bool {
-        P::observe(Event::SchedulePoint);
         let state = self.try_once(claim, may_defer, (None, None));
         state
             .inspect(|&state| succeeded::<P, C>(event, state))
@@ -206,6 +205,7 @@ impl<P: Platform> WaitQueue<P> {
     /// Takes it if it is free, even ahead of a fair queue.
     #[inline]
     pub fn barge<C: Claim>(&self, claim: &C, event: OpEvent<'_>) -> bool {
+        P::observe(Event::SchedulePoint);
         let took = self.attempt(claim, false, event);
         if !took {
             event.went(Outcome::Refused).report::<P>();
@@ -221,15 +221,17 @@ impl<P: Platform> WaitQueue<P> {
         claim: &C,
         limit: WaitLimit,
         event: OpEvent<'_>,
-        resource: impl FnOnce() -> Arc<dyn Resource>,
+        resource: &Arc<impl Resource>,
     ) -> Result<bool, Interrupted> {
         if limit.interruptible {
             me.check_interrupt()?;
         }
-        if self.attempt(claim, true, event) {
+        P::observe(Event::SchedulePoint);
+        // A try that is bound to fail is an atomic instruction too, and another follows.
+        if taken(claim, self.word.guess(), true).is_some() && self.attempt(claim, true, event) {
             return Ok(true);
         }
-        self.acquire_contended(me, claim, limit, event, resource())
+        self.acquire_contended(me, claim, limit, event, resource)
     }
 
     #[cold]
@@ -239,13 +241,13 @@ impl<P: Platform> WaitQueue<P> {
         claim: &C,
         limit: WaitLimit,
         event: OpEvent<'_>,
-        resource: Arc<dyn Resource>,
+        resource: &Arc<impl Resource>,
     ) -> Result<bool, Interrupted> {
         if self.take_or_queue(me, claim, event) {
             return Ok(true);
         }
-        let blocked = me.block(Operation::Park, event, Some(resource));
-        let gave_up = self.acquire_queued(me, &blocked, claim, limit, event, None);
+        let blocked = me.block_for(Operation::Park, event, resource);
+        let gave_up = self.acquire_queued(me, &blocked, claim, limit, event);
         drop(blocked);
         me.conclude(gave_up)
     }
@@ -256,7 +258,7 @@ impl<P: Platform> WaitQueue<P> {
         self.with_waiters(|waiters| {
             let as_head = waiters.is_empty().then(|| self.flags(C::SHARED, false));
             let Some(state) = self.try_once(claim, true, (None, as_head)) else {
-                waiters.push_back(me.thread.clone(), Waiter::asleep(C::SHARED));
+                waiters.push_back(me.handle(), Waiter::asleep(C::SHARED));
                 event.went(Outcome::Queued).report::<P>();
                 return false;
             };
@@ -276,7 +278,7 @@ impl<P: Platform> WaitQueue<P> {
     }
 
     /// Sleeps and tries until the caller has it or gives up; either way it has left the queue.
-    /// `already` is a wake-up that the caller has had.
+    #[inline(always)]
     pub fn acquire_queued<C: Claim>(
         &self,
         me: &Running<P>,
@@ -284,15 +286,10 @@ impl<P: Platform> WaitQueue<P> {
         claim: &C,
         limit: WaitLimit,
         event: OpEvent<'_>,
-        mut already: Option<Woken>,
     ) -> Option<GaveUp> {
         loop {
-            let woken = already
-                .take()
-                .unwrap_or_else(|| blocked.sleep(Signals::READY, limit));
-            let (outcome, _wake_up) =
-                self.with_waiters(|waiters| self.retry(waiters, me, claim, woken, event));
-            match outcome {
+            let woken = blocked.sleep(Signals::READY, limit);
+            match self.retry(me, claim, woken, event) {
                 Outcome::Succeeded => return None,
                 Outcome::Refused => return woken.gave_up,
                 Outcome::Queued => {}
@@ -300,7 +297,22 @@ impl<P: Platform> WaitQueue<P> {
         }
     }
 
-    fn retry<C: Claim>(
+    /// The try of a queued thread that has woken. Unless it is `Queued` again, it has left the queue.
+    #[inline]
+    pub fn retry<C: Claim>(
+        &self,
+        me: &Running<P>,
+        claim: &C,
+        woken: Woken,
+        event: OpEvent<'_>,
+    ) -> Outcome {
+        let (outcome, _wake_up) =
+            self.with_waiters(|waiters| self.retry_among(waiters, me, claim, woken, event));
+        outcome
+    }
+
+    #[inline]
+    fn retry_among<C: Claim>(
         &self,
         waiters: &mut WaitList<P, Waiter>,
         me: &Running<P>,
@@ -312,6 +324,7 @@ impl<P: Platform> WaitQueue<P> {
         let (thread, waiter) = waiters
             .remove(&me.thread)
             .expect("only a waiter removes itself");
+        me.keep(Some(thread));
         if waiter.woken && !woken.signalled {
             me.clear_ready();
         }
@@ -345,7 +358,7 @@ impl<P: Platform> WaitQueue<P> {
             .leaving(took.and_then(C::shown))
             .report::<P>();
         if outcome == Outcome::Queued {
-            waiters.push_front(thread, Waiter::asleep(C::SHARED));
+            waiters.push_front(me.handle(), Waiter::asleep(C::SHARED));
             return (outcome, WakeUp::default());
         }
         let next = waiters.front_mut().filter(|_| passes_on(took.is_some()));
@@ -362,6 +375,10 @@ impl<P: Platform> WaitQueue<P> {
     ) -> Result<(), E> {
         P::observe(Event::SchedulePoint);
         let must_wake = |word: u64, release: &Release| release.wakes && word & HEAD_ASLEEP != 0;
+        let seen = self.word.guess();
+        if change(state(seen)).is_ok_and(|release| must_wake(seen, &release)) {
+            return self.release_and_wake(change, done);
+        }
         // Release, paired with `try_once`: the next holder sees what we wrote.
         let old = self.word.modify(Publish, |word| match change(state(word)) {
             Ok(release) if !must_wake(word, &release) => pack(release.state, word & FLAGS),

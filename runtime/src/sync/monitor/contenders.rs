@@ -36,9 +36,9 @@ impl<P: Platform> Monitor<P> {
         if !self
             .0
             .lists
-            .with(|lists| self.take_or_queue(lists, me, None, &request, Op::Enter))
+            .with(|lists| self.take_or_queue(lists, me, &request, Op::Enter))
         {
-            let blocked = me.block(Operation::MonitorEnter, event, Some(self.0.clone()));
+            let blocked = me.block_for(Operation::MonitorEnter, event, &self.0);
             let gave_up = self.contend(me, &blocked, &request, None);
             drop(blocked);
             let _ = me.conclude(gave_up);
@@ -46,13 +46,11 @@ impl<P: Platform> Monitor<P> {
     }
 
     /// A try under the lock, by a thread that is on no list. If it loses, it is a contender.
-    /// `handle` is the one that a list kept of it, if any: to count another costs two atomic steps.
     #[inline]
     pub(super) fn take_or_queue(
         &self,
         lists: &mut Lists<P>,
         me: &Running<P>,
-        handle: Option<Thread<P>>,
         request: &Request<'_, P>,
         op: Op,
     ) -> bool {
@@ -66,8 +64,7 @@ impl<P: Platform> Monitor<P> {
             request.wait.inspect(|wait| wait.return_spare());
             event.went(Outcome::Succeeded).report::<P>();
         } else {
-            let handle = handle.unwrap_or_else(|| me.thread.clone());
-            contenders.add(handle, request.wake_rule, op == Op::Retry);
+            contenders.add(me.handle(), request.wake_rule, op == Op::Retry);
             event.went(Outcome::Queued).report::<P>();
         }
         won
@@ -92,12 +89,12 @@ impl<P: Platform> Monitor<P> {
             );
             let stopped = woken.gave_up.filter(|&why| why == GaveUp::Stopped);
             let (won, _wake_ups) = self.0.lists.with(|lists| {
-                let handle = Self::dequeue(lists, me, woken);
+                Self::dequeue(lists, me, woken);
                 match stopped {
                     // It may have been the successor, so it finds another.
                     Some(_) => (false, Some(self.wake_contenders(lists))),
                     None => (
-                        self.take_or_queue(lists, me, handle, request, try_after(woken)),
+                        self.take_or_queue(lists, me, request, try_after(woken)),
                         None,
                     ),
                 }
@@ -109,17 +106,14 @@ impl<P: Platform> Monitor<P> {
         }
     }
 
-    /// Takes a woken thread off the list, and returns the handle that the list kept of it.
-    pub(super) fn dequeue(
-        lists: &mut Lists<P>,
-        me: &Running<P>,
-        woken: Woken,
-    ) -> Option<Thread<P>> {
+    /// Takes a woken thread off the list.
+    #[inline]
+    pub(super) fn dequeue(lists: &mut Lists<P>, me: &Running<P>, woken: Woken) {
         let (was_woken, handle) = lists.contenders.remove(&me.thread);
         if was_woken && !woken.signalled {
             me.clear_ready();
         }
-        handle
+        me.keep(handle);
     }
 }
 
@@ -234,6 +228,7 @@ impl<P: Platform> Contenders<P> {
     }
 
     /// Chooses a successor if there is none, and wakes it and the watchers.
+    #[inline(always)]
     pub fn wake(&mut self) -> WakeUps<P> {
         let chosen = self.choose_successor();
         let successor = chosen.map(|thread| thread.raise(Signals::READY));

@@ -7,12 +7,7 @@
 //! As in the JDK, a waiter takes its spare carrier before it frees the monitor, and returns it after
 //! it has the monitor again. Each pair is under the lock, so to contenders it is one step.
 
-use std::{
-    iter,
-    panic::Location,
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
-};
+use std::{iter, panic::Location, sync::atomic::Ordering::Relaxed, time::Duration};
 
 use super::{
     Lists, Monitor, WAKE,
@@ -99,14 +94,10 @@ impl<P: Platform> Monitor<P> {
     ) -> Option<GaveUp> {
         let once_notified = wake_rule(me, false);
         let (blocked, holds, wake_ups) = self.0.lists.with(|lists| {
-            lists.waiting.push_back(me.thread.clone(), once_notified);
+            lists.waiting.push_back(me.handle(), once_notified);
             event.went(Outcome::Queued).report::<P>();
             let wake_ups = lists.contenders.wake();
-            let blocked = me.block(
-                Operation::MonitorWait,
-                event,
-                Some(Arc::clone(&self.0) as _),
-            );
+            let blocked = me.block_for(Operation::MonitorWait, event, &self.0);
             (blocked, self.free(), wake_ups)
         });
         drop(wake_ups);
@@ -123,17 +114,16 @@ impl<P: Platform> Monitor<P> {
                 return (false, false);
             }
             // A notified waiter whose timeout fires gets this one try too, as in HotSpot.
-            let handle = Self::dequeue(lists, me, woken);
+            Self::dequeue(lists, me, woken);
             (
                 true,
-                self.take_or_queue(lists, me, handle, &request, try_after(woken)),
+                self.take_or_queue(lists, me, &request, try_after(woken)),
             )
         });
         if !notified {
             P::observe(Event::SchedulePoint);
             request.wake_rule = wake_rule(me, keeps_carrier(blocked.effect()));
-            won = (self.0.lists)
-                .with(|lists| self.take_or_queue(lists, me, None, &request, Op::Retry));
+            won = (self.0.lists).with(|lists| self.take_or_queue(lists, me, &request, Op::Retry));
         }
         let gave_up = woken.gave_up.filter(|_| !notified);
         let deadline = limit.deadline.filter(|_| woken.gave_up.is_none());
