@@ -53,7 +53,7 @@ fn routines(out: &mut Writer, program: &Program) {
     for (position, (body, name)) in program.bodies().zip(names).enumerate() {
         let is_task = position
             .checked_sub(classes.end)
-            .is_some_and(|it| library::is_task(program, it));
+            .is_some_and(|it| program.library.is_task(it));
         if is_task || program.library.inner_functions.contains(&position) {
             continue;
         }
@@ -151,7 +151,7 @@ fn fields(program: &Program, symbols: &Symbols) -> Vec<Field> {
     });
     let threads = program.threads.declarations().iter().zip(&symbols.threads);
     let threads = threads.enumerate().map(|(position, (declared, method))| {
-        let is_task = library::is_task(program, position);
+        let is_task = program.library.is_task(position);
         let body = if is_task {
             "null".to_owned()
         } else {

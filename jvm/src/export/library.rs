@@ -7,15 +7,9 @@ use super::body::Writer;
 
 /// Whether the declaration at this position of the program's objects has no field in the Java.
 pub(super) fn hides_object(program: &Program, declaration: usize) -> bool {
-    let mut tasks = program.library.calls.iter().flat_map(|it| &it.task);
+    let mut tasks = program.library.tasks();
     program.library.owner(declaration).is_some()
         || tasks.any(|it| it.carried.contains(&declaration))
-}
-
-/// Whether the threads declared at this position run on an executor of the JDK.
-pub(super) fn is_task(program: &Program, declaration: usize) -> bool {
-    let mut tasks = program.library.calls.iter().flat_map(|it| &it.task);
-    tasks.any(|it| it.threads == declaration)
 }
 
 /// The method for `call`, which asks the real object.
@@ -37,8 +31,11 @@ pub(super) fn write_call(out: &mut Writer, program: &Program, call: &LibraryCall
         Some(task) => vec![
             format!("int task$ = {}(id);", symbols.functions[task.claim]),
             format!(
-                "{at} {method}({}[task$], () -> {{ {}; {}(task$, task$); }});",
+                "{at} {method}({}[task$], () -> {{ {}{}; {}(task$, task$); }});",
                 symbols.threads[task.threads],
+                (task.begin.iter())
+                    .map(|&it| format!("{}(task$, task$); ", symbols.functions[it]))
+                    .join(""),
                 block("task$").unwrap_or_default(),
                 symbols.functions[task.finish]
             ),

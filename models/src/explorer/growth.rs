@@ -10,6 +10,7 @@ use super::space::Space;
 use super::{Options, Reductions};
 use crate::Program;
 use crate::machine::Machine;
+use crate::program::Object;
 use crate::report::{Cause, Finding, Note, Profile, Stuck, Wait};
 
 /// In states times their threads, for each size of array.
@@ -41,9 +42,10 @@ pub fn with_more_threads(
         let (open, policy) = (program.opened(size), profile.policy());
         let failure = Ascent::new(&open, policy, &options, size, WORK).search(0)?;
         let (finding, count) = (failure.findings.first()?, failure.count?);
-        let grown = open.threads.declarations().iter().filter(|it| it.is_many);
+        let declared = open.threads.declarations().iter().enumerate();
+        let grown = declared.filter(|it| it.1.is_many && !open.library.is_task(it.0));
         is_for_want_of_room(&open, count, finding, policy, &options).then(|| Note::FailsWithMore {
-            threads: grown.map(|it| it.name.clone()).collect(),
+            threads: grown.map(|it| it.1.name.clone()).collect(),
             count,
             verdict: finding.verdict,
             cause: finding.cause,
@@ -61,21 +63,32 @@ fn is_for_want_of_room(
     policy: Policy,
     options: &Options<'_>,
 ) -> bool {
-    if !matches!(
-        finding.cause,
-        Some(Cause::CarriersExhausted | Cause::WakeUpLost)
-    ) {
-        let is_alone = open.threads.declarations().len() == 1 && open.has_alike_threads();
-        let lacks_permit = |it: &Stuck| matches!(it.wait, Wait::Permit { .. });
-        let is_ring = finding.cause == Some(Cause::LockCycle);
-        return is_alone && (is_ring || finding.stuck.iter().any(lacks_permit));
-    }
-    let grown = open.with_count(count);
-    let roomy = Program {
-        carriers: grown.threads.len() + 2,
-        max_pool: None,
-        ..grown
+    let lacks_permit = |it: &Stuck| matches!(it.wait, Wait::Permit { .. });
+    let lacks_permit = finding.stuck.iter().any(lacks_permit);
+    let lacks_room = match finding.cause {
+        Some(Cause::CarriersExhausted | Cause::WakeUpLost) => true,
+        _ => lacks_permit && !open.library.ordering.is_empty(),
     };
+    if !lacks_room {
+        let is_alone = open.threads.declarations().len() == 1 && open.has_alike_threads();
+        return is_alone && (finding.cause == Some(Cause::LockCycle) || lacks_permit);
+    }
+    let mut roomy = open.with_count(count);
+    let threads = roomy.threads.len();
+    (roomy.carriers, roomy.max_pool) = (threads + 2, None);
+    // The library's only semaphores that start with permits are its executors' workers.
+    for (position, spec) in roomy.objects.specs_mut().enumerate() {
+        if let (
+            Object::Semaphore {
+                permits: permits @ 1..,
+                ..
+            },
+            Some(_),
+        ) = (spec, open.library.owner(position))
+        {
+            *permits = threads as i32;
+        }
+    }
     Machine::new(&roomy, policy, options.no_timeouts).is_ok_and(|machine| {
         let (steps, space) = (machine.code.len(), Space::new(machine, Reductions::ALL));
         probe(&space, steps, Budget::of(options)).is_none()

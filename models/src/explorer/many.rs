@@ -212,7 +212,8 @@ impl<'a> Ascent<'a> {
         })
     }
 
-    /// Doubles up to what would use up every carrier, permit or place in a queue.
+    /// Doubles up to what would use up every carrier, permit or place in a queue, or pass a limit
+    /// that the code keeps in an int.
     fn large_counts(&self, usual: usize) -> Vec<usize> {
         let Some(machine) = self.compile(1) else {
             return Vec::new();
@@ -221,7 +222,10 @@ impl<'a> Ascent<'a> {
             Kind::Items => it.most,
             _ => it.initial,
         });
-        let sizes = sizes.filter_map(|it| usize::try_from(it).ok().filter(|&it| it < MAX_THREADS));
+        let compared = Some(counting::largest_number(&machine)).filter(|&it| it <= i8::MAX.into());
+        let sizes = sizes
+            .chain(compared)
+            .filter_map(|it| usize::try_from(it).ok().filter(|&it| it < MAX_THREADS));
         let crowd = sizes.max().unwrap_or(0) + machine.pool.parallelism() + 1;
         let mut last = vec![crowd.max(usual)];
         if machine.code.iter().any(|at| at.blocking == Blocking::Spare) {

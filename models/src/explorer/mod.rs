@@ -195,11 +195,31 @@ pub fn prove_by_counting(program: &Program, policy: Policy, options: &Options<'_
 
 /// Explores `program` at the size that it has.
 fn explore_size(program: &Program, policy: Policy, options: &Options<'_>) -> Exploration {
-    let in_time = Budget::of(options).check_time();
-    let machine = match in_time.and_then(|()| Machine::new(program, policy, options.no_timeouts)) {
-        Ok(machine) => machine,
-        Err(limit) => return Exploration::cut_short(limit),
+    let compile = |program: &Program| {
+        Budget::of(options).check_time()?;
+        Machine::new(program, policy, options.no_timeouts)
     };
+    if let Some(unordered) = program.unordered().filter(|_| options.reductions.outline)
+        && let Ok(machine) = compile(&unordered)
+    {
+        let first = Options {
+            all: false,
+            ..*options
+        };
+        // Each task is still handed a ticket, which would tell it from the others.
+        let machine = space::without_unread_ints(machine);
+        let exploration = explore_machine(&unordered, machine, &first);
+        if exploration.is_safe() {
+            return exploration;
+        }
+    }
+    compile(program).map_or_else(Exploration::cut_short, |it| {
+        explore_machine(program, it, options)
+    })
+}
+
+fn explore_machine(program: &Program, machine: Machine, options: &Options<'_>) -> Exploration {
+    let policy = machine.policy;
     let spaces = Spaces::new(machine, options.reductions);
     let mut exploration = spaces
         .prove_outline(program, options)

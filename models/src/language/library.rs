@@ -24,6 +24,13 @@ pub(super) const TYPES: &[(&str, &str)] = &library![
     "virtual_executor"
 ];
 
+/// In those types, how many tasks can wait in line and keep their order.
+pub(super) const TICKETS: &str = "tickets";
+pub(super) const MOST_TICKETS: usize = 16;
+
+/// Their methods that do nothing but keep tasks in line.
+pub(super) const ORDERING: [&str; 3] = ["takeTicket", "awaitTurn", "passTurn"];
+
 /// Adds to `source` each file that it imports, and those that they do, each once.
 pub(super) fn add_imports(source: &mut Source) -> Result<(), Error> {
     let mut seen = HashSet::new();

@@ -100,8 +100,8 @@ impl Machine {
         }
         let at = self.at(thread);
         let run = match (thread.phase, &at.op) {
-            (Phase::Ready, &Op::JoinAll(first, end)) => {
-                (!state.threads[first..end].iter().any(Thread::is_alive)).then_some(Sureness::SURE)
+            (Phase::Ready, &Op::JoinAll(first, end)) if !self.threads[id].is_virtual => {
+                state.have_ended(first..end).then_some(Sureness::SURE)
             }
             (Phase::Ready, _) => Some(Sureness::SURE),
             // The poller is a virtual thread, and nobody's favourite.
@@ -185,6 +185,7 @@ impl Machine {
         thread.woken
             || match (&at.op, self.policy.successor) {
                 (Op::Init, _) => is_free(),
+                (&Op::JoinAll(first, end), _) => state.have_ended(first..end),
                 (Op::Enter | Op::Reenter { .. }, Successor::AnyContender) => is_free(),
                 (Op::Enter | Op::Reenter { notified: false }, Successor::Chosen) => {
                     is_pinned && is_free()

@@ -116,3 +116,10 @@ impl Machine {
         }
     }
 }
+
+impl State {
+    /// Whether each of these threads has ended, or was never started.
+    pub fn have_ended(&self, threads: std::ops::Range<usize>) -> bool {
+        !self.threads[threads].iter().any(Thread::is_alive)
+    }
+}

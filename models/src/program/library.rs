@@ -4,7 +4,10 @@
 //! let the Java export put the JDK's own class in their place.
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::ops::Range;
+
+use super::{Action, Expr, Program, Statement};
 
 /// The uses of the library in one program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,6 +18,29 @@ pub struct Library {
     pub calls: Vec<LibraryCall>,
     /// The positions of the methods that only those calls use.
     pub inner_functions: BTreeSet<usize>,
+    /// Those among them that do nothing but keep an executor's tasks in line.
+    pub ordering: Vec<usize>,
+}
+
+impl Program {
+    /// The same program, but that its executors begin their tasks in any order. It has far fewer
+    /// states, and every failure that this one has. A task that is submitted again and again might
+    /// escape a livelock by another order, so there is none for a program with such tasks.
+    pub(crate) fn unordered(&self) -> Option<Self> {
+        let mut tasks = self.library.tasks();
+        let threads = self.threads.declarations();
+        if self.library.ordering.is_empty() || tasks.any(|it| threads[it.threads].spec.daemon) {
+            return None;
+        }
+        let mut unordered = self.clone();
+        for function in mem::take(&mut unordered.library.ordering) {
+            let routine = &mut unordered.functions[function];
+            let action = Action::Return(routine.has_result().then_some(Expr::Number(0)));
+            let span = routine.body.block.end;
+            routine.body.block.statements = vec![Statement { span, action }];
+        }
+        Some(unordered)
+    }
 }
 
 impl Library {
@@ -22,6 +48,16 @@ impl Library {
     pub fn has_function(&self, function: usize) -> bool {
         self.inner_functions.contains(&function)
             || self.calls.iter().any(|it| it.function == function)
+    }
+
+    /// What each of its calls starts.
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.calls.iter().flat_map(|it| &it.task)
+    }
+
+    /// Whether the threads declared at this position run on an executor.
+    pub fn is_task(&self, declaration: usize) -> bool {
+        self.tasks().any(|it| it.threads == declaration)
     }
 
     /// The object that has the declaration at this position of the program's objects as a part.
@@ -72,6 +108,8 @@ pub struct Task {
     pub threads: usize,
     /// The position of the method that gives the index of a free one.
     pub claim: usize,
+    /// The position of the method that one of them calls first, with its index, if there is any.
+    pub begin: Option<usize>,
     /// The position of the method that tells the end of the one whose index it is given.
     pub finish: usize,
     /// The positions of the objects that carry values to them.

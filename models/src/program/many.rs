@@ -68,13 +68,17 @@ impl Program {
     }
 
     /// The same program, with its arrays of `size` threads made `[many]`, and with them the arrays
-    /// of as many objects that `id` picks from.
+    /// of as many objects that `id` or a local picks from.
     pub(crate) fn opened(&self, size: usize) -> Self {
         let mut picked = HashSet::new();
         for statement in self.statements() {
-            let by_id = objects_in(&statement.action).filter(|it| is_id(it.index.as_deref(), &[]));
+            let by_id = objects_in(&statement.action)
+                .filter(|it| matches!(it.index.as_deref(), Some(Expr::Variable(_))));
             picked.extend(by_id.map(|it| self.lock_behind(it.declaration)));
         }
+        // An executor's tickets go round at a fixed number.
+        let is_fixed = |it| self.library.owner(it).is_some_and(|it| it.size.is_none());
+        picked.retain(|&it| !is_fixed(it));
         let mut opened = self.clone();
         opened.threads.open(size, |_| true);
         (opened.objects).open(size, |it| picked.contains(&self.lock_behind(it)));

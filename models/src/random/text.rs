@@ -50,12 +50,13 @@ impl fmt::Display for RandomScenario {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut code = String::new();
         for (position, thread) in self.threads.iter().enumerate() {
-            // Each thread starts the next if that needs it, and a platform thread joins it too.
+            // Each thread starts the next if that needs it, and joins it too if it is a platform
+            // thread or has started it.
             let next = self.threads.get(position + 1);
             let on_next = |method| Statement::OnThread(method, position + 1, true);
             let start =
                 next.filter(|it| it.modifiers.contains("unstarted") && thread.how_many() == 1);
-            let join = next.filter(|_| thread.modifiers == "platform");
+            let join = next.filter(|_| thread.modifiers == "platform" || start.is_some());
             let start = start.map(|_| on_next("start")).into_iter();
             let (first, rest) = thread.body.split_at(1);
             let body = (start.chain(first.iter().cloned())).chain(join.map(|_| on_next("join")));

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use pinproof_models::explorer::Options;
 use pinproof_models::report::Profile;
 use pinproof_models::{Overrides, Scenario};
 
@@ -51,6 +52,18 @@ each_changes! {
         virtual a { synchronized (m) { startPlatform { f.get() }.‹join|get›() } }  virtual b { f.complete() }", SAFE => EXHAUSTED;
     a_hand_off_refuses_a_bad_time: Jdk25, "queue q = 0  platform a { q.poll(‹-1|1›) }", MISUSE => SAFE;
     a_search_of_an_array_ends_at_its_end: Jdk25, "int a[2] = 1  virtual t { ‹a[1] = 0|› int i = 0 while (a[i] != 0) { i++ } }  virtual u { sleep() }", SAFE => MISUSE;
+    a_daemons_task_must_end: Jdk25, "executor e = ‹1|2›  daemon virtual t { while (true) { e.submit { e.submit { }.get() }.get() } }", NEVER => SAFE;
+    a_daemons_task_must_not_poll_for_ever: Jdk25, "virtual executor e  int flag = ‹0|1›
+        daemon virtual t { while (true) { e.submit { while (flag == 0) { sleep() } }.get() } }", NEVER => SAFE;
+    a_join_in_a_loop_gets_a_spare_too: Jdk21, "carriers 1  monitor m  future f
+        virtual a { while (maybe()) { synchronized (m) { startPlatform { f.get() }.‹join|get›() } } }  virtual b { f.complete() }", SAFE => EXHAUSTED;
+    a_join_in_a_loop_keeps_its_carrier: Jdk21, "carriers 1  max_pool 1  future f
+        virtual a { while (maybe()) { startPlatform { f.get() }.‹join|get›() } }  virtual b { f.complete() }", EXHAUSTED => SAFE;
+    a_task_waits_for_the_initialiser_that_started_it: Jdk25, "class C { startVirtual { init(C) }‹.join()|› }  virtual t { init(C) }", CYCLE => SAFE;
+    loops_of_any_fixed_length_start_tasks: Jdk25, "virtual executor e  latch done = ‹8|9›  fn one() { e.submit { done.countDown() } }
+        fn fan(n) { for (int i = n; i > 0; i -= 2) { one() } }  fn again(n) { repeat (n) { one() } }
+        virtual t { for (int i = 0; i < 3; i++) { if (i == 1) { continue } one() } fan(3) fan(4) again(2) done.await() }", SAFE => NEVER;
+    a_poll_may_have_no_time: Jdk25, "queue q  virtual t { ‹q.put()|› assert (q.poll(0)) }", SAFE => FAILS;
     a_thread_can_start_another: Jdk25, "int x = 0  platform p { startVirtual { x = 1 }‹.join()|› assert (x) }", SAFE => FAILS;
 }
 
@@ -138,6 +151,10 @@ fn what_cannot_be_checked_is_refused_where_it_is_written() {
             "class C { sleep(id) }  virtual t { repeat (2) { startVirtual { init(C) } } }",
             "`id` would not",
         ),
+        (
+            "daemon virtual t { while (true) { startPlatform { }.join() } }",
+            "cannot join",
+        ),
         ("type a { a inner }  a x  virtual t { }", "holds itself"),
         (
             "type a { fn f() { f() } }  a x  virtual t { x.f() }",
@@ -185,4 +202,23 @@ fn an_import_is_read_once_and_saved_with_the_scenario() {
     let broken = Scenario::open(folder.join("main.pin")).unwrap();
     let error = broken.program(&Overrides::default()).unwrap_err();
     assert!(error.to_string().contains("once.pin:2:"), "{error:?}");
+}
+
+#[test]
+fn a_pool_is_proved_with_its_tasks_in_any_order_and_fails_only_in_their_own() {
+    let options = Options {
+        max_states: Some(100_000),
+        ..Options::default()
+    };
+    let crowd = "executor e = 2  virtual t[12] { e.submit { socketIo() }.get() }";
+    assert_eq!(
+        reachable(&check(&program(crowd), Profile::Jdk25, &options)),
+        SAFE
+    );
+    let in_line = "executor e = 1  int x = 0
+        platform t { for (int i = 0; i < 3; i++) { e.submit { assert (x == ‹i|2 - i›) x++ } } }";
+    assert_eq!(
+        sides(in_line).map(|it| verdicts(Profile::Jdk25, &it)),
+        [SAFE, FAILS]
+    );
 }

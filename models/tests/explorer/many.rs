@@ -219,6 +219,14 @@ fn a_fixed_size_is_looked_past() {
     assert_eq!(with_more(Profile::Jdk25, permits), Some((3, NEVER.into())));
     let ring = "lock a  lock b  virtual t[1] { a.lock() b.lock() a.unlock() a.lock() b.unlock() a.unlock() }";
     assert_eq!(with_more(Profile::Jdk25, ring), Some((2, CYCLE.into())));
+    let tasks = "carriers 4  monitor s[2]  virtual executor e
+        fn serve(i) { synchronized (s[i]) { e.submit { }.get() } }  virtual t[2] { serve(id) }";
+    assert_eq!(
+        with_more(Profile::Jdk21, tasks),
+        Some((4, EXHAUSTED.into()))
+    );
+    let workers = "executor e = 3  virtual t[2] { e.submit { e.submit { }.get() }.get() }";
+    assert_eq!(with_more(Profile::Jdk25, workers), Some((3, NEVER.into())));
 }
 
 #[test]
@@ -226,6 +234,7 @@ fn a_scenario_that_is_written_for_its_size_raises_no_alarm() {
     for text in [
         "queue q = 1  virtual p[2] { q.put() }  virtual c { q.take() q.take() }",
         "semaphore s = 0  platform p { s.release() s.release() }  virtual c[2] { native { s.acquire() } }",
+        "executor e = 2  semaphore s = 2  virtual t[2] { e.submit { s.acquire() }.get() }",
         "int n = 0  virtual t[2] { assert (n.incrementAndGet() <= 2) }",
         "lock fork[3]  virtual t[2] { fork[id].lock() fork[id + 1].lock() fork[id + 1].unlock() fork[id].unlock() }",
     ] {

@@ -241,6 +241,10 @@ fn the_outline_loses_no_failure_that_the_order_of_joins_causes() {
         // A virtual joiner with no carrier strands the platform one behind it.
         ("carriers 1  latch done = 1  virtual w[2] { }  virtual v { w.join() }  platform j { w.join() done.countDown() }
           unstarted virtual hog { native { done.await() } }  platform s { w.join() hog.start() }", EXHAUSTED),
+        // It needs a carrier after its join, and keeps one if it is pinned.
+        ("carriers 1  latch done = 1  virtual w[2] { }  virtual v { w.join() done.countDown() }  virtual hog { native { done.await() } }", EXHAUSTED),
+        ("carriers 1  virtual w[2] { }  virtual v { native { w.join() } }", EXHAUSTED),
+        ("lock l  virtual w[2] { l.lock() l.unlock() }  virtual j { l.lock() w.join() }", CYCLE),
         ("lock l  virtual w[2] { l.lock() l.unlock() }  platform j { l.lock() w.join() }", CYCLE),
     ];
     for (text, expected) in scenarios {

@@ -94,6 +94,7 @@ impl Builder<'_> {
                 self.has_unmounted_wait[at.object()]
             }
             Op::SocketIo => machine.needs_poller(id, at),
+            Op::JoinAll(..) => machine.threads[id].is_virtual,
             _ => false,
         };
         let unhindered = match at.op {

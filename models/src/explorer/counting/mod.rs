@@ -25,6 +25,7 @@ use itertools::Itertools;
 use self::classes::Classes;
 use self::markings::Markings;
 use self::net::Net;
+pub(super) use self::net::largest_number;
 use self::recurrence::Recurrence;
 use super::options::Budget;
 use super::space::Space;
@@ -67,10 +68,21 @@ pub(super) fn prove(
         let work = Work::new(work, budget);
         // To count far past every number in the code has no use but for a class of just that size.
         let useful = net::largest_number(&space.machine).saturating_mul(2).max(5);
-        for threshold in THRESHOLDS
+        let mut thresholds = THRESHOLDS
             .into_iter()
             .take_while_inclusive(|&it| it < useful)
-        {
+            .collect_vec();
+        // But an int may count the threads, or what each of them does.
+        let threads = space.machine.threads.len() as i32;
+        if many.is_empty() {
+            let (first, last) = (
+                thresholds[thresholds.len() - 1],
+                THRESHOLDS[THRESHOLDS.len() - 1],
+            );
+            let counts = [threads + 1, 4 * threads + 1].map(|it| it.min(last));
+            thresholds.extend(counts.into_iter().filter(|&it| it > first));
+        }
+        for threshold in thresholds.into_iter().dedup() {
             let net = Net::new(space, &classes, threshold, &work)?;
             let mut markings = Markings::reach(&net, &work)?;
             match rule_out_alarms(&net, &mut markings) {

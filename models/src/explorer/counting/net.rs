@@ -283,7 +283,7 @@ fn ranges(machine: &Machine, margin: i32) -> Vec<RangeInclusive<i32>> {
 }
 
 /// The greatest number that `machine` counts to, as far as its code shows.
-pub(super) fn largest_number(machine: &Machine) -> i32 {
+pub(in crate::explorer) fn largest_number(machine: &Machine) -> i32 {
     let written = machine
         .code
         .iter()

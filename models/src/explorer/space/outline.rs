@@ -63,7 +63,8 @@ fn skip_idle_steps(machine: &mut Machine) {
     machine.tidy();
 }
 
-/// If only platform threads join `array`, and each joins all of it, they wait for all at once.
+/// Threads that join all of `array` wait for all at once, if they are platform threads, or one
+/// virtual thread that unmounts.
 fn join_at_once(machine: &mut Machine, array: Range<ThreadId>) {
     let joined = |machine: &Machine, at: &Instruction| match at.op {
         Op::Acquire(Mode::Join, _) => match machine.objects[at.object()].kind {
@@ -79,15 +80,23 @@ fn join_at_once(machine: &mut Machine, array: Range<ThreadId>) {
     let starts = |&pc: &usize| matches!(machine.code[pc].op, Op::Start(it) if array.contains(&it));
     let starts: Vec<_> = (0..machine.code.len()).filter(starts).collect();
     let mut changed = machine.clone();
-    for joiner in machine.threads.iter().filter(|thread| !thread.is_virtual) {
+    let joins = Vec::from_iter(
+        (0..machine.code.len()).filter(|&pc| joined(machine, &machine.code[pc]).is_some()),
+    );
+    for joiner in &machine.threads {
         // A thread that starts during the join may or may not be waited for.
         if starts.iter().any(|pc| !joiner.code.contains(pc)) {
+            continue;
+        }
+        // A virtual joiner with no carrier strands the joiners behind it.
+        if joiner.is_virtual && joins.iter().any(|pc| !joiner.code.contains(pc)) {
             continue;
         }
         for first in joiner.code.clone() {
             let past = array.clone().try_fold(first, |pc, thread| {
                 let at = &machine.code[pc];
-                (joined(machine, at) == Some(thread)).then_some(at.next as usize)
+                let is_free = !joiner.is_virtual || at.unmounts();
+                (is_free && joined(machine, at) == Some(thread)).then_some(at.next as usize)
             });
             if let Some(past) = past {
                 let at = &mut changed.code[first];

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::sizes::Counter;
+use super::counter::Counter;
 use super::{Checked, Checker};
 use crate::language::Problem;
 use crate::program::{Action, Block, Expr, Method, Statement, Variable};
@@ -28,7 +28,10 @@ pub(super) fn refuse_misfits(second: &Checker) -> Checked<()> {
                     format!("this task calls `{name}`, in which `id` would not be its starter's");
                 return Err(problem(message).help("pass `id` to it as an argument"));
             }
-            if layout.is_reused && !program.library.has_function(routine) && may_keep_a_lock(block)
+            if layout.reuse.is_some()
+                && !program.library.has_function(routine)
+                && site.task.begin != Some(routine)
+                && may_keep_a_lock(block)
             {
                 let message = "this task may end holding a lock, and there is no telling how often it is started";
                 return Err(problem(message.to_owned())

@@ -1,6 +1,7 @@
 //! From the syntax tree to a [`Program`]: names, sizes, and the rules that a grammar cannot state.
 
 mod constants;
+mod counter;
 mod expressions;
 mod many;
 mod methods;

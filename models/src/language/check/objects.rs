@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::names::{Extent, Symbol, THIS, THREADS};
 use super::statements::Lowering;
 use super::{Checked, Checker, many};
+use crate::language::library;
 use crate::language::source::Span;
 use crate::language::syntax::{self, Declaration, Object, Place};
 use crate::language::{Problem, limits};
@@ -170,7 +171,9 @@ impl<'a> Checker<'a> {
             .sizes
             .threads
             .map(|it| (THREADS, Symbol::Constant(it as i32)));
-        let mut fields = BTreeMap::from_iter(threads);
+        let tickets = self.sizes.tasks().clamp(1, library::MOST_TICKETS);
+        let tickets = is_built_in.then_some((library::TICKETS, Symbol::Constant(tickets as i32)));
+        let mut fields = BTreeMap::from_iter(threads.into_iter().chain(tickets));
         let argument = match (&definition.parameter, argument) {
             (None, None) => None,
             (None, Some(extra)) => {

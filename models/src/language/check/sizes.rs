@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use pinproof_core::graph;
 
+use super::counter::{Counter, NO_END, Times};
 use super::tasks::Site;
 use super::{Checked, Checker};
 use crate::language::Problem;
-use crate::program::{Action, BinaryOp, Block, Expr, Program, Statement, Variable};
+use crate::program::Thread;
 
 /// What the first pass over a scenario tells the second.
 pub(super) struct Sizes {
@@ -26,12 +27,18 @@ pub(super) struct Layout {
     /// Each belongs to the starting thread of the same `id`. Otherwise a starter takes a free one.
     pub is_by_id: bool,
     /// They are started in a loop with no known end, so each runs one task after another.
-    pub is_reused: bool,
+    pub reuse: Option<Reuse>,
 }
 
-/// How often something runs, at most.
-type Times = u64;
-const NO_END: Times = Times::MAX;
+/// What the starter of a reused thread waits for, as the end of its task.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reuse {
+    Permit,
+    /// A lock that the task holds. A daemon may wait for a permit for ever, and a task must end.
+    Lock,
+    /// A virtual thread joins a platform thread in `Object.wait`.
+    Notify,
+}
 
 impl Default for Sizes {
     fn default() -> Self {
@@ -49,8 +56,14 @@ impl Sizes {
             size: 1,
             is_many: false,
             is_by_id: true,
-            is_reused: false,
+            reuse: None,
         })
+    }
+
+    /// How many threads run tasks.
+    pub fn tasks(&self) -> usize {
+        let sizes = (self.layouts.iter()).map(|it| if it.is_many { usize::MAX } else { it.size });
+        sizes.fold(0, usize::saturating_add)
     }
 
     pub fn of(first: &Checker) -> Checked<Self> {
@@ -64,11 +77,16 @@ impl Sizes {
         // For each site, the declarations whose threads come to it, and how often each does.
         let starters = Vec::from_iter(sites.iter().map(|site| {
             let times = runs.iter().map(|it| it.get(&site.task.claim).copied());
-            Vec::from_iter(
-                times
-                    .enumerate()
+            let mut starters = Vec::from_iter(
+                (0..)
+                    .zip(times)
                     .filter_map(|(at, times)| Some((at, times?))),
-            )
+            );
+            // The initialiser that started a task does not run again for it.
+            if Counter::is_in_one_initialiser(program, site.task.claim) {
+                starters.retain(|it| it.0 != site.task.threads);
+            }
+            starters
         }));
         let site_of = HashMap::<_, _>::from_iter(sites.iter().map(|it| it.task.threads).zip(0..));
         let started_by = |site: usize| {
@@ -87,14 +105,14 @@ impl Sizes {
             let repeats = |thread| {
                 site_of
                     .get(&thread)
-                    .is_some_and(|&it| layouts[it].is_reused)
+                    .is_some_and(|&it| layouts[it].reuse.is_some())
             };
             let is_reused = starters[position]
                 .iter()
                 .any(|&(thread, times)| times == NO_END || repeats(thread));
             if is_reused && !site.is_awaited {
                 let help = "wait for each at once with `.get()`, or start them in a `repeat`, or in \
-                            a `for` that counts up between constants";
+                            a `for` that counts between constants";
                 return Err(
                     problem(site, "there is no telling how many tasks this starts").help(help),
                 );
@@ -120,13 +138,30 @@ impl Sizes {
                     "`[many]` threads can start only one task each here, and no others any";
                 return Err(problem(site, message).help("check a range of sizes with --sweep"));
             }
+            let any_starter = |test: fn(&Thread) -> bool| {
+                (starters[position].iter()).any(|it| test(&threads[it.0].spec))
+            };
+            let is_platform = !threads[site.task.threads].spec.is_virtual;
+            let waits_on_monitor = site.is_joined && is_platform && any_starter(|it| it.is_virtual);
+            let reuse = match (waits_on_monitor, any_starter(|it| it.daemon)) {
+                _ if !is_reused => None,
+                (false, false) => Some(Reuse::Permit),
+                (false, true) => Some(Reuse::Lock),
+                (true, false) => Some(Reuse::Notify),
+                (true, true) => {
+                    let message =
+                        "a virtual daemon cannot join platform threads that it starts in a `while`";
+                    return Err(problem(site, message)
+                        .help("start them in a `repeat`, or wait with `.get()`"));
+                }
+            };
             passes_id |= !is_by_id;
             lengths[site.task.threads] = size;
             layouts[position] = Layout {
                 size,
                 is_many,
                 is_by_id,
-                is_reused,
+                reuse,
             };
         }
         let all = lengths.into_iter().fold(0, usize::saturating_add);
@@ -135,101 +170,6 @@ impl Sizes {
             threads: (!is_open).then_some(all.min(i32::MAX as usize)),
             passes_id,
             layouts,
-        })
-    }
-}
-
-/// Counts how often a block runs each method, directly or not. The classes are numbered after those.
-pub(super) struct Counter<'p> {
-    program: &'p Program,
-    /// Every thread's `id` is below this.
-    ids: usize,
-    known: HashMap<*const Block, HashMap<usize, Times>>,
-}
-
-impl<'p> Counter<'p> {
-    pub fn new(program: &'p Program) -> Self {
-        let lengths = program
-            .threads
-            .declarations()
-            .iter()
-            .map(|it| it.numbers.len());
-        Self {
-            program,
-            ids: lengths.max().unwrap_or(0),
-            known: HashMap::new(),
-        }
-    }
-
-    pub fn calls(&mut self, block: &'p Block) -> HashMap<usize, Times> {
-        if let Some(known) = self.known.get(&(block as *const _)) {
-            return known.clone();
-        }
-        // An initialiser may come back to its own class.
-        self.known.insert(block, HashMap::new());
-        let mut calls = HashMap::<usize, Times>::new();
-        for (position, Statement { action, .. }) in block.statements.iter().enumerate() {
-            let (routine, laps) = match action {
-                &Action::Call { function, .. } => {
-                    let times = calls.entry(function).or_default();
-                    *times = times.saturating_add(1);
-                    (Some(&self.program.functions[function]), 1)
-                }
-                &Action::Init(class) => {
-                    calls.insert(self.program.functions.len() + class, 1);
-                    (Some(&self.program.classes[class]), 1)
-                }
-                Action::Repeat(count, _) => {
-                    let counts = self.ids_for([count]).filter_map(|id| count.fixed(id));
-                    (None, counts.max().map_or(0, |it| it.max(0) as Times))
-                }
-                Action::While(test, body) => {
-                    let before = &block.statements[..position];
-                    (None, self.laps(before, test, body).unwrap_or(NO_END))
-                }
-                _ => (None, 1),
-            };
-            for inner in action.blocks().chain(routine.map(|it| &it.body.block)) {
-                for (function, times) in self.calls(inner) {
-                    let total = calls.entry(function).or_default();
-                    *total = total.saturating_add(times.saturating_mul(laps));
-                }
-            }
-        }
-        self.known.insert(block, calls.clone());
-        calls
-    }
-
-    /// The `id`s that could give `values` different results.
-    fn ids_for<const N: usize>(&self, values: [&Expr; N]) -> std::ops::Range<usize> {
-        let mut variables = values.into_iter().flat_map(Expr::variables);
-        0..if variables.any(|it| *it == Variable::Id) {
-            self.ids
-        } else {
-            1
-        }
-    }
-
-    /// The most laps of a loop whose local starts at a constant, and goes up at the end of each lap.
-    fn laps(&self, before: &[Statement], test: &Expr, body: &Block) -> Option<Times> {
-        let Action::Let(counter, first) = &before.last()?.action else {
-            return None;
-        };
-        let Expr::Binary(op @ (BinaryOp::Less | BinaryOp::LessOrEqual), left, end) = test else {
-            return None;
-        };
-        let local = Expr::local(*counter);
-        let step = Action::Let(*counter, local.clone().with(BinaryOp::Add, Expr::Number(1)));
-        let sets = body.walk().filter(|it| it.action.sets() == Some(*counter));
-        let skips = body.walk().any(|it| it.action == Action::Continue);
-        let counts = **left == local && body.statements.last()?.action == step;
-        if !counts || skips || sets.count() != 1 {
-            return None;
-        }
-        let past = i64::from(*op == BinaryOp::LessOrEqual);
-        self.ids_for([first, end]).try_fold(0, |most: Times, id| {
-            let laps = i64::from(end.fixed(id)?) + past - i64::from(first.fixed(id)?);
-            Some(most.max(laps.max(0) as Times))
         })
     }
 }

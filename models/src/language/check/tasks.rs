@@ -4,7 +4,7 @@
 //! and a task is an index into it. Captured values reach the thread through arrays of ints.
 
 use super::methods::Use;
-use super::sizes::Layout;
+use super::sizes::{Layout, Reuse};
 use super::statements::Lowering;
 use super::{Checked, many};
 use crate::language::Problem;
@@ -20,12 +20,22 @@ pub(super) struct Site {
     pub task: Task,
     /// Whoever starts one waits for it at once.
     pub is_awaited: bool,
+    /// Some thread waits for one with `Thread.join`.
+    pub is_joined: bool,
     /// Its threads, if `join` on a task is `Thread.join`. On an executor's it is `Future.get`.
     joined: Option<Ref>,
-    /// Futures; or semaphores, if the threads are reused.
-    done: Ref,
+    ending: Ending,
     /// Which threads are taken, unless each caller has its own.
     taken: Option<Ref>,
+}
+
+/// The arrays through which a site's tasks tell their end: futures, or as [`Reuse`] says.
+#[derive(Clone)]
+enum Ending {
+    Future(Ref),
+    Permit(Ref),
+    Lock { running: Ref, accepted: Ref },
+    Notify { monitor: Ref, ended: Ref },
 }
 
 const NO_PERMITS: Object = Object::Semaphore {
@@ -80,6 +90,61 @@ impl Writer {
         let search = Action::While(Expr::Number(1), self.block(lap.into_iter().chain([next])));
         self.body(0, 2, vec![Action::Let(index, Expr::Number(0)), search])
     }
+}
+
+/// What the task at `index` does before and after its block, and what its starter does to await it.
+impl Ending {
+    fn begin(&self, index: &Expr) -> Option<Vec<Action>> {
+        let Self::Lock { running, accepted } = self else {
+            return None;
+        };
+        Some(vec![
+            on(running, index, Method::Lock),
+            on(accepted, index, Method::Release),
+        ])
+    }
+
+    fn finish(&self, index: &Expr, write: &Writer) -> Action {
+        match self {
+            Self::Future(done) => on(done, index, Method::Complete),
+            Self::Permit(done) => on(done, index, Method::Release),
+            Self::Lock { running, .. } => on(running, index, Method::Unlock),
+            Self::Notify { monitor, ended } => {
+                let tell = [
+                    set(ended.at(index.clone()), Expr::Number(1)),
+                    on(monitor, index, Method::NotifyAll),
+                ];
+                Action::Synchronized(monitor.at(index.clone()), write.block(tell))
+            }
+        }
+    }
+
+    fn wait(&self, index: &Expr, write: &Writer) -> Vec<Action> {
+        match self {
+            Self::Future(done) => vec![on(done, index, Method::Get)],
+            Self::Permit(done) => vec![on(done, index, Method::Acquire)],
+            Self::Lock { running, accepted } => vec![
+                on(accepted, index, Method::Acquire),
+                on(running, index, Method::Lock),
+                on(running, index, Method::Unlock),
+            ],
+            Self::Notify { monitor, ended } => {
+                let (ended, pause) = (ended.at(index.clone()), on(monitor, index, Method::Wait));
+                let wait = [
+                    Action::While(Expr::int(ended.clone()).negated(), write.block([pause])),
+                    set(ended, Expr::Number(0)),
+                ];
+                vec![Action::Synchronized(
+                    monitor.at(index.clone()),
+                    write.block(wait),
+                )]
+            }
+        }
+    }
+}
+
+fn on(array: &Ref, index: &Expr, method: Method) -> Action {
+    Action::on(&array.at(index.clone()), method)
 }
 
 fn set(int: Ref, value: Expr) -> Action {
@@ -165,8 +230,9 @@ impl Lowering<'_, '_> {
             size,
             is_many,
             is_by_id,
-            is_reused,
+            reuse,
         } = checker.sizes.layout(checker.sites.len());
+        let is_reused = reuse.is_some();
         checker.count(Kind::Thread, Some(size), start.name)?;
         let objects = &mut checker.program.objects;
         let first = objects.declarations().len();
@@ -184,24 +250,25 @@ impl Lowering<'_, '_> {
         let values = Vec::from_iter(values);
         let begun = is_reused.then(|| part("begun", NO_PERMITS));
         let taken = (!is_by_id).then(|| part("taken", Object::Int(0)));
-        let done = part(
-            "done",
-            if is_reused {
-                NO_PERMITS
-            } else {
-                Object::Future
+        let ending = match reuse {
+            None => Ending::Future(part("done", Object::Future)),
+            Some(Reuse::Permit) => Ending::Permit(part("done", NO_PERMITS)),
+            Some(Reuse::Lock) => Ending::Lock {
+                running: part("running", Object::Lock { fair: false }),
+                accepted: part("accepted", NO_PERMITS),
             },
-        );
+            Some(Reuse::Notify) => Ending::Notify {
+                monitor: part("monitor", Object::Monitor),
+                ended: part("ended", Object::Int(0)),
+            },
+        };
 
         let own_index = || write.body(0, 0, vec![Action::Return(Some(Expr::ID))]);
         let claim = taken.as_ref().map_or_else(own_index, |it| write.claim(it));
         let claim = checker.add_function(format!("{name}.claim"), claim);
-        let tells = if is_reused {
-            Method::Release
-        } else {
-            Method::Complete
-        };
-        let finish = write.body(1, 1, vec![Action::on(&done.at(Expr::local(0)), tells)]);
+        let begin = ending.begin(&Expr::local(0)).map(|it| write.body(1, 1, it));
+        let begin = begin.map(|it| checker.add_function(format!("{name}.begin"), it));
+        let finish = write.body(1, 1, vec![ending.finish(&Expr::local(0), &write)]);
         let finish = checker.add_function(format!("{name}.finish"), finish);
 
         let mut run = Vec::from_iter(
@@ -212,6 +279,7 @@ impl Lowering<'_, '_> {
         let reads = values.iter().enumerate();
         run.extend(reads.map(|(slot, it)| Action::Let(slot, Expr::int(it.at(Expr::ID)))));
         let with_values = |function| call(function, (0..values.len()).map(Expr::local));
+        run.extend(begin.map(|it| call(it, [Expr::ID])));
         run.extend([with_values(closure.function), call(finish, [Expr::ID])]);
         run.extend(after.map(|it| with_values(it.function)));
         if is_reused {
@@ -233,6 +301,7 @@ impl Lowering<'_, '_> {
         let task = Task {
             threads: threads.declaration,
             claim,
+            begin,
             finish,
             carried: first..first + values.len(),
         };
@@ -241,7 +310,8 @@ impl Lowering<'_, '_> {
             task,
             is_awaited: used == Use::Awaited,
             joined: (!checker.source.is_in_library(start.name)).then(|| threads.clone()),
-            done,
+            is_joined: false,
+            ending,
             taken,
         });
 
@@ -276,30 +346,22 @@ impl Lowering<'_, '_> {
                 return Err(problem.help("it has `get` and `join`"));
             }
         };
-        let is_reused = self.checker.sizes.layout(site).is_reused;
-        let Site {
-            done,
-            taken,
-            joined,
-            ..
-        } = &self.checker.sites[site];
-        if let Some(threads) = joined
-            .as_ref()
-            .filter(|_| !is_reused && self.text(call.name) == "join")
-        {
-            self.emit(Action::on(&threads.at(index), Method::Join));
-            return Ok(None);
-        }
-        let (done, taken) = (
-            done.at(index.clone()),
-            taken.as_ref().map(|it| it.at(index)),
-        );
-        if !is_reused {
-            return Ok(self.invoke(Method::Get, Some(done), arguments, used != Use::Ignored));
-        }
-        self.emit(Action::on(&done, Method::Acquire));
-        if let Some(taken) = taken {
-            self.emit(set(taken, Expr::Number(0)));
+        let is_join = self.text(call.name) == "join";
+        let site = &mut self.checker.sites[site];
+        let joined = site.joined.clone().filter(|_| is_join);
+        site.is_joined |= joined.is_some();
+        let (ending, taken) = (site.ending.clone(), site.taken.clone());
+        match (ending, joined) {
+            (Ending::Future(_), Some(threads)) => self.emit(on(&threads, &index, Method::Join)),
+            (Ending::Future(done), None) => {
+                let is_used = used != Use::Ignored;
+                return Ok(self.invoke(Method::Get, Some(done.at(index)), arguments, is_used));
+            }
+            (ending, _) => {
+                let wait = ending.wait(&index, &Writer(self.span)).into_iter();
+                let free = taken.map(|it| set(it.at(index.clone()), Expr::Number(0)));
+                wait.chain(free).for_each(|it| self.emit(it));
+            }
         }
         Ok(None)
     }

@@ -9,7 +9,7 @@ use super::Checked;
 use super::methods::Use;
 use super::statements::Lowering;
 use crate::language::syntax::{Braces, Call, Function};
-use crate::language::{Problem, habits, lexer, limits};
+use crate::language::{Problem, habits, lexer, library, limits};
 use crate::program::{self, Action, Expr, LibraryCall, Slot, Takes};
 
 /// What a body has from the call that it was made for.
@@ -171,13 +171,17 @@ impl<'a> Lowering<'_, 'a> {
         let body = body.map_err(|problem| self.checker.at_use(problem, call.name))?;
 
         let function = self.checker.add_function(stem, body);
-        if let Some(object) = self.checker.instances[instance].in_library
+        let in_library = self.checker.instances[instance].in_library;
+        if in_library.is_some() && library::ORDERING.contains(&name) {
+            self.checker.program.library.ordering.push(function);
+        }
+        if let Some(object) = in_library
             && outer != Some(instance)
         {
             let task = site.map(|it| self.checker.sites[it].task.clone());
             let is_shared = |it: &usize| {
                 task.iter()
-                    .any(|task| [task.claim, task.finish].contains(it))
+                    .any(|task| [task.claim, task.finish].contains(it) || task.begin == Some(*it))
             };
             let library = &mut self.checker.program.library;
             (library.inner_functions).extend((first_inner..function).filter(|it| !is_shared(it)));

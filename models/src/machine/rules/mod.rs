@@ -152,6 +152,7 @@ impl Stepper<'_> {
                 let holds = self.choose(0..2) == Some(0);
                 Ok(self.branch(holds))
             }
+            Op::JoinAll(first, end) if !self.state.have_ended(first..end) => Ok(self.block()),
             Op::EndIo(_) | Op::Spin | Op::JoinAll(..) => Ok(self.go_on()),
             Op::Fail(ref fault, ref culprit) => self.fail(fault, culprit.as_deref()),
             Op::TooFar(max) => Err(Box::new(Halt::Limit(Limit::Steps { max: max.into() }))),
@@ -165,7 +166,7 @@ impl Stepper<'_> {
             Op::Enter | Op::Reenter { .. } => self.enter(),
             Op::Acquire(mode, _) => self.retry_in_queue(mode),
             Op::Init => Ok(self.branch(false).and(Some(Outcome::Succeeded))),
-            Op::SocketIo => Ok(self.go_on()),
+            Op::SocketIo | Op::JoinAll(..) => Ok(self.go_on()),
             _ => unreachable!("a waiter tries again only after it is notified or signalled"),
         }
     }
