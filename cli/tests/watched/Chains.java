@@ -153,3 +153,45 @@ class StagesOnAPlatformPool {
         Load.run(() -> StageBehindStage.price(first));
     }
 }
+
+class TaskBehindItsOwnPool {
+    static void report(ExecutorService parts) throws Exception {
+        parts.submit(Load::pause).get();
+    }
+
+    static void serve(ExecutorService reports, ExecutorService parts) throws Exception {
+        Load.run(() -> reports.submit(() -> Load.unchecked(() -> report(parts))).get());
+    }
+
+    public static void main(String[] args) throws Exception {
+        ExecutorService pool = Load.platformPool(8);
+        serve(pool, pool);
+    }
+}
+
+class TaskBehindAnotherPool {
+    public static void main(String[] args) throws Exception {
+        TaskBehindItsOwnPool.serve(Load.platformPool(8), Load.platformPool(2));
+    }
+}
+
+class TaskInAPoolThatGrows {
+    public static void main(String[] args) throws Exception {
+        ExecutorService pool = Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory());
+        TaskBehindItsOwnPool.serve(pool, pool);
+    }
+}
+
+/** Really hangs. */
+class JoinsUnderALock {
+    static final Lock lock = new ReentrantLock();
+
+    static void stop() throws Exception {
+        lock.lock();
+        Load.virtual(lock::lock).join();
+    }
+
+    public static void main(String[] args) throws Exception {
+        Load.virtual(JoinsUnderALock::stop).join();
+    }
+}

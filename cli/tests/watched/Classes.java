@@ -111,3 +111,58 @@ class ClassAndMonitor {
         Load.platform(ClassAndMonitor::list).join();
     }
 }
+
+/** Really hangs: a lambda is a method of the class that is being initialised. */
+class JoinsItsOwnLambda {
+    static class Codes {
+        static {
+            try {
+                Load.platform(() -> {}).join();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+
+        static void use() {}
+    }
+
+    public static void main(String[] args) {
+        Codes.use();
+    }
+}
+
+/** Two threads hang, and the program gives up on them and exits, as a test with a timeout does. */
+class LeavesACycleBehind {
+    static final CountDownLatch both = new CountDownLatch(2), met = new CountDownLatch(2);
+
+    static void meet() throws Exception {
+        both.countDown();
+        both.await();
+        met.countDown();
+    }
+
+    static class Units {
+        static {
+            Load.unchecked(LeavesACycleBehind::meet);
+            Formats.use();
+        }
+
+        static void use() {}
+    }
+
+    static class Formats {
+        static {
+            Load.unchecked(LeavesACycleBehind::meet);
+            Units.use();
+        }
+
+        static void use() {}
+    }
+
+    public static void main(String[] args) throws Exception {
+        Load.virtual(() -> Units.use());
+        Load.virtual(() -> Formats.use());
+        met.await();
+        Thread.sleep(100);
+    }
+}

@@ -84,6 +84,19 @@ class BarrierPhases {
     }
 }
 
+class PhaserPhases {
+    public static void main(String[] args) throws Exception {
+        Phaser phaser = new Phaser(4);
+        try (var executor = Executors.newVirtualThreadPerTaskExecutor()) {
+            executor.invokeAll(Collections.nCopies(4, () -> {
+                Pair.forward();
+                phaser.arriveAndAwaitAdvance();
+                return Pair.backward();
+            }));
+        }
+    }
+}
+
 /** Threads take the lock unpinned only before any takes it pinned. */
 class WarmUp {
     static final Lock lock = new ReentrantLock();

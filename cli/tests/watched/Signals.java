@@ -148,3 +148,94 @@ class PrintsInMonitor {
         Load.run(PrintsInMonitor::audit, () -> log.println("outside"));
     }
 }
+
+/** A light run never fills the queue. */
+class RoomToSpare {
+    synchronized void post(BlockingQueue<Integer> audit) throws Exception {
+        audit.put(1);
+    }
+
+    static void run(BlockingQueue<Integer> audit, Function<Load.Task, Thread> starter) throws Exception {
+        starter.apply(() -> {
+            while (Load.pause() > 0) audit.take();
+        });
+        Load.run(() -> {
+            Load.pause();
+            new RoomToSpare().post(audit);
+        });
+    }
+
+    public static void main(String[] args) throws Exception {
+        run(new LinkedBlockingQueue<>(64), Load::virtual);
+    }
+}
+
+class RoomInAnArray {
+    public static void main(String[] args) throws Exception {
+        RoomToSpare.run(new ArrayBlockingQueue<>(64), Load::virtual);
+    }
+}
+
+class RetriesATimeout {
+    synchronized void await(CountDownLatch done) throws Exception {
+        while (!done.await(20, TimeUnit.MILLISECONDS)) {}
+    }
+
+    static CountDownLatch call() {
+        CountDownLatch done = new CountDownLatch(1);
+        Load.virtual(() -> {
+            Thread.sleep(5);
+            done.countDown();
+        });
+        return done;
+    }
+
+    public static void main(String[] args) throws Exception {
+        Load.run(() -> new RetriesATimeout().await(call()));
+    }
+}
+
+class ThreeAttempts {
+    synchronized void await(CountDownLatch done) throws Exception {
+        for (int attempt = 0; attempt < 3 && !done.await(20, TimeUnit.MILLISECONDS); attempt++) {}
+    }
+
+    public static void main(String[] args) throws Exception {
+        Load.run(() -> new ThreeAttempts().await(RetriesATimeout.call()));
+    }
+}
+
+/** Really hangs, before the server has answered once. */
+class StarvesItsServer {
+    public static void main(String[] args) throws Exception {
+        System.setProperty("jdk.virtualThreadScheduler.parallelism", "2");
+        ServerSocket server = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
+        Socket socket = new Socket(server.getInetAddress(), server.getLocalPort()), peer = server.accept();
+        Load.virtual(() -> {
+            while (peer.getInputStream().read() >= 0 && Load.pause() > 0) peer.getOutputStream().write('\n');
+        });
+        Thread.sleep(50);
+        Load.run(() -> VirtualServer.ask(socket));
+    }
+}
+
+class TwiceThroughAWrapper {
+    static final Semaphore connections = new Semaphore(8);
+
+    static void query(Load.Task work) throws Exception {
+        connections.acquire();
+        try {
+            work.run();
+        } finally {
+            connections.release();
+        }
+    }
+
+    static void report() throws Exception {
+        query(() -> query(Load::pause));
+    }
+
+    public static void main(String[] args) throws Exception {
+        Load.run(TwiceThroughAWrapper::report);
+    }
+}

@@ -16,10 +16,10 @@ import jdk.internal.vm.annotation.ForceInline;
  */
 public final class PinproofHook extends WeakReference<Object> {
     // As in table.rs and event.rs; a test compares them.
-    private static final int SLOTS = 1 << 16, SLOT_BYTES = 64, FIRST_SLOT = 128;
+    private static final int SLOTS = 1 << 16, SLOT_BYTES = 64, STRIDE = 17, FIRST_SLOT = 128;
     private static final int FIRST_NODE = FIRST_SLOT + SLOTS * SLOT_BYTES;
     private static final int LEAVE = 0, WAKE = 1, PERMITS = 2;
-    private static final int LONG = 1 << 5, SHORT = 2 << 5, USES_CALLER = 1 << 7;
+    private static final int LONG = 1 << 5, SHORT = 2 << 5, USES_CALLER = 1 << 7, BOUNDED = 1 << 8;
     private static final int IGNORED = 0, VIRTUAL = 1, PLATFORM = 2;
 
     private static final long CONTEXT = -1L << 32, SECOND = 1_000_000_000;
@@ -29,12 +29,19 @@ public final class PinproofHook extends WeakReference<Object> {
     private static final Object NOTHING = CarrierThread.class;
     private static final Unsafe U = Unsafe.getUnsafe();
     private static final long TABLE = table();
+    /** Keeps an edge, which all threads read, off the cache lines of what its maker writes. */
+    private static volatile Object spacer;
 
-    private final long key;
-    private final int number, node, next;
+    private final long key, next;
+    private final int number, node;
     private final boolean fitsAnyObject;
     /** Another edge with the same key. */
     private final PinproofHook older;
+    /**
+     * The time at which its node was last brought up to date, and in the high half the only thread
+     * that has been there, if there is one. Until either changes, the node has nothing to learn.
+     */
+    private long settled;
 
     private PinproofHook(long key, Object object, int number, long answer, PinproofHook older) {
         super(object);
@@ -42,7 +49,7 @@ public final class PinproofHook extends WeakReference<Object> {
         this.number = number;
         this.older = older;
         node = (int) (answer >>> 32);
-        next = (int) answer >>> 1;
+        next = (long) ((int) answer >>> 1) << 32;
         fitsAnyObject = (answer & 1) != 0;
     }
 
@@ -54,13 +61,15 @@ public final class PinproofHook extends WeakReference<Object> {
         }
     }
 
+    @ForceInline
     public static void event(Object object, int place) {
         // `monitorenter` is about to throw for a null.
-        if (object != null) follow(object, 0, place);
+        if (object != null && !repeats(object, place)) follow(object, 0, place);
     }
 
+    @ForceInline
     public static void leave() {
-        follow(NOTHING, 0, LEAVE);
+        if (!repeats(null, LEAVE)) follow(NOTHING, 0, LEAVE);
     }
 
     public static void timed(Object object, long nanos, int place) {
@@ -82,6 +91,10 @@ public final class PinproofHook extends WeakReference<Object> {
 
     public static void permits(Object semaphore, int permits) {
         event(semaphore, Math.clamp(permits, 0, 1 << 20) << 8 | PERMITS);
+    }
+
+    public static void queued(Object queue, int capacity, int place) {
+        event(queue, capacity < Integer.MAX_VALUE ? place | BOUNDED : place);
     }
 
     /** Parks differ by the class of their blocker, whose instances come and go. */
@@ -116,6 +129,21 @@ public final class PinproofHook extends WeakReference<Object> {
         order(Thread.currentThread().threadId(), order, System.identityHashCode(object));
     }
 
+    /** Follows the first edge of a place, if it fits and is settled. Most events end here. */
+    @ForceInline
+    private static boolean repeats(Object object, int place) {
+        long thread = Thread.currentThread().threadId(), slot = slot(thread), word = U.getLong(slot + 8);
+        if ((place & USES_CALLER) != 0) place ^= (int) word;
+        PinproofHook edge = EDGES[first((int) (word >>> 32), place)];
+        if (U.getLong(slot) != thread || edge == null || edge.key != (word & CONTEXT | place & ~CONTEXT)) return false;
+        long change = edge.settled ^ U.getLong(TABLE);
+        if (change != 0 && change != thread << 32) return false;
+        if (object != null && !edge.fitsAnyObject && edge.get() != object) return false;
+        U.putLong(slot + 8, edge.next);
+        return true;
+    }
+
+    @DontInline
     private static void follow(Object object, int number, int place) {
         long thread = Thread.currentThread().threadId(), slot = slot(thread);
         if (U.getLong(slot) != thread) {
@@ -124,7 +152,7 @@ public final class PinproofHook extends WeakReference<Object> {
         }
         long word = U.getLong(slot + 8);
         long key = ((place & USES_CALLER) == 0 ? word & CONTEXT : word) ^ place & ~CONTEXT;
-        PinproofHook edge = EDGES[index(key)];
+        PinproofHook edge = EDGES[first(key)];
         if (!fits(edge, key, object, number)) {
             edge = search(key, thread, object, number, place);
             if (edge == null) return;
@@ -136,7 +164,9 @@ public final class PinproofHook extends WeakReference<Object> {
         }
         long clock = U.getLong(TABLE);
         if (U.getLong(node + 8) < clock) U.putLong(node + 8, clock);
-        U.putLong(slot + 8, (long) edge.next << 32);
+        long settled = clock ^ onlyThread << 32;
+        if (edge.settled != settled) edge.settled = settled;
+        U.putLong(slot + 8, edge.next);
     }
 
     /**
@@ -148,7 +178,7 @@ public final class PinproofHook extends WeakReference<Object> {
         int mine = index(key - thread);
         PinproofHook edge = EDGES[mine];
         if (fits(edge, key, object, number)) return edge;
-        PinproofHook first = EDGES[index(key)];
+        PinproofHook first = EDGES[first(key)];
         if (first != null && first.key != key) first = null;
         int chained = 0;
         for (edge = first; edge != null; edge = edge.older, chained++) {
@@ -160,8 +190,10 @@ public final class PinproofHook extends WeakReference<Object> {
 
         long answer = ask(object, number, place);
         boolean leads = chained < CHAIN || (answer & 1) != 0 || first.get() == null;
+        spacer = new long[16];
         edge = new PinproofHook(key, object, number, answer, chained < CHAIN ? first : null);
-        EDGES[leads ? index(key) : mine] = EDGES[hashed] = edge;
+        spacer = new long[16];
+        EDGES[leads ? first(key) : mine] = EDGES[hashed] = edge;
         return null;
     }
 
@@ -182,6 +214,17 @@ public final class PinproofHook extends WeakReference<Object> {
         return object == NOTHING ? number : System.identityHashCode(object);
     }
 
+    /** The context is only added, since each event has to wait for the one before it to give that. */
+    @ForceInline
+    private static int first(int context, int place) {
+        return context + (place * 0x9E3779B9 >>> 32 - EDGE_BITS) & (1 << EDGE_BITS) - 1;
+    }
+
+    @ForceInline
+    private static int first(long key) {
+        return first((int) (key >>> 32), (int) key);
+    }
+
     @ForceInline
     private static int index(long key) {
         return (int) (key * 0x9E3779B97F4A7C15L >>> 64 - EDGE_BITS);
@@ -189,7 +232,7 @@ public final class PinproofHook extends WeakReference<Object> {
 
     @ForceInline
     private static long slot(long thread) {
-        return TABLE + FIRST_SLOT + (thread & SLOTS - 1) * SLOT_BYTES;
+        return TABLE + FIRST_SLOT + (thread * STRIDE & SLOTS - 1) * SLOT_BYTES;
     }
 
     /** The scheduler's carriers and the socket pollers are no threads of the program. */
@@ -201,6 +244,7 @@ public final class PinproofHook extends WeakReference<Object> {
     /** Links all that the hook needs, before any rewritten code can call it at an awkward time. */
     private static long begin() {
         Thread main = Thread.currentThread();
+        leave();
         leave();
         leave();
         starts(main);

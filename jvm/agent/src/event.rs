@@ -69,13 +69,17 @@ numbered! {
         Lives,
         /// Runs an asynchronous stage of a `CompletableFuture`, which another thread has set off.
         Stage,
+        /// Is a worker of a `ThreadPoolExecutor`. Its object is the pool's queue.
+        Worker,
+        /// Gives a task to such a pool. It is a node only if the thread is one of its workers.
+        Submit,
     }
 }
 
 impl Op {
     /// Whether it lasts until a `Leave`.
     pub fn is_region(self) -> bool {
-        (Self::Monitor..=Self::Sleep).contains(&self)
+        (Self::Monitor..=Self::Sleep).contains(&self) || self == Self::Worker
     }
 
     /// Whether it lasts until it is given back, in any order.
@@ -167,6 +171,11 @@ pub struct Place(pub u32);
 impl Place {
     /// The label of a call of `loadClass` in bytecode.
     pub const CALLED_FROM_JAVA: u32 = 1;
+
+    /// The label of a put or a take in a `LinkedBlockingQueue` that has a capacity.
+    pub const BOUNDED: u32 = 1;
+    /// The bit of a call's label that says that a loop tries it again whenever it times out.
+    pub const RETRIED: u32 = 1 << 23;
 
     /// With no label and no timeout.
     pub const fn new(op: Op) -> Self {

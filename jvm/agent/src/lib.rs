@@ -64,6 +64,8 @@ mod tests {
         for (name, rust) in [
             ("SLOTS", SLOTS),
             ("SLOT_BYTES", SLOT_WORDS * 8),
+            ("STRIDE", STRIDE),
+            ("BOUNDED", Place(0).labelled(Place::BOUNDED).0 as usize),
             ("FIRST_SLOT", FIRST_SLOT * 8),
             ("FIRST_NODE", FIRST_NODE * 8),
             ("USES_CALLER", Place(0).using_caller().0 as usize),

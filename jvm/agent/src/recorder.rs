@@ -177,7 +177,7 @@ impl<'a, Log: Write> Recorder<'a, Log> {
             Order::Joined if slot.word(Field::Delegates).get() == 0 => {}
             Order::Joined if is_main => comes_after(clock.tick()),
             Order::Joined => slot.word(Field::Joined).set(clock.tick()),
-            Order::Opens => opened.store(clock.tick(), Relaxed),
+            Order::Opens => _ = opened.fetch_max(clock.tick(), Relaxed),
             Order::Passed => comes_after(opened.load(Relaxed)),
             Order::Submits if is_main => {
                 slot.word(Field::Delegates).set(1);

@@ -15,6 +15,8 @@ pub(crate) const FIRST_NODE: usize = FIRST_SLOT + SLOTS * SLOT_WORDS;
 pub const NODES: usize = 1 << 18;
 /// The size of a table.
 pub const WORDS: usize = FIRST_NODE + 2 * NODES;
+/// From one thread's slot to the next's. A core fetches the lines beside those that it writes.
+pub(crate) const STRIDE: usize = 17;
 /// How many slots a thread may choose from. The hook looks only at the first.
 const CHOICES: usize = 8;
 
@@ -163,7 +165,8 @@ impl<'a> Table<'a> {
 
     /// Far apart, so that a thread that is displaced does not displace the next to start.
     fn choices(self, thread: u64) -> impl Iterator<Item = Slot<'a>> {
-        let index = move |choice| (thread as usize).wrapping_add(choice * (SLOTS / CHOICES + 1));
+        let first = (thread as usize).wrapping_mul(STRIDE);
+        let index = move |choice| first.wrapping_add(choice * (SLOTS / CHOICES + STRIDE));
         (0..CHOICES).map(move |choice| self.slot(index(choice) % SLOTS))
     }
 

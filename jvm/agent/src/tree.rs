@@ -139,6 +139,10 @@ impl Tree {
             Op::Monitor | Op::Lock | Op::Read | Op::Write if self.holds(context, op, object) => {
                 self.again(context, op, object, false)
             }
+            Op::Submit if !self.holds(context, Op::Worker, object) => {
+                let works = self.held(context).any(|it| self.node(it).op == Op::Worker);
+                Some(Edge::passing(context, !works))
+            }
             Op::Permit => {
                 let permits = || self.held(context).filter(|&it| self.node(it).op == op);
                 let surplus = permits().next().filter(|_| permits().count() >= PERMITS);

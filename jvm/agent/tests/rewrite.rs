@@ -65,3 +65,25 @@ fn a_damaged_class_is_refused_or_rewritten_with_no_panic() {
     }
     assert!(refused > 0);
 }
+
+#[test]
+fn a_library_s_class_that_is_named_like_one_of_the_jdk_s_gets_none_of_its_probes() {
+    let rewritten = |name: &str| {
+        // The class's own name is the first of its constants with this text.
+        let old = b"\x00\x08Unharmed";
+        let at = CLASS.windows(old.len()).position(|it| it == old).unwrap();
+        let length = [0, name.len() as u8];
+        let bytes = [
+            &CLASS[..at],
+            &length,
+            name.as_bytes(),
+            &CLASS[at + old.len()..],
+        ]
+        .concat();
+        let class = Class::parse(&bytes).unwrap();
+        let bytes = rewrite(&class, &bytes, Scope::Library).unwrap().bytes;
+        String::from_utf8_lossy(&bytes.unwrap()).contains("permits")
+    };
+    assert!(rewritten("java/util/concurrent/Semaphore"));
+    assert!(!rewritten("com/sun/example/Semaphore"));
+}

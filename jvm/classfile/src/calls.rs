@@ -178,12 +178,15 @@ impl Family {
             (Self::Queue, "put" | "putFirst" | "putLast" | "transfer") => Call::Put(Forever),
             (
                 Self::Queue,
-                "offer" | "offerFirst" | "offerLast" | "tryTransfer" | "add" | "addAll",
+                "offer" | "offerFirst" | "offerLast" | "tryTransfer" | "add" | "addAll"
+                | "addFirst" | "addLast" | "push",
             ) => Call::Put(timed_or(Never)),
             (Self::Queue, "take" | "takeFirst" | "takeLast") => Call::Take(Forever),
-            (Self::Queue, "poll" | "pollFirst" | "pollLast" | "drainTo" | "remove" | "clear") => {
-                Call::Take(timed_or(Never))
-            }
+            (
+                Self::Queue,
+                "poll" | "pollFirst" | "pollLast" | "drainTo" | "remove" | "removeFirst"
+                | "removeLast" | "pop" | "clear",
+            ) => Call::Take(timed_or(Never)),
 
             (Self::Thread, "sleep") | (Self::Parker, "parkNanos" | "parkUntil") => Call::Sleep,
             _ => return None,

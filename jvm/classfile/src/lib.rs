@@ -13,6 +13,7 @@ pub mod descriptor;
 pub mod op;
 mod pool;
 mod reader;
+mod retry;
 
 pub use class::{Access, Attribute, Bootstrap, Class, Member};
 pub use code::{Code, Handler, Instruction, Lines};

@@ -38,6 +38,7 @@ pub const DUP2: u8 = 92;
 pub const DUP2_X1: u8 = 93;
 pub const DUP2_X2: u8 = 94;
 pub const SWAP: u8 = 95;
+pub const IADD: u8 = 96;
 pub const IINC: u8 = 132;
 pub const LCMP: u8 = 148;
 pub const IFEQ: u8 = 153;

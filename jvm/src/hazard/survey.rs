@@ -1,6 +1,8 @@
 //! All that `watch` or `scan` found.
 
-use pinproof_core::{Profile, Site};
+use std::collections::HashSet;
+
+use pinproof_core::{Cause, Profile, Site};
 
 use super::Hang;
 
@@ -95,6 +97,26 @@ pub struct Path {
     pub title: String,
     /// In the order of reading.
     pub frames: Vec<Site>,
+}
+
+impl Outcome {
+    /// A remedy is checked on its own scenario alone, so this says where a cycle would outlast it.
+    pub(crate) fn new(profile: Profile, mut findings: Vec<Finding>) -> Self {
+        let cause = |it: &Finding| it.hang.as_ref().and_then(|it| it.result.cause);
+        let method = |it: &Site| (it.class.clone(), it.method.clone());
+        let cycles = (findings.iter()).filter(|it| cause(it) == Some(Cause::LockCycle));
+        let in_cycles = HashSet::<_>::from_iter(cycles.flat_map(|it| &it.sites).map(method));
+        for finding in &mut findings {
+            if cause(finding) == Some(Cause::CarriersExhausted)
+                && (finding.sites.iter()).any(|it| in_cycles.contains(&method(it)))
+            {
+                finding.assumes.push(
+                    "This place is also part of a cycle, which is listed apart and hangs every JDK. No remedy below mends that.".into(),
+                );
+            }
+        }
+        Self { profile, findings }
+    }
 }
 
 impl Survey {

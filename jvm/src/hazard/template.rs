@@ -120,7 +120,7 @@ pub fn blocked(
 pub struct Link<'a> {
     /// What to call the object.
     pub name: &'a str,
-    /// A monitor, a lock or a class; or a signal, for a task that others await.
+    /// A monitor, a lock, a semaphore or a class; or a signal, for a task that others await.
     pub kind: ObjectKind,
     /// Where the thread takes it.
     pub holds: &'a Site,
@@ -131,7 +131,10 @@ pub struct Link<'a> {
 /// A thread for each link of a cycle of monitors, locks, class initialisers or tasks.
 pub fn cycle(links: &[Link<'_>]) -> Sketch {
     let is_task = |link: &Link<'_>| link.kind == ObjectKind::Signal;
-    let mut sketch = Sketch::new(match links.iter().any(is_task) {
+    // Nobody owns a task or a permit, so the explorer sees no ring.
+    let has_no_owner =
+        |link: &Link<'_>| is_task(link) || matches!(link.kind, ObjectKind::Semaphore { .. });
+    let mut sketch = Sketch::new(match links.iter().any(has_no_owner) {
         true => Cause::NeverSignalled,
         false => Cause::LockCycle,
     });
@@ -151,12 +154,41 @@ pub fn cycle(links: &[Link<'_>]) -> Sketch {
     sketch
 }
 
+/// Threads that each have one of a pool's permits, workers or items, and ask for a second.
+pub fn exhausted(name: &str, holds: &Site, wants: &Site) -> Sketch {
+    let mut sketch = Sketch::new(Cause::NeverSignalled);
+    let kind = ObjectKind::Semaphore {
+        permits: 2,
+        fair: false,
+    };
+    let pool = sketch.object(name, kind);
+    let second = Op::hold(pool, Vec::new()).at(wants);
+    let first = Op::hold(pool, vec![second]).at(holds);
+    sketch.actor("task", Platform, Crowd::Many, vec![first]);
+    sketch
+}
+
+/// A thread that has a read lock, and asks for the write lock.
+pub fn upgrade(name: &str, holds: &Site, wants: &Site) -> Sketch {
+    let mut sketch = Sketch::new(Cause::LockCycle);
+    let object = sketch.object(name, ObjectKind::ReadWriteLock);
+    let read = Op::Hold {
+        object,
+        access: Access::Shared,
+        timeout: Timeout::None,
+        inside: vec![Op::hold(object, Vec::new()).at(wants)],
+    };
+    sketch.actor("user", Platform, Crowd::One, vec![read.at(holds)]);
+    sketch
+}
+
 /// The same sketch with no names or sites of its own, so that alike hazards can share it.
 pub fn anonymous(mut sketch: Sketch) -> Sketch {
     fn forget(steps: &mut [Step]) {
         for step in steps {
             step.site = None;
-            if let Op::Hold { inside, .. } | Op::Native(inside) = &mut step.op {
+            if let Op::Hold { inside, .. } | Op::Native(inside) | Op::Loader(inside) = &mut step.op
+            {
                 forget(inside);
             }
         }

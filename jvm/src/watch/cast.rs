@@ -84,8 +84,13 @@ pub fn sketch(
         permits,
         awaited: events().filter_map(Event::key).collect(),
     };
+    let answered = parts.iter().filter_map(|it| match it.deed {
+        Deed::Ends(wait) => Some(wait).filter(|it| it.act() == Act::Socket),
+        _ => None,
+    });
     for key in events()
         .flat_map(|it| it.held().chain([it]))
+        .chain(answered)
         .filter_map(Event::key)
     {
         *cast.mentions.entry(key).or_default() += 1;
@@ -183,7 +188,7 @@ impl Cast {
             Act::Socket if !is_signalled => Op::Socket,
             Act::Wait(_) | Act::Socket => Op::Await(self.object(event), timeout),
             Act::Signal => return self.signal(event, held),
-            Act::Sleep | Act::Loader { .. } => Op::Sleep,
+            Act::Sleep | Act::Loader { .. } | Act::Submit => Op::Sleep,
         }
         .at(site)
     }

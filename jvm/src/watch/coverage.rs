@@ -151,7 +151,7 @@ impl Coverage {
             }),
             (self.cut_short_jvms > 0).then(|| {
                 format!(
-                    "{} did not run to the end.",
+                    "{} did not run to the end, so no verdict covers what would have come next.",
                     count(self.cut_short_jvms, "JVM")
                 )
             }),

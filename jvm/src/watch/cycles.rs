@@ -9,6 +9,7 @@ use pinproof_report::phrase::{count, list};
 
 use super::{
     cast::{self, Deed, Part},
+    presence::Presence,
     run::{Act, Event, Held, Key, Run},
     stack::short,
 };
@@ -26,10 +27,12 @@ const CYCLES: usize = 20_000;
 const LONGEST: usize = 5;
 
 /// A thread that has `held` asks for `wanted`.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Order<'a> {
     held: Event<'a>,
     wanted: Event<'a>,
+    /// The threads that did so at that spot, with these very objects.
+    presence: Presence,
 }
 
 /// The cycles that threads could run at once, each set of places once.
@@ -47,8 +50,17 @@ impl<'a> Cycles<'a> {
                     continue;
                 };
                 let known = ways.entry(ends).or_default();
-                if known.len() < WAYS && known.iter().all(|it| it.wanted.spot() != wanted.spot()) {
-                    known.push(Order { held, wanted });
+                let (presence, has_room) = (wanted.own_presence(), known.len() < WAYS);
+                match known
+                    .iter_mut()
+                    .find(|it| it.wanted.spot() == wanted.spot())
+                {
+                    Some(same) => same.presence.merge(&presence),
+                    None => known.extend(has_room.then_some(Order {
+                        held,
+                        wanted,
+                        presence,
+                    })),
                 }
             }
         }
@@ -84,7 +96,7 @@ impl<'a> Cycles<'a> {
         let mut places = HashSet::new();
         let choices = cycles.flat_map(|it| {
             it.into_iter()
-                .map(|it| it.iter().copied())
+                .map(|it| it.iter().cloned())
                 .multi_cartesian_product()
                 .take(CHOICES)
         });
@@ -105,7 +117,13 @@ impl<'a> Cycles<'a> {
         for orders in &self.0 {
             let holders = orders
                 .iter()
-                .filter_map(|it| it.held.stack().holder(it.wanted.stack()));
+                .filter_map(|it| {
+                    let holder = it.held.stack().holder(it.wanted.stack())?;
+                    let is_lock = it.held.act() != Act::Hold(Held::Monitor);
+                    let caller = it.wanted.stack().around_wrapper(holder);
+                    Some(caller.filter(|_| is_lock).into_iter().chain([holder]))
+                })
+                .flatten();
             let sites = holders.unique().sorted().cloned().collect_vec();
             if findings.iter().any(|it| it.sites == sites) {
                 continue;
@@ -186,7 +204,7 @@ fn could_close(orders: &[Order<'_>]) -> bool {
         it.wanted.run.jvm.is_cut_short()
             && it.held.stack().callers().eq(it.wanted.stack().callers())
     };
-    let meet = |[a, b]: [&Order<'_>; 2]| a.wanted.own_presence().meets(&b.wanted.own_presence());
+    let meet = |[a, b]: [&Order<'_>; 2]| a.presence.meets(&b.presence);
     orders
         .iter()
         .filter(is_pool)
@@ -228,8 +246,8 @@ fn sketch<'a>(orders: &[Order<'a>], profile: Profile) -> Sketch {
         Cause::LockCycle
     };
     let part = |it: &Order<'a>| match (orders.len(), has_pool) {
-        (1, true) => Part::many("thread", Deed::Does(it.wanted)),
-        _ => Part::one("thread", Deed::Does(it.wanted)),
+        (1, true) => Part::many("worker", Deed::Does(it.wanted)),
+        _ => Part::one("worker", Deed::Does(it.wanted)),
     };
     let permits = (
         if orders.len() == 1 { 2 } else { 1 },

@@ -112,13 +112,9 @@ impl Cycles {
 }
 
 impl<'a> Classes<'a> {
-    /// The cycles among the threads that were left when the run was cut short.
+    /// The cycles among the threads that were left when the run ended.
     fn stuck(&self) -> Vec<Vec<Member>> {
-        let threads = self
-            .run
-            .alive()
-            .filter(|_| self.run.jvm.is_cut_short())
-            .collect_vec();
+        let threads = self.run.alive().collect_vec();
         let has =
             |&(event, waits): &(Event<'a>, bool)| event.held().chain((!waits).then_some(event));
         let holds = threads

@@ -10,7 +10,7 @@ use super::{
     coverage::Coverage,
     cycles, initialisers, pins,
     run::{Act, Run},
-    starvation,
+    starvation, tasks,
 };
 use crate::hazard::{Checker, Outcome, Survey};
 
@@ -19,10 +19,7 @@ impl Record {
     pub fn judge(&self, subject: &str, profiles: &[Profile]) -> Survey {
         let runs = self.jvms.iter().map(Run::new).collect_vec();
         let mut checker = Checker::default();
-        let mut results = Vec::from_iter(profiles.iter().map(|&profile| Outcome {
-            profile,
-            findings: Vec::new(),
-        }));
+        let mut found = vec![Vec::new(); profiles.len()];
         let mut unexplained = Vec::new();
         for run in &runs {
             let (locks, classes) = (cycles::Cycles::of(run), initialisers::Cycles::of(run));
@@ -32,28 +29,27 @@ impl Record {
                 let cycles = [
                     locks.findings(profile, &mut checker),
                     classes.findings(profile, &mut checker),
+                    tasks::findings(run, profile, &mut checker),
                 ];
                 [cycles.concat(), starvation.findings, pins].concat()
             };
-            for outcome in &mut results {
-                outcome.findings.extend(find(outcome.profile));
+            for (findings, &profile) in found.iter_mut().zip(profiles) {
+                findings.extend(find(profile));
             }
             if run.looks_hung() && !find(run.profile()).iter().any(|it| it.verdict.is_hang()) {
                 unexplained.push(run);
             }
         }
-        for Outcome { findings, .. } in &mut results {
-            findings.sort_by_key(|it| it.verdict);
-            *findings = findings
-                .drain(..)
-                .unique_by(|it| (it.sites.clone(), it.resource.clone()))
-                .collect();
-        }
+        let results = found.into_iter().zip(profiles).map(|(findings, &profile)| {
+            let findings = (findings.into_iter().sorted_by_key(|it| it.verdict))
+                .unique_by(|it| (it.sites.clone(), it.resource.clone()));
+            Outcome::new(profile, findings.collect())
+        });
         let coverage = Coverage::of(&runs, &checker);
         Survey {
             command: "watch",
             subject: subject.into(),
-            results,
+            results: results.collect(),
             doubt: coverage.doubt(!unexplained.is_empty()),
             notes: coverage.notes(),
             coverage: serde_json::json!(coverage),

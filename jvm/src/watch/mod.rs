@@ -1,9 +1,9 @@
 //! Predicts hangs from one run of real Java.
 //!
 //! A [`Watch`] puts the agent into each JVM of a command, and collects a [`Record`]. To judge it,
-//! `run` reads each node of a JVM's tree as a hold, a wait or a signal. Then `starvation`, `cycles`
-//! and `initialisers` look for threads that could keep each other waiting, and `cast` makes a
-//! sketch of each such group, which the explorer confirms or clears. `pins` lists the rest.
+//! `run` reads each node of a JVM's tree as a hold, a wait or a signal. Then `starvation`, `cycles`,
+//! `tasks` and `initialisers` look for threads that could keep each other waiting, and `cast` makes
+//! a sketch of each such group, which the explorer confirms or clears. `pins` lists the rest.
 
 mod cast;
 mod coverage;
@@ -17,6 +17,7 @@ mod record;
 mod run;
 mod stack;
 mod starvation;
+mod tasks;
 #[cfg(test)]
 mod tests;
 

@@ -130,6 +130,14 @@ impl Presence {
         self.threads.iter().any(|it| other.threads.contains(it))
     }
 
+    /// Whether one of its threads has started one of `other`'s.
+    pub fn has_started(&self, other: &Self) -> bool {
+        other
+            .spans
+            .iter()
+            .any(|it| self.threads.contains(&it.starter))
+    }
+
     pub fn threads(&self) -> usize {
         self.threads.len()
     }

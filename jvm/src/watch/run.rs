@@ -21,11 +21,15 @@ use crate::hazard::{Timeout, template::simple_name};
 pub enum Act {
     Hold(Held),
     Initialiser,
-    Loader { by_jvm: bool },
+    Loader {
+        by_jvm: bool,
+    },
     Wait(Awaited),
     Signal,
     Sleep,
     Socket,
+    /// A worker gives its own pool a task.
+    Submit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +53,8 @@ pub enum Awaited {
     End,
     /// The stage of a future that comes before the one that a pool's thread runs.
     Stage,
+    /// Room in a queue, or an item, where the run always found one.
+    Queue,
     /// A permit that another thread provides, or an `unpark`.
     Other,
 }
@@ -62,6 +68,8 @@ pub enum Key {
     Class(u32),
     /// An `unpark` of a thread that is parked in this shape.
     Park(u32),
+    /// The items of the queue that this object is, or is the lock of.
+    Queue(u32),
 }
 
 #[derive(Default)]
@@ -183,7 +191,7 @@ impl<'a> Run<'a> {
                 inside: Vec::new(),
             });
             self.spots[meaning.spot].events.push(index);
-            if let Some(key) = meaning.key {
+            for key in meaning.key.into_iter().chain(queue(self.jvm, index)) {
                 self.by_key.entry(key).or_default().push(index);
             }
         }
@@ -255,17 +263,18 @@ impl<'a> Run<'a> {
         Profile::of_version(self.jvm.jdk).unwrap_or(Profile::Jdk25)
     }
 
-    /// Whether it was cut short with threads that waited, and not for work.
+    /// Whether it was cut short with threads that waited, and not for work, or it ended with a
+    /// thread in an initialiser. A test that times out leaves its threads so.
     pub fn looks_hung(&self) -> bool {
-        let is_stuck = |(event, waits): (Event<'_>, bool)| {
-            let in_initialiser = event
-                .held()
-                .chain([event])
-                .any(|it| it.act() == Act::Initialiser);
-            let keeps_something = matches!(event.act(), Act::Hold(_)) || event.held().len() > 0;
-            in_initialiser || waits && keeps_something && event.act() != Act::Socket
+        let in_initialiser = |(event, _): (Event<'_>, bool)| {
+            (event.held().chain([event])).any(|it| it.act() == Act::Initialiser)
         };
-        self.jvm.is_cut_short() && (self.ended_starved() || self.alive().any(is_stuck))
+        let is_stuck = |(event, waits): (Event<'_>, bool)| {
+            let keeps_something = matches!(event.act(), Act::Hold(_)) || event.held().len() > 0;
+            waits && keeps_something && event.act() != Act::Socket
+        };
+        self.alive().any(in_initialiser)
+            || self.jvm.is_cut_short() && (self.ended_starved() || self.alive().any(is_stuck))
     }
 
     /// Whether every carrier was held by a waiting thread when the record ends.
@@ -356,12 +365,26 @@ fn act(jvm: &Jvm, index: usize, has_parked: bool, is_pool: bool) -> Option<Act> 
             return None;
         }
         Op::Sleep => Act::Sleep,
+        Op::Submit => Act::Submit,
         Op::Socket => Act::Socket,
         // An unlock's `unpark` can come late, and find its thread parked for something else.
         Op::Wake if is_in_a_lock(stack) => return None,
         Op::Signal | Op::Release | Op::Wake => Act::Signal,
         _ => return None,
     })
+}
+
+/// The queue into which a node puts an item, or from which it takes one.
+fn queue(jvm: &Jvm, index: usize) -> Option<Key> {
+    let (node, stack) = (&jvm.nodes[index], jvm.stack(index));
+    let is_in = |methods: [&str; 2]| node.op == Op::Signal && stack.is_within(&methods);
+    if is_in(["ArrayBlockingQueue#enqueue", "ArrayBlockingQueue#dequeue"]) {
+        jvm.nodes[node.parent?].object.map(Key::Queue)
+    } else if is_in(["LinkedBlockingQueue#enqueue", "LinkedBlockingQueue#dequeue"]) {
+        node.object.map(Key::Queue)
+    } else {
+        None
+    }
 }
 
 fn key(node: &Node, act: Act) -> Option<Key> {
@@ -412,8 +435,51 @@ impl<'a> Event<'a> {
         }
     }
 
+    /// Whether the program tries it again whenever it times out.
+    pub fn is_retried(self) -> bool {
+        let node = self.node();
+        // In a queue, the call's label has gone to the queue's lock.
+        let lock = node.parent.filter(|_| self.stack().puts().is_some());
+        let call = lock
+            .filter(|_| node.op == Op::Await)
+            .map_or(node, |it| &self.run.jvm.nodes[it]);
+        node.place.timeout() != event::Timeout::None && call.place.label() & Place::RETRIED != 0
+    }
+
+    /// The wait that it would have been, had its queue been full or empty.
+    pub fn as_wait(self) -> Option<Self> {
+        let (stack, key) = (self.stack(), queue(self.run.jvm, self.node)?);
+        stack.callers().next()?;
+        let can_wait = match &*stack.call()? {
+            "LinkedBlockingQueue.put" => self.node().place.label() == Place::BOUNDED,
+            "LinkedBlockingQueue.take" | "ArrayBlockingQueue.put" | "ArrayBlockingQueue.take" => {
+                true
+            }
+            _ => false,
+        };
+        can_wait.then(|| self.recast(Act::Wait(Awaited::Queue), Some(key)))
+    }
+
+    fn recast(self, act: Act, key: Option<Key>) -> Self {
+        let meaning = Meaning {
+            act,
+            key,
+            ..self.meaning
+        };
+        Self { meaning, ..self }
+    }
+
+    /// The pool that its thread works for, unless that starts a thread for each task that waits.
+    pub fn pool(self) -> Option<u32> {
+        let jvm = self.run.jvm;
+        let worker = (jvm.ancestors(self.node)).find(|&it| jvm.nodes[it].op == Op::Worker)?;
+        let has_line = !jvm.stack(worker).class.ends_with("SynchronousQueue");
+        jvm.nodes[worker].object.filter(|_| has_line)
+    }
+
     pub fn timeout(self) -> Timeout {
         match self.node().place.timeout() {
+            _ if self.is_retried() => Timeout::None,
             event::Timeout::None => Timeout::None,
             event::Timeout::Long => Timeout::Long,
             event::Timeout::Short => Timeout::Short,
@@ -436,7 +502,7 @@ impl<'a> Event<'a> {
     /// Whether it blocked in this run, other than for a monitor.
     pub fn has_blocked(self) -> bool {
         match self.act() {
-            Act::Wait(awaited) => awaited != Awaited::Stage,
+            Act::Wait(awaited) => !matches!(awaited, Awaited::Stage | Awaited::Queue),
             Act::Sleep | Act::Socket => true,
             Act::Hold(held) => held != Held::Monitor && self.group().has_parked,
             _ => false,
@@ -483,6 +549,7 @@ impl<'a> Event<'a> {
             .into_iter()
             .flatten()
             .filter_map(|&it| self.run.event(it))
+            .map(move |it| it.recast(it.act(), self.key()))
     }
 
     /// The holds and regions that it is inside, outermost first.
@@ -510,7 +577,7 @@ impl<'a> Event<'a> {
             Act::Wait(Awaited::Notify) => {
                 it.key() == self.key() || it.key().is_none() && it.act() == Act::Hold(Held::Monitor)
             }
-            Act::Wait(Awaited::Condition) => {
+            Act::Wait(Awaited::Condition | Awaited::Queue) => {
                 matches!(it.act(), Act::Hold(Held::Lock | Held::Write))
             }
             _ => false,

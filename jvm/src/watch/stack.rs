@@ -155,6 +155,15 @@ impl<'a> Stack<'a> {
         .or_else(|| self.site())
     }
 
+    /// The caller of `holder`, if this stack has entered that again, as it does a wrapper that runs
+    /// a function under a lock.
+    pub fn around_wrapper(self, holder: &Site) -> Option<&'a Site> {
+        let mut callers = self.callers();
+        callers.find(|it| is_same_method(it, holder))?;
+        callers.find(|it| is_same_method(it, holder))?;
+        callers.next()
+    }
+
     /// The JDK's method that was called, and the callers.
     pub fn path(self, title: String) -> Path {
         let frames = match self.callers().next() {

@@ -44,8 +44,7 @@ pub fn find(run: &Run<'_>, profile: Profile, checker: &mut Checker) -> Starvatio
         passed: HashSet::new(),
         is_rare: false,
     };
-    let victims = run
-        .spots()
+    let victims = (run.spots().chain(run.spots().filter_map(Event::as_wait)))
         .filter(|&it| is_worth_following(it) && it.is_pinned(profile));
     for spot in victims.sorted_by_key(|it| it.timeout()) {
         let sites = spot.pinning_sites(profile);
@@ -55,7 +54,11 @@ pub fn find(run: &Run<'_>, profile: Profile, checker: &mut Checker) -> Starvatio
         search.followed.clear();
         search.passed.clear();
         search.is_rare = false;
-        let hang = spot.alike().try_for_each(|victim| {
+        let mut alike = spot.alike().filter_map(|it| match spot.act() {
+            Act::Wait(Awaited::Queue) => it.as_wait(),
+            _ => Some(it),
+        });
+        let hang = alike.try_for_each(|victim| {
             search.crowds = crowds(victim, profile);
             match search.crowds.is_empty() {
                 true => ControlFlow::Continue(()),
@@ -174,14 +177,18 @@ impl<'a> Search<'a, '_> {
         if let Act::Hold(_) = blocked.act() {
             return self.holders(blocked);
         }
-        if blocked.act() == Act::Socket && self.is_new(blocked, blocked) && self.chain.is_empty() {
+        let is_new_read = blocked.act() == Act::Socket && self.is_new(blocked, blocked);
+        if is_new_read && self.chain.is_empty() {
             self.check(&[])?;
         }
         let signals = signals(blocked);
-        let is_stuck = || blocked.presence().until() == u64::MAX && blocked.act() != Act::Socket;
+        let is_stuck = || {
+            blocked.presence().until() == u64::MAX
+                && (blocked.act() != Act::Socket || asks_a_virtual_thread(blocked))
+        };
         let is_by_virtual =
             blocked.act() == Act::Wait(Awaited::End) || self.ended_starved && is_stuck();
-        if signals.is_empty() && is_by_virtual && self.is_new(blocked, blocked) {
+        if signals.is_empty() && is_by_virtual && (is_new_read || self.is_new(blocked, blocked)) {
             self.check(&[Part::one("awaited", Deed::Ends(blocked))])?;
         }
         for signal in signals {
@@ -297,6 +304,16 @@ impl<'a> Search<'a, '_> {
     }
 }
 
+/// Whether a virtual thread has read what a thread that waits in `read` has written.
+fn asks_a_virtual_thread(read: Event<'_>) -> bool {
+    let mut writes = (read.run.events())
+        .filter(|it| it.act() == Act::Signal && it.presence().shares_a_thread(read.presence()));
+    writes.any(|it| {
+        it.peers()
+            .any(|it| it.act() == Act::Socket && it.is_virtual())
+    })
+}
+
 /// The events that can end `wait`.
 fn signals(wait: Event<'_>) -> Vec<Event<'_>> {
     let kept = Vec::from_iter(
@@ -403,6 +420,21 @@ fn finding(
     {
         assumes.push(
             "It takes as many waiters as the scheduler's maxPoolSize, 256 by default.".into(),
+        );
+    }
+    if victim.act() == Act::Wait(Awaited::Queue) {
+        let state = if victim.stack().puts() == Some(true) {
+            "full"
+        } else {
+            "empty"
+        };
+        assumes.push(format!(
+            "It assumes that more load can leave the queue {state}."
+        ));
+    }
+    if victim.is_retried() {
+        assumes.push(
+            "A loop tries again after each timeout, which the scenario shows as one wait.".into(),
         );
     }
     for gate in victim

@@ -297,6 +297,31 @@ fn a_run_that_is_stopped_while_stuck_is_never_cleared() {
 }
 
 #[test]
+fn a_thread_that_is_left_in_an_initialiser_is_never_cleared() {
+    let verdicts = judge(|stage| {
+        stage.crowd(|it| it);
+        stage.start(Virtual).does(Initialiser, 1, "<clinit>");
+    });
+    assert_eq!(verdicts, "inconclusive inconclusive");
+}
+
+#[test]
+fn a_short_timeout_ends_no_wait_that_a_loop_tries_again() {
+    let waits = |label| {
+        judge(|stage| {
+            let place = Place::new(Latch).within(Timeout::Short).labelled(label);
+            stage.crowd(|it| {
+                let waiting = it.does(Monitor, 1, "load").at(place, 2, "fetch");
+                waiting.does(Park, 9, "fetch").leaves().leaves().leaves()
+            });
+            stage.start(Virtual).does(Signal, 2, "open").ends();
+        })
+    };
+    assert_eq!(waits(Place::RETRIED), "deadlock nothing-found load");
+    assert_eq!(waits(0), "pins nothing-found load");
+}
+
+#[test]
 fn a_record_opens_whole_or_not_at_all_and_no_damage_causes_a_panic() {
     let record = record(Entry::Exits {}, |stage| {
         stage.crowd(|it| pays(it.sleeps_under(2)))

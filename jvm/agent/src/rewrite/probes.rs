@@ -30,6 +30,7 @@ pub enum Scope {
 }
 
 const JDK: [&str; 5] = ["java/", "javax/", "jdk/", "sun/", "com/sun/"];
+const PHASER: &str = "java/util/concurrent/Phaser";
 const PRIMITIVES: [&str; 6] = [
     "java/lang/Object",
     "java/lang/Thread",
@@ -135,11 +136,9 @@ pub fn plan(
                 method.plan.after.insert(pc, leave);
             }
             op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => {
-                method.call(
-                    pc,
-                    class.pool.reference(instruction.index())?,
-                    instruction.opcode,
-                );
+                let callee = class.pool.reference(instruction.index())?;
+                let is_retried = || code.retries(&class.pool, &instruction);
+                method.call(pc, callee, instruction.opcode, is_retried);
             }
             _ => {}
         }
@@ -152,7 +151,13 @@ fn takes_a_function(name: &str) -> bool {
 }
 
 impl Method<'_, '_> {
-    fn call(&mut self, pc: usize, callee: Reference<'_>, opcode: u8) {
+    fn call(
+        &mut self,
+        pc: usize,
+        callee: Reference<'_>,
+        opcode: u8,
+        is_retried: impl Fn() -> bool,
+    ) {
         let Reference {
             class,
             name,
@@ -174,12 +179,15 @@ impl Method<'_, '_> {
                 self.emit().op(op::DUP).event(place)
             }
             Some((_, Call::Release)) if class != "java/util/concurrent/Semaphore" => return,
+            Some(_) if names_calls && is_retried() => self.at(self.label(pc) | Place::RETRIED),
             Some(_) if names_calls => self.at(self.label(pc)),
             Some(_) => Vec::new(),
             None if name == "loadClass" => self.at(Place::CALLED_FROM_JAVA),
             None if class.starts_with("java/util/") && takes_a_function(name) => {
                 self.at(self.label(pc))
             }
+            // The last to arrive calls this, before it lets any other go on.
+            None if name == "onAdvance" && self.owner == PHASER => self.phase(Order::Opens),
             None => return,
         };
         self.plan
@@ -193,6 +201,10 @@ impl Method<'_, '_> {
 
     /// The JDK's methods that block, wake, or put threads in order.
     fn primitive(&mut self) {
+        // Other packages have classes of the same names, without the fields that are read here.
+        if !self.owner.starts_with("java/") && !PRIMITIVES.contains(&self.owner) {
+            return;
+        }
         let (class, name) = (self.owner.rsplit('/').next().unwrap_or_default(), self.name);
         let bare = self.descriptor.starts_with("()");
         let called = |op| Place::new(op).using_caller();
@@ -265,6 +277,16 @@ impl Method<'_, '_> {
             ("CyclicBarrier", "await") => {
                 self.plan.exit = orders(self.emit().this(), Order::Passed)
             }
+            ("Phaser", "arriveAndAwaitAdvance" | "awaitAdvance" | "awaitAdvanceInterruptibly") => {
+                self.plan.exit = self.phase(Order::Passed)
+            }
+            // An `ArrayBlockingQueue` needs none: it signals for each item, whoever waits.
+            ("LinkedBlockingQueue", "enqueue" | "dequeue") => {
+                let class = self.class.this;
+                let queue = self.emit().this().field(class, "capacity", "I");
+                let arguments = queue.place(Place::new(Op::Signal));
+                self.plan.entry = arguments.hook("queued", "Ljava/lang/Object;II");
+            }
             ("CompletableFuture", "join") => self.plan.exit = self.order(Order::Joined),
             ("CompletableFuture$UniCompletion", "claim") => {
                 let place = self.place(Op::Signal, 0).using_caller();
@@ -273,7 +295,14 @@ impl Method<'_, '_> {
             ("CompletableFuture$Completion", "run" | "exec") => {
                 self.plan.entry = self.emit().this().event(Place::new(Op::Stage));
             }
-            ("ThreadPoolExecutor", "execute") => self.plan.entry = self.order(Order::Submits),
+            ("ThreadPoolExecutor", "execute") => {
+                let submit = self.work_queue().event(called(Op::Submit));
+                self.plan.entry = [submit, self.order(Order::Submits)].concat();
+            }
+            ("ThreadPoolExecutor", "runWorker") => {
+                let entry = self.work_queue().event(Place::new(Op::Worker));
+                self.region(entry);
+            }
             ("ThreadPoolExecutor", "getTask") => self.plan.exit = self.order(Order::Works),
             _ => {}
         }
@@ -386,6 +415,19 @@ impl Method<'_, '_> {
         orders(self.emit().op(op::ACONST_NULL), order)
     }
 
+    fn phase(&mut self, order: Order) -> Vec<u8> {
+        let class = self.class.this;
+        orders(
+            self.emit().field(class, "root", &format!("L{PHASER};")),
+            order,
+        )
+    }
+
+    fn work_queue(&mut self) -> Emitter<'_> {
+        let class = self.class.this;
+        (self.emit()).field(class, "workQueue", "Ljava/util/concurrent/BlockingQueue;")
+    }
+
     fn at(&mut self, label: u32) -> Vec<u8> {
         self.emit().place(Place(0).labelled(label)).hook("at", "I")
     }
@@ -403,7 +445,7 @@ impl Method<'_, '_> {
 
     fn label(&self, pc: usize) -> u32 {
         let names = [self.owner, self.name, self.descriptor].into_iter();
-        hash(names.flat_map(str::bytes).chain(pc.to_le_bytes())) >> 8
+        hash(names.flat_map(str::bytes).chain(pc.to_le_bytes())) >> 8 & !Place::RETRIED
     }
 }
 
