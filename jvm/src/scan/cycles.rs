@@ -11,8 +11,10 @@ use smallvec::smallvec;
 use super::{
     Analysis,
     flow::{How, InstanceId, Kind, Point},
-    holds::{Held, Hold},
+    holds::{Held, Hold, Mode},
     peers::are_peers,
+    phases::Phase,
+    reentry::{self, Reentry},
     things::{Thing, Things},
     threads::Runs,
     waits::Wait,
@@ -35,7 +37,10 @@ pub struct Nesting {
     pub holds_at: Point,
     /// From a step of the holder's method to the one that asks.
     pub path: Vec<Point>,
+    /// How it waits for what it has itself, if it does.
+    pub reentry: Option<Reentry>,
     runs: Runs,
+    phase: Phase,
     /// Code on the way puts the two in order.
     is_ordered: bool,
 }
@@ -50,7 +55,8 @@ struct Order<'a> {
     written: FxHashSet<Thing>,
     graph: Graph<Thing, ()>,
     ways: FxHashMap<(Thing, Thing), Vec<Nesting>>,
-    among_peers: Vec<Cycle>,
+    /// The cycles that have one link.
+    lone: Vec<Cycle>,
 }
 
 pub fn find(analysis: &Analysis<'_>, waits: &[Wait]) -> Vec<Cycle> {
@@ -74,7 +80,7 @@ pub fn find(analysis: &Analysis<'_>, waits: &[Wait]) -> Vec<Cycle> {
         !matches!(
             it.held,
             Held::Lock {
-                is_shared: true,
+                mode: Mode::Read,
                 ..
             }
         )
@@ -86,7 +92,7 @@ pub fn find(analysis: &Analysis<'_>, waits: &[Wait]) -> Vec<Cycle> {
         written,
         graph: Graph::default(),
         ways: FxHashMap::default(),
-        among_peers: Vec::new(),
+        lone: Vec::new(),
     };
     for hold in holds.all().filter(|it| is_clear(analysis, it)) {
         order.walk(hold.at.instance, Some(hold), &hold.things);
@@ -105,6 +111,19 @@ pub fn find(analysis: &Analysis<'_>, waits: &[Wait]) -> Vec<Cycle> {
             order.walk(link.to, None, &[Thing::Task(task)]);
         }
     }
+    let starved = |wait: &Wait| {
+        Some(vec![Nesting {
+            thing: Thing::Object(reentry::starved_pool(analysis, wait)?),
+            held: None,
+            holds_at: wait.at,
+            path: vec![wait.at],
+            reentry: Some(Reentry::Worker),
+            runs: analysis.threads.at(wait.at)?,
+            phase: Phase::default(),
+            is_ordered: false,
+        }])
+    };
+    (order.lone).extend(waits.iter().filter(is_awaited).filter_map(starved));
     order.cycles()
 }
 
@@ -209,6 +228,8 @@ impl Order<'_> {
                     held: hold.map(|it| it.held),
                     holds_at,
                     is_ordered: false,
+                    reentry: None,
+                    phase: self.analysis.phases.of(path[0]),
                     path,
                     runs,
                 };
@@ -247,14 +268,20 @@ impl Order<'_> {
                 [&[outer.at], &outer.through[..]].concat(),
                 [&nesting.path[..], &inner.through].concat(),
             ];
-            if are_several
-                && !is_gated
-                && !nesting.is_ordered
-                && self.analysis.is_own(outer.at)
-                && threads.may_meet(&nesting.runs, &nesting.runs)
-                && are_peers(flows, &chains[0], &chains[1])
+            nesting.reentry =
+                reentry::of_holds(self.analysis, [outer, inner], &chains, &nesting.runs);
+            let is_pool =
+                matches!(outer.held, Held::Lock { mode: Mode::Permit(it), .. } if it != Some(1));
+            if nesting.reentry.is_some()
+                || are_several
+                    && !is_pool
+                    && !is_gated
+                    && !nesting.is_ordered
+                    && self.analysis.is_own(outer.at)
+                    && threads.may_meet(&nesting.runs, &nesting.runs)
+                    && are_peers(flows, &chains)
             {
-                self.among_peers.push(vec![Nesting { thing, ..nesting }]);
+                self.lone.push(vec![Nesting { thing, ..nesting }]);
             }
             return;
         }
@@ -266,8 +293,9 @@ impl Order<'_> {
             {
                 continue;
             }
+            let is_other = |it: &Nesting| it.runs != nesting.runs || it.phase != nesting.phase;
             let ways = self.ways.entry((thing, wanted)).or_default();
-            if ways.len() < MAX_WAYS && ways.iter().all(|it| it.runs != nesting.runs) {
+            if ways.len() < MAX_WAYS && ways.iter().all(is_other) {
                 ways.push(Nesting {
                     thing,
                     ..nesting.clone()
@@ -279,7 +307,7 @@ impl Order<'_> {
 
     /// Every cycle of two, and the longer ones that a search meets among things that are in none.
     fn cycles(mut self) -> Vec<Cycle> {
-        let mut found = std::mem::take(&mut self.among_peers);
+        let mut found = std::mem::take(&mut self.lone);
         let nodes = self.graph.nodes();
         let pairs = self
             .graph
@@ -324,8 +352,18 @@ impl Order<'_> {
         let meet = |[one, other]: [&&Nesting; 2]| {
             let is_gate =
                 |it: &Thing| !matches!(it, Thing::Ready(_)) && other.runs.always_holds.contains(it);
-            threads.may_meet(&one.runs, &other.runs) && !one.runs.always_holds.iter().any(is_gate)
+            threads.may_meet(&one.runs, &other.runs)
+                && one.phase.overlaps(&other.phase)
+                && !one.runs.always_holds.iter().any(is_gate)
         };
-        !is_ordered && cycle.iter().array_combinations().all(meet)
+        // Each permit of a pool has to be taken, by a thread of its own.
+        let has_threads = |it: &&Nesting| match it.held {
+            Some(Held::Lock {
+                mode: Mode::Permit(permits),
+                ..
+            }) if permits != Some(1) => threads.may_meet(&it.runs, &it.runs),
+            _ => true,
+        };
+        !is_ordered && cycle.iter().all(has_threads) && cycle.iter().array_combinations().all(meet)
     }
 }

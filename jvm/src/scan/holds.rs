@@ -1,6 +1,7 @@
 //! The stretches of code in which a thread holds a monitor or a lock, or runs an initialiser.
 
 use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
 use pinproof_classfile::calls::{Call, Family, Waiting};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -26,9 +27,18 @@ pub enum Held {
     Lock {
         /// The step that releases it.
         until: u32,
-        is_shared: bool,
+        mode: Mode,
         waiting: Waiting,
     },
+}
+
+/// How many threads can have a lock at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Exclusive,
+    Read,
+    /// As many as a semaphore has permits, or a queue items, that each taker gives back.
+    Permit(Option<u8>),
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +54,8 @@ pub struct Hold {
 pub struct Holds<'a> {
     flows: &'a Flows<'a>,
     by_instance: IndexVec<InstanceId, Vec<Hold>>,
+    /// The steps that give something back.
+    releases: FxHashMap<InstanceId, Vec<Event>>,
 }
 
 /// A step that takes or releases a lock, itself or in a method that it calls.
@@ -68,6 +80,7 @@ impl<'a> Holds<'a> {
         let mut this = Self {
             flows,
             by_instance: index_vec![Vec::new(); flows.instances.len()],
+            releases: FxHashMap::default(),
         };
         for (instance, it) in flows.instances.iter_enumerated() {
             let class = code.methods[it.method].class;
@@ -98,6 +111,24 @@ impl<'a> Holds<'a> {
             let (at, things) = (used.at, || {
                 identities.of(used.at, flows.objects_in(used.receivers))
             });
+            let take = |mode, waiting| {
+                let is_retried = flows.step(at).at.is_retried;
+                let waiting = if is_retried {
+                    Waiting::Forever
+                } else {
+                    waiting
+                };
+                Event::Take(Hold {
+                    at,
+                    held: Held::Lock {
+                        until: u32::MAX,
+                        mode,
+                        waiting,
+                    },
+                    things: things(),
+                    through: Vec::new(),
+                })
+            };
             let event = match used.act {
                 Act::Locked => {
                     // A concurrent map has a monitor for each bin, so it is not one thing to hold.
@@ -110,18 +141,26 @@ impl<'a> Holds<'a> {
                     continue;
                 }
                 Act::Sync(Family::Lock, Call::Release) => Event::Release(at.step, things()),
-                Act::Sync(Family::Lock, Call::Acquire(waiting)) => {
-                    let held = Held::Lock {
-                        until: u32::MAX,
-                        is_shared: is_reader(flows, used),
+                Act::Sync(Family::Lock, Call::Acquire(waiting)) if is_reader(flows, used) => {
+                    take(Mode::Read, waiting)
+                }
+                Act::Sync(Family::Lock, Call::Acquire(waiting)) => take(Mode::Exclusive, waiting),
+                // In a library, one pool stands for many.
+                _ if !flows.instances[at.instance].is_fine => continue,
+                Act::Sync(Family::Semaphore, Call::Release)
+                | Act::Sync(Family::Queue, Call::Put(_)) => Event::Release(at.step, things()),
+                Act::Sync(Family::Semaphore, Call::Acquire(waiting)) => {
+                    let mut counts = flows
+                        .objects_in(used.receivers)
+                        .iter()
+                        .map(|&it| flows.count(it));
+                    take(
+                        Mode::Permit(counts.all_equal_value().unwrap_or(None)),
                         waiting,
-                    };
-                    Event::Take(Hold {
-                        at,
-                        held,
-                        things: things(),
-                        through: Vec::new(),
-                    })
+                    )
+                }
+                Act::Sync(Family::Queue, Call::Take(waiting @ Waiting::Forever)) => {
+                    take(Mode::Permit(None), waiting)
                 }
                 _ => continue,
             };
@@ -167,8 +206,28 @@ impl<'a> Holds<'a> {
             events = next;
         }
         for (instance, mut events) in events {
-            self.by_instance[instance].extend(pair(&mut events).0);
+            let mut holds = pair(&mut events).0;
+            // A permit that is not given back was a signal.
+            holds.retain(|it| {
+                !matches!(
+                    it.held,
+                    Held::Lock {
+                        until: u32::MAX,
+                        mode: Mode::Permit(_),
+                        ..
+                    }
+                )
+            });
+            self.by_instance[instance].extend(holds);
+            events.retain(|it| matches!(it, Event::Release(..)));
+            self.releases.insert(instance, events);
         }
+    }
+
+    /// Whether a step's method has given `thing` back by then.
+    pub fn releases_before(&self, at: Point, thing: Thing) -> bool {
+        let mut releases = self.releases.get(&at.instance).into_iter().flatten();
+        releases.any(|it| matches!(it, Event::Release(step, things) if *step < at.step && things.contains(&thing)))
     }
 
     pub fn of(&self, instance: InstanceId) -> &[Hold] {
@@ -204,12 +263,11 @@ impl Hold {
     /// The thing that it surely keeps other threads out of.
     pub fn excludes(&self) -> Option<Thing> {
         match (self.held, &self.things[..]) {
-            (
-                Held::Lock {
-                    is_shared: true, ..
-                },
-                _,
-            ) => None,
+            (Held::Lock { mode, .. }, _)
+                if !matches!(mode, Mode::Exclusive | Mode::Permit(Some(1))) =>
+            {
+                None
+            }
             (_, &[only]) => Some(only),
             _ => None,
         }

@@ -14,6 +14,7 @@ const FUNCTION: &str = "java/util/function/Function";
 const VIRTUAL_BUILDER: &str = "java/lang/Thread$Builder$OfVirtual";
 const PLATFORM_BUILDER: &str = "java/lang/Thread$Builder$OfPlatform";
 pub const ARRAY: &str = "java/util/Arrays$ArrayList";
+pub const LOG_HANDLER: &str = "java/util/logging/Handler";
 pub const CONSOLE: &str = "java/io/Console";
 pub const DONE_FUTURE: &str = "java/util/concurrent/ForkJoinTask$Done";
 pub const FUTURE: &str = "java/util/concurrent/CompletableFuture";
@@ -72,6 +73,8 @@ pub enum Flow {
     Forwards(&'static str),
     /// It asks each JDBC driver for a connection.
     Connects,
+    /// It gives a record to each of the application's own handlers.
+    Publishes,
 }
 
 /// What a call means for threads.
@@ -182,6 +185,12 @@ pub fn may_extend(class: &str, wanted: &str) -> bool {
     }
 }
 
+/// Whether this class of stream has a `ReentrantLock` up to JDK 23.
+pub fn is_locked_stream(class: &str) -> bool {
+    let name = class.strip_prefix("java/io/").unwrap_or_default();
+    name.starts_with("Print") || name.starts_with("Buffered")
+}
+
 pub fn is_future(class: &str) -> bool {
     family(class) == Some(Family::Future)
 }
@@ -268,7 +277,10 @@ pub fn logging(call: Reference<'_>) -> Option<Model> {
         "info" | "warn" | "warning" | "error" | "severe" | "fatal" | "log"
     );
     (facade && is_logging(call.class)).then_some(Model {
-        flow: Flow::Opaque,
+        flow: match writes && call.class.starts_with("java/") {
+            true => Flow::Publishes,
+            false => Flow::Opaque,
+        },
         act: writes.then_some(Act::Log),
     })
 }
@@ -323,6 +335,12 @@ fn threads(owner: &str, family: Option<Family>, call: Reference<'_>) -> Option<R
         (Some(Future), "invoke") => return Some((Flow::Starts, Some(awaits))),
         (Some(Future), "run") => {
             return Some((Flow::Forwards("run"), Some(Act::Sync(Future, Call::Signal))));
+        }
+        (Some(Future), "isDone") => {
+            return Some((
+                Flow::Opaque,
+                Some(Act::Sync(Future, Call::Await(Waiting::Never))),
+            ));
         }
         (Some(Future), "completedFuture" | "failedFuture") => Flow::Makes(DONE_FUTURE),
         (Some(Future), "toCompletableFuture") => Flow::Itself,

@@ -4,8 +4,8 @@
 //! |---|---|
 //! | Read the classes, and reduce each method to steps | `archive`, `load`, `code` |
 //! | Follow objects to find the call graph | `flow`, `jdk`, `graph` |
-//! | Find what is held where, and by which threads | `things`, `holds`, `timeline`, `threads` |
-//! | Find the waits, the holds above them, and the cycles | `waits`, `pins`, `cycles`, `peers` |
+//! | Find what is held where, and by which threads | `things`, `holds`, `timeline`, `phases`, `threads` |
+//! | Find the waits, the holds above them, and the cycles | `waits`, `pins`, `cycles`, `peers`, `reentry` |
 //! | Check, group, rank and word them | `findings`, `routes`, `coverage` |
 
 mod archive;
@@ -20,7 +20,9 @@ mod jdk;
 mod load;
 mod monitors;
 mod peers;
+mod phases;
 mod pins;
+mod reentry;
 mod routes;
 mod things;
 mod threads;
@@ -40,6 +42,7 @@ use self::{
     flow::{Flows, InstanceId, Point},
     graph::CallGraph,
     holds::Holds,
+    phases::Phases,
     routes::Routes,
     things::Identities,
     threads::Threads,
@@ -114,6 +117,7 @@ impl Scan {
             identities,
             holds,
             threads,
+            phases: Phases::new(flows, identities),
             has_libraries,
         };
         let routes = Routes::new(&analysis);
@@ -129,6 +133,7 @@ struct Analysis<'a> {
     identities: &'a Identities<'a>,
     holds: &'a Holds<'a>,
     threads: &'a Threads<'a>,
+    phases: Phases<'a>,
     has_libraries: bool,
 }
 

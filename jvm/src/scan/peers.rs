@@ -19,22 +19,33 @@ enum Part {
 }
 
 /// Compares the first operands of the last steps of two chains of calls that start in one method.
-pub fn are_peers(flows: &Flows<'_>, outer: &[Point], inner: &[Point]) -> bool {
+pub fn are_peers(flows: &Flows<'_>, chains: &[Vec<Point>; 2]) -> bool {
+    let near = chains.each_ref().map(|it| expression(flows, it));
+    let far = from_afar(flows, chains);
+    // No other thread has a copy that was just made.
+    let is_fresh = |parts: &Vec<Part>| matches!(parts.last(), Some(&Part::Step(at)) if matches!(flows.step(at).op, Op::New(_) | Op::Call(Dispatch::Exact, _)));
+    // Where one is reached through the other, as a child is, the structure puts them in order.
+    let are_level = near[0].len() == near[1].len() || far[0].len() == far[1].len();
+    far[0] != far[1] && are_level && !near.iter().any(is_fresh)
+}
+
+/// Whether they are surely one object, or the two `halves` of one.
+pub fn are_one(flows: &Flows<'_>, chains: &[Vec<Point>; 2], halves: bool) -> bool {
+    let [outer, inner] = from_afar(flows, chains);
+    outer.get(halves.into()..) == inner.get(halves.into()..)
+}
+
+/// Both expressions, followed back through the callers of the method in which the chains start.
+fn from_afar(flows: &Flows<'_>, chains: &[Vec<Point>; 2]) -> [Vec<Part>; 2] {
     let parent = |at: &Point| {
         flows.instances[at.instance]
             .parent
             .filter(|it| it.1 == How::Call)
             .map(|it| it.0)
     };
-    let mut callers = Vec::from_iter(iter::successors(parent(&outer[0]), parent));
+    let mut callers = Vec::from_iter(iter::successors(parent(&chains[0][0]), parent));
     callers.reverse();
-    let near = [outer, inner].map(|it| expression(flows, it));
-    let far = [outer, inner].map(|it| expression(flows, &[&callers, it].concat()));
-    // No other thread has a copy that was just made.
-    let is_fresh = |parts: &Vec<Part>| matches!(parts.last(), Some(&Part::Step(at)) if matches!(flows.step(at).op, Op::New(_) | Op::Call(Dispatch::Exact, _)));
-    // Where one is reached through the other, as a child is, the structure puts them in order.
-    let are_level = near[0].len() == near[1].len() || far[0].len() == far[1].len();
-    far[0] != far[1] && are_level && !near.iter().any(is_fresh)
+    (chains.each_ref()).map(|it| expression(flows, &[&callers[..], it].concat()))
 }
 
 fn expression(flows: &Flows<'_>, chain: &[Point]) -> Vec<Part> {

@@ -261,6 +261,23 @@ impl<'a> Identities<'a> {
         })
     }
 
+    /// The collections that hold the objects whose field `thing` is, if nothing else holds them.
+    pub fn collections_of_owner(&self, thing: Thing) -> Option<Vec<ObjectId>> {
+        let Thing::Object(object) = thing else {
+            return None;
+        };
+        let mut collections = Vec::new();
+        for (owner, _) in self.holders.get(&object)? {
+            for &(holder, slot) in self.holders.get(&(*owner)?)? {
+                match slot {
+                    Slot::Field(class, _) if self.flows.code.classes[class].is_lambda() => {}
+                    _ => collections.push(holder.filter(|_| slot == Slot::Contents)?),
+                }
+            }
+        }
+        Some(collections)
+    }
+
     /// Whether each thread of `spawn` has one of these to itself. `runs_on` tells if a step is theirs.
     pub fn is_private(
         &self,

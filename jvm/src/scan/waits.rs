@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use super::{
     Analysis,
     archive::Role,
-    code::{Name, Value},
+    code::Name,
     flow::{How, InstanceId, ObjectId, Point, SpawnId, Use},
     holds::is_reader,
     jdk::{self, Act},
@@ -189,7 +189,7 @@ impl<'a> Users<'a> {
                     this.selecting.insert(analysis.class(used.at).origin);
                     continue;
                 }
-                Act::Stream if this.leads_to(used, jdk::CONSOLE) => Call::Acquire(Waiting::Forever),
+                Act::Stream if !this.things(used).is_empty() => Call::Acquire(Waiting::Forever),
                 Act::Sync(_, call) if call != Call::Sleep => call,
                 _ => continue,
             };
@@ -229,10 +229,8 @@ impl<'a> Users<'a> {
             ..
         } = self.analysis;
         let blocks = |used: &&Use| match used.act {
-            Act::Sync(_, Call::Sleep | Call::Await(_))
-            | Act::Socket
-            | Act::Database
-            | Act::Remote => true,
+            Act::Sync(_, call @ (Call::Sleep | Call::Await(_))) => call.may_wait(),
+            Act::Socket | Act::Database | Act::Remote => true,
             act => act == Act::Stream && self.leads_to(used, jdk::SOCKET_STREAM),
         };
         let mut steps = Vec::from_iter(flows.uses.iter().filter(blocks).map(|it| it.at));
@@ -281,7 +279,7 @@ impl<'a> Users<'a> {
         let takes_flag = flows
             .called(at)
             .is_some_and(|it| flows.code.names.reference(it).descriptor.ends_with("Z)V"));
-        takes_flag && flows.operands(at).last() == Some(&Value::LITERAL)
+        takes_flag && flows.operands(at).last().is_some_and(|it| it.is_literal())
     }
 
     fn leads_to(&self, used: &Use, class: &str) -> bool {
@@ -294,7 +292,16 @@ impl<'a> Users<'a> {
 
     fn things(&self, used: &Use) -> Things {
         match used.act {
-            Act::Stream => smallvec![Thing::Console],
+            Act::Stream if self.leads_to(used, jdk::CONSOLE) => smallvec![Thing::Console],
+            Act::Stream => {
+                let flows = self.analysis.flows;
+                let is_locked = |it: &&ObjectId| {
+                    flows.instances[used.at.instance].is_fine
+                        && jdk::is_locked_stream(flows.outside_class(**it))
+                };
+                let streams = flows.objects_in(used.receivers).iter().filter(is_locked);
+                streams.map(|&it| Thing::Object(it)).collect()
+            }
             // Whoever parks and unparks by hand does both in one class.
             Act::Sync(Family::Parker, _) => {
                 let (names, host) = (
@@ -354,7 +361,7 @@ impl<'a> Users<'a> {
             }
             Act::Sync(_, Call::Sleep) => return plain(Blocked::Sleep),
             // Libraries print only when told to debug.
-            Act::Stream if is_fine && self.leads_to(used, jdk::CONSOLE) => (
+            Act::Stream if is_fine => (
                 Blocked::Console,
                 Call::Acquire(Waiting::Forever),
                 Waiting::Forever,
@@ -373,7 +380,11 @@ impl<'a> Users<'a> {
             ),
             // `wait(0)` has no timeout, so only a literal is surely one.
             Act::Sync(Family::Object, call @ Call::Await(_)) => {
-                let is_timed = analysis.flows.operands(at).get(1) == Some(&Value::LITERAL);
+                let is_timed = analysis
+                    .flows
+                    .operands(at)
+                    .get(1)
+                    .is_some_and(|it| it.is_literal());
                 (
                     Blocked::Signal(Family::Object),
                     call,
@@ -390,9 +401,11 @@ impl<'a> Users<'a> {
             ) => (Blocked::Signal(family), call, waiting),
             _ => return None,
         };
-        if waiting == Waiting::Never {
-            return None;
-        }
+        let waiting = match waiting {
+            _ if analysis.flows.step(at).at.is_retried => Waiting::Forever,
+            Waiting::Never => return None,
+            _ => waiting,
+        };
         let on = |thing: Thing| {
             let mut wait = Wait {
                 thing: Some(thing),
@@ -407,7 +420,7 @@ impl<'a> Users<'a> {
                 Blocked::Permit => {
                     self.signal(&mut wait, thing, (Family::Semaphore, call), &runs)?
                 }
-                _ => self.lock(thing, blocked, &runs)?,
+                _ => self.lock(thing, blocked, at, &runs)?,
             }
             .filter(|it| !wait.is_timed && (blocked != Blocked::Console || it.is_sure));
             Some(wait)
@@ -439,9 +452,28 @@ impl<'a> Users<'a> {
             && self.analysis.identities.is_private(thing, spawn, runs_on)
     }
 
+    /// Whether threads use it only as part of something that they borrow from a queue.
+    fn is_leased(&self, thing: Thing, runs: &Runs) -> bool {
+        let is_ours = |it: &Touch| it.runs.thread == runs.thread && runs.thread != Thread::Various;
+        let is_pool = |&queue: &ObjectId| {
+            let ours = || {
+                self.touches(Thing::Object(queue))
+                    .iter()
+                    .filter(|it| is_ours(it))
+            };
+            ours().any(|it| matches!(it.call, Call::Take(_)))
+                && ours().any(|it| matches!(it.call, Call::Put(_)))
+        };
+        let collections = || self.analysis.identities.collections_of_owner(thing);
+        self.touches(thing).iter().all(is_ours)
+            && collections().is_some_and(|it| it.iter().any(is_pool))
+    }
+
     /// Whom a thread needs to get a lock, or `None` if it always finds the lock free.
-    fn lock(&self, thing: Thing, blocked: Blocked, runs: &Runs) -> Option<Option<Need>> {
+    fn lock(&self, thing: Thing, blocked: Blocked, at: Point, runs: &Runs) -> Option<Option<Need>> {
         let Analysis {
+            flows,
+            phases,
             threads,
             identities,
             holds,
@@ -452,8 +484,10 @@ impl<'a> Users<'a> {
             guard != thing && (identities.is_single(guard) || identities.is_part_of(thing, guard))
         };
         let guards = Vec::from_iter(runs.always_holds.iter().copied().filter(guards));
+        let phase = phases.of(at);
         let can_meet = |it: &&Touch| {
             threads.may_meet(runs, &it.runs)
+                && phase.overlaps(&phases.of(it.at))
                 && !guards
                     .iter()
                     .any(|guard| it.runs.always_holds.contains(guard))
@@ -467,11 +501,11 @@ impl<'a> Users<'a> {
         let conflicts = rivals
             .iter()
             .any(|it| blocked != Blocked::ReadLock || !it.is_reader);
-        if !conflicts || self.is_private(thing, runs) {
+        if !conflicts || self.is_private(thing, runs) || self.is_leased(thing, runs) {
             return None;
         }
         let delayed_holder = |rival: &&Touch| {
-            let callers = || self.callers(rival.at);
+            let callers = || flows.callers(rival.at);
             let mut held = callers()
                 .flat_map(|it| holds.of(it.instance))
                 .filter(|it| it.things.contains(&thing));
@@ -504,8 +538,16 @@ impl<'a> Users<'a> {
             _ => Vec::new(),
         };
         let is_done = |&it: &ObjectId| flows.outside_class(it) == jdk::DONE_FUTURE;
+        // A stage that no task runs is done as soon as those before it are.
+        let only_follows = |it: &ObjectId| {
+            let maker = flows.objects[*it]
+                .made
+                .map_or("", |at| flows.called_name(at));
+            maker.starts_with("then") && !self.tasks.contains_key(it)
+        };
         if (matches!(call, Call::Put(_)) && self.unbounded.contains(&thing))
-            || objects.first().is_some_and(is_done)
+            || objects.iter().any(is_done)
+                && objects.iter().all(|it| is_done(it) || only_follows(it))
         {
             return None;
         }
@@ -563,9 +605,11 @@ impl<'a> Users<'a> {
             if !waker.is_virtual() {
                 return self.delay_of(*at, *task);
             }
-            // A pinned thread that hands back what it borrowed has had its carrier all along.
+            // A pinned thread that hands back what it borrowed, or runs its own task, has had its
+            // carrier all along.
             let is_borrower = waker.thread == runs.thread
                 && (family == Family::Semaphore
+                    || (flows.called_name(*at) == "run" && waker.thread != Thread::Various)
                     || (family == Family::Queue && waker.thread != Thread::Various));
             Some(Need {
                 is_in_monitor: is_borrower && !waker.kinds.contains(Kinds::FREE),
@@ -588,17 +632,6 @@ impl<'a> Users<'a> {
         ))
     }
 
-    /// A step, and the calls that lead to it on its own thread, as far as each has one caller.
-    fn callers(&self, at: Point) -> impl Iterator<Item = Point> + use<'a> {
-        let instances = &self.analysis.flows.instances;
-        iter::successors(Some(at), |it| {
-            instances[it.instance]
-                .parent
-                .filter(|it| !matches!(it.1, How::Spawn(_)))
-                .map(|it| it.0)
-        })
-    }
-
     /// What a platform thread may wait for before it reaches `at`, or before `task` ends.
     fn delay_of(&self, at: Point, task: Option<SpawnId>) -> Option<Need> {
         let before = |instance, step| {
@@ -616,7 +649,11 @@ impl<'a> Users<'a> {
                 .iter()
                 .filter(|it| it.how == How::Spawn(task))
                 .find_map(|it| before(it.to, u32::MAX)),
-            None => self.callers(at).find_map(|it| before(it.instance, it.step)),
+            None => self
+                .analysis
+                .flows
+                .callers(at)
+                .find_map(|it| before(it.instance, it.step)),
         }
     }
 
@@ -634,7 +671,7 @@ impl<'a> Users<'a> {
                     .is_some_and(|it| !wait.tasks.is_empty() || it.kinds.contains(Kinds::FREE))
         };
         if let Some(need) = wait.need.filter(|it| !is_for_work && is_other(it)) {
-            self.callers(wait.at).for_each(|at| {
+            self.analysis.flows.callers(wait.at).for_each(|at| {
                 self.delayed
                     .entry(at.instance)
                     .or_default()

@@ -1,11 +1,15 @@
 use pinproof_jvm::hazard::Verdict;
 use pinproof_models::{Overrides, Scenario, explorer};
 
-use crate::{fixture, listed, scan};
+use crate::{classes, fixture, listed, scan, scan_bytes, zip};
 
 #[test]
 fn each_program_gets_the_verdicts_and_sites_of_its_comment() {
     let survey = scan(&[fixture("programs.jar")], &[]).run().unwrap();
+    // Only a program that is by itself can have no second thread that pins.
+    let mut throttled = classes("programs.jar", "");
+    throttled.retain(|it| !it.0.contains('$') || it.0.contains("$OneAtATime"));
+    let throttled = scan_bytes("throttled.jar", &zip(&throttled)).unwrap();
     let lines = Vec::from_iter(include_str!("java/Programs.java").lines());
     let labelled = lines.windows(2).filter_map(|it| {
         Some((
@@ -16,6 +20,11 @@ fn each_program_gets_the_verdicts_and_sites_of_its_comment() {
     let mut programs = 0;
     for (label, name) in labelled {
         let (verdicts, site) = label.split_once(": ").unwrap_or((label, ""));
+        let survey = if name == "OneAtATime" {
+            &throttled
+        } else {
+            &survey
+        };
         for (outcome, expected) in survey.results.iter().zip(verdicts.split(' ')) {
             let mut found = listed(outcome);
             found.retain(|it| it.split(['$', '.']).nth(1) == Some(name));

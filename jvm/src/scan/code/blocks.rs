@@ -228,6 +228,7 @@ impl<'a> Blocks<'a> {
                 _ if *old == new => continue,
                 (true, false) => continue,
                 (false, true) => new,
+                (false, false) if old.blurred() == new.blurred() => new.blurred(),
                 (false, false) => Slot::Other,
                 (true, true) => {
                     let merge = *self.merge_at.entry((block, index)).or_insert_with(|| {

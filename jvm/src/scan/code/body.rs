@@ -1,5 +1,7 @@
 //! What is kept of a method: the steps that move objects, call or lock, in the order of its code.
 
+use std::num::NonZeroU8;
+
 use super::{MemberId, Name};
 
 /// A parameter, or else the result of a step: they are numbered in one row.
@@ -9,12 +11,39 @@ pub struct Value(pub u32);
 impl Value {
     /// A primitive, `null`, or an object that cannot matter, such as a string.
     pub const NONE: Self = Self(u32::MAX);
-    /// A literal other than zero: `true`, or a timeout that does expire.
-    pub const LITERAL: Self = Self(u32::MAX - 1);
+    const FIRST_LITERAL: u32 = u32::MAX - 256;
+    const FIRST_PASSED: u32 = Self::FIRST_LITERAL - 256;
 
     pub fn is_object(self) -> bool {
-        self < Self::LITERAL
+        self.0 < Self::FIRST_PASSED
     }
+
+    pub fn of_number(number: Number) -> Self {
+        Self(match number {
+            Number::Literal(value) => Self::FIRST_LITERAL + value.map_or(0, |it| it.get().into()),
+            Number::Passed(parameter) => Self::FIRST_PASSED + u32::from(parameter),
+        })
+    }
+
+    pub fn number(self) -> Option<Number> {
+        let after = |first| u8::try_from(self.0.checked_sub(first)?).ok();
+        let literal = after(Self::FIRST_LITERAL).map(|it| Number::Literal(NonZeroU8::new(it)));
+        literal.or(after(Self::FIRST_PASSED).map(Number::Passed))
+    }
+
+    /// Whether it is `true`, or a timeout that does expire.
+    pub fn is_literal(self) -> bool {
+        matches!(self.number(), Some(Number::Literal(_)))
+    }
+}
+
+/// A primitive whose origin is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Number {
+    /// A literal other than zero, with its value if that is small.
+    Literal(Option<NonZeroU8>),
+    /// The parameter with this number.
+    Passed(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +97,8 @@ pub struct Position {
     pub in_loop: u16,
     /// It handles an exception, or is about to throw one.
     pub failing: bool,
+    /// It is a call that a loop tries again whenever it fails or times out.
+    pub is_retried: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

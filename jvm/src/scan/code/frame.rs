@@ -1,15 +1,18 @@
 //! The operand stack and local variables of a method, as far as they hold objects.
 
+use std::num::NonZeroU8;
+
 use pinproof_classfile::{Class, Constant, Damage, Instruction, descriptor, op};
+
+use super::Number;
 
 /// What one slot holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Slot {
     Other,
-    /// A literal other than zero.
-    Literal,
+    Number(Number),
     /// A number that may be an object's rank: it came from the field or the method with this
-    /// constant, or from a parameter if that is 0.
+    /// constant, or from one of several parameters if that is 0.
     Rank(u16),
     Parameter(u16),
     /// The result of the instruction at this offset.
@@ -21,6 +24,15 @@ pub enum Slot {
 impl Slot {
     pub fn is_object(self) -> bool {
         self >= Self::Parameter(0)
+    }
+
+    /// What it has in common with other numbers of its kind.
+    pub fn blurred(self) -> Self {
+        match self {
+            Self::Number(Number::Literal(_)) => Self::Number(Number::Literal(None)),
+            Self::Number(Number::Passed(_)) => Self::Rank(0),
+            _ => self,
+        }
     }
 }
 
@@ -170,9 +182,15 @@ impl Frame {
             opcode => {
                 let (widths, width) = effect(opcode);
                 self.take(widths.iter().copied(), taken).ok_or(bad)?;
-                // `iconst_1` to `iconst_5`, `lconst_1`, and the pushes of larger numbers.
-                let literal = matches!(opcode, 4..=op::ICONST_5 | 10 | op::BIPUSH..=op::LDC2_W);
-                (if literal { Slot::Literal } else { Slot::Other }, width)
+                let literal = |value| Slot::Number(Number::Literal(NonZeroU8::new(value)));
+                let slot = match *it.bytes {
+                    [4..=op::ICONST_5] => literal(opcode - op::ICONST_0),
+                    [op::BIPUSH, value @ ..128] | [op::SIPUSH, 0, value] => literal(value),
+                    // `lconst_1`, and larger numbers.
+                    [10 | op::BIPUSH..=op::LDC2_W, ..] => literal(0),
+                    _ => Slot::Other,
+                };
+                (slot, width)
             }
         };
         self.slots

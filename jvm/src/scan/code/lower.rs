@@ -9,7 +9,7 @@ use pinproof_classfile::{
 use rustc_hash::FxHashMap;
 
 use super::{
-    Body, Dispatch, Member, MemberId, Name, Names, Op, Position, Value,
+    Body, Dispatch, Member, MemberId, Name, Names, Number, Op, Position, Value,
     blocks::Blocks,
     frame::{Frame, Slot, is_followed, is_inert},
 };
@@ -56,7 +56,7 @@ impl Draft {
         while let Some(&slot) = self.operands.get(next) {
             self.body.operands[next] = match slot {
                 Slot::Other | Slot::Rank(_) => Value::NONE,
-                Slot::Literal => Value::LITERAL,
+                Slot::Number(number) => Value::of_number(number),
                 Slot::Parameter(number) => Value(number.into()),
                 Slot::Made(pc) => self.made[usize::from(pc)],
                 Slot::Merged(merge) => *merged.entry(merge as usize).or_insert_with(|| {
@@ -114,7 +114,7 @@ impl<'a> Lowering<'a> {
             let slot = if is_followed(parameter) {
                 Slot::Parameter(draft.body.parameters as u16)
             } else {
-                Slot::Rank(0)
+                Slot::Number(Number::Passed(draft.body.parameters as u8))
             };
             slots.extend(
                 [slot, Slot::Other]
@@ -180,6 +180,9 @@ impl<'a> Lowering<'a> {
                     monitor,
                     in_loop,
                     failing,
+                    is_retried: in_loop != 0
+                        && matches!(it.opcode, op::INVOKEVIRTUAL | op::INVOKEINTERFACE)
+                        && code.retries(&self.class.pool, &it),
                 };
                 let makes = frame.slots.last() == Some(&Slot::Made(it.pc as u16));
                 if it.opcode == op::INVOKEDYNAMIC {
@@ -243,7 +246,7 @@ impl<'a> Lowering<'a> {
     ) -> Result<bool, Damage> {
         Ok(match it.opcode {
             op::LCMP | op::IF_ICMPLT..=op::IF_ICMPLE => {
-                matches!(taken, [Slot::Rank(a), Slot::Rank(b)] if a == b)
+                matches!(taken, [a, b] if matches!(a.blurred(), Slot::Rank(_)) && a.blurred() == b.blurred())
             }
             op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => {
                 match self.class.pool.reference(it.index())?.name {

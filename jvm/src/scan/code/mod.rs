@@ -16,7 +16,7 @@ use pinproof_core::Site;
 
 use self::lower::{Lambda, Lowering};
 pub use self::{
-    body::{Body, Dispatch, Op, Position, Step, Value},
+    body::{Body, Dispatch, Number, Op, Position, Step, Value},
     frame::is_followed,
     hierarchy::{Hierarchy, Target},
     names::{Member, MemberId, Name, Names},

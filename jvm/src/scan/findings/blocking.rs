@@ -45,7 +45,9 @@ struct Judge<'a> {
     routes: &'a Routes,
     policy: Policy,
     /// The virtual threads that enter each monitor.
-    entrants: FxHashMap<Thing, Vec<&'a Runs>>,
+    entrants: FxHashMap<Thing, Vec<Runs>>,
+    /// The virtual threads of the application's own code that can wait for another while pinned.
+    blocked: Vec<Runs>,
 }
 
 pub fn candidates(
@@ -61,15 +63,20 @@ pub fn candidates(
         .all()
         .filter(|it| matches!(it.held, Held::Monitor | Held::Collection))
     {
-        let runs = analysis
-            .threads
-            .of(hold.at.instance)
-            .filter(|it| it.is_virtual());
+        let runs = analysis.threads.at(hold.at).filter(|it| it.is_virtual());
         hold.things
             .iter()
-            .for_each(|&it| entrants.entry(it).or_default().extend(runs));
+            .for_each(|&it| entrants.entry(it).or_default().extend(runs.clone()));
     }
+    let own = pins.iter().filter(|it| {
+        it.wait.need.is_some() && analysis.flows.instances[it.hold.at.instance].is_fine
+    });
+    let blocked = own
+        .map(|it| it.hold.at)
+        .unique()
+        .filter_map(|it| analysis.threads.at(it));
     let judge = Judge {
+        blocked: blocked.filter(Runs::is_virtual).collect(),
         analysis,
         routes,
         policy: profile.policy(),
@@ -153,7 +160,7 @@ impl<'a> Judge<'a> {
         // A library's initialisers mostly run as the application starts, before there is any load.
         let is_early = native && !self.analysis.is_own(pin.hold.at);
         let blocker = match wait.blocked {
-            _ if is_early => None,
+            _ if is_early || !native && self.is_alone(pin.hold) => None,
             Blocked::Socket if needs_carrier => Some(Blocker::Signal(ThreadKind::Virtual)),
             Blocked::Socket | Blocked::Database => Some(Blocker::Socket),
             Blocked::Log => self.analysis.flows.code.class_named(LOGBACK).map(|_| lock),
@@ -179,6 +186,36 @@ impl<'a> Judge<'a> {
             region,
             blocker,
             rank: 0,
+        })
+    }
+
+    /// Whether no second virtual thread can keep a carrier while one is in this monitor.
+    fn is_alone(&self, hold: &Hold) -> bool {
+        let Analysis {
+            flows,
+            threads,
+            identities,
+            ..
+        } = self.analysis;
+        let is_fine = flows.instances[hold.at.instance].is_fine;
+        let Some(runs) = threads.at(hold.at).filter(|it| is_fine && it.is_virtual()) else {
+            return false;
+        };
+        // Those that queue for a lock or a permit give their carriers up.
+        let is_gate = |it: &Thing| {
+            identities.is_single(*it)
+                && !self.entrants.contains_key(it)
+                && matches!(it, Thing::Object(_))
+        };
+        let gates = Vec::from_iter(runs.always_holds.iter().copied().filter(is_gate));
+        let entrants = hold
+            .things
+            .iter()
+            .filter_map(|it| self.entrants.get(it))
+            .flatten();
+        let mut others = [&runs].into_iter().chain(entrants).chain(&self.blocked);
+        !others.any(|it| {
+            threads.may_meet(&runs, it) && !gates.iter().any(|gate| it.always_holds.contains(gate))
         })
     }
 

@@ -44,10 +44,7 @@ pub fn outcomes(
         let mut candidates = blocking::candidates(analysis, routes, &pins, profile, &mut checker);
         candidates.extend(cycles.iter().cloned());
         rank(&mut candidates, seen_shared);
-        Outcome {
-            profile,
-            findings: check(candidates, profile, &mut checker),
-        }
+        Outcome::new(profile, check(candidates, profile, &mut checker))
     };
     profiles.iter().map(outcome).collect()
 }

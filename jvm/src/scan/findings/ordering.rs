@@ -1,6 +1,7 @@
 //! Findings for cycles of locks, initialisers and tasks, which hang on every JDK.
 
 use itertools::Itertools;
+use pinproof_core::Site;
 
 use super::{Candidate, frames};
 use crate::{
@@ -11,7 +12,9 @@ use crate::{
     scan::{
         Analysis,
         cycles::{Cycle, Nesting},
-        holds::Held,
+        flow::Point,
+        holds::{Held, Mode},
+        reentry::Reentry,
         routes::Routes,
     },
 };
@@ -42,10 +45,87 @@ pub fn candidates(analysis: &Analysis<'_>, routes: &Routes, cycles: &[Cycle]) ->
 
 const fn kind(nesting: &Nesting) -> (ObjectKind, &'static str) {
     match nesting.held {
+        Some(Held::Lock {
+            mode: Mode::Permit(_),
+            ..
+        }) => (
+            ObjectKind::Semaphore {
+                permits: 1,
+                fair: false,
+            },
+            "a permit or an item of",
+        ),
         Some(Held::Lock { .. }) => (ObjectKind::Lock { fair: false }, "the lock"),
         Some(Held::Initialiser) => (ObjectKind::Class, "the initialiser of"),
         Some(_) => (ObjectKind::Monitor, "the monitor of"),
         None => (ObjectKind::Signal, "the task"),
+    }
+}
+
+/// The method that holds the first lock. If it takes the second too, for a function that it was
+/// given, then it is only a wrapper, and its caller comes first.
+fn sites(analysis: &Analysis<'_>, nesting: &Nesting) -> impl Iterator<Item = Site> {
+    let (flows, holds) = (analysis.flows, nesting.holds_at);
+    let is_again = |at: &Point| {
+        at.instance != holds.instance
+            && flows.instances[at.instance].method == flows.instances[holds.instance].method
+    };
+    let is_wrapper =
+        matches!(nesting.held, Some(Held::Lock { .. })) && nesting.path.iter().any(is_again);
+    let mut callers = flows.callers(holds).skip(1);
+    let caller = callers.find(|&it| is_wrapper && !analysis.class(it).is_lambda());
+    caller
+        .into_iter()
+        .chain([holds])
+        .map(|it| analysis.site(it))
+}
+
+fn reentered(analysis: &Analysis<'_>, nesting: &Nesting, reentry: Reentry, rank: u32) -> Candidate {
+    let name = analysis.identities.name(nesting.thing);
+    let holds = analysis.site(nesting.holds_at);
+    let wants = analysis.site(nesting.path[nesting.path.len() - 1]);
+    let short = template::simple_name(&name);
+    let (resource, message, assumption) = match reentry {
+        Reentry::Upgrade => (
+            format!("the write lock of {name}"),
+            format!(
+                "A thread that has the read lock of {name} asks for its write lock, and waits for itself."
+            ),
+            "Assumes that the thread still has the read lock there.",
+        ),
+        Reentry::Permit => (
+            format!("a second permit or item of {name}"),
+            format!(
+                "A thread that has a permit or an item of {name} asks for a second. Once all are taken that way, none can go on."
+            ),
+            "Assumes that as many threads arrive at once as there are permits or items.",
+        ),
+        Reentry::Worker => (
+            format!("a worker of the pool {name}"),
+            format!(
+                "A task of the pool {name} waits for another. Once every worker runs such a task, none is left to run those that they wait for."
+            ),
+            "Assumes that there are as many such tasks at once as the pool has workers.",
+        ),
+    };
+    Candidate {
+        rank,
+        sketch: Some(match reentry {
+            Reentry::Upgrade => template::upgrade(short, &holds, &wants),
+            _ => template::exhausted(short, &holds, &wants),
+        }),
+        finding: Finding {
+            verdict: Verdict::MayHang,
+            message,
+            resource,
+            sites: sites(analysis, nesting).collect(),
+            paths: vec![Path {
+                title: "The way to the wait".into(),
+                frames: frames(analysis, &nesting.path),
+            }],
+            assumes: vec![assumption.into()],
+            hang: None,
+        },
     }
 }
 
@@ -59,6 +139,9 @@ fn candidate(analysis: &Analysis<'_>, routes: &Routes, cycle: &Cycle) -> Option<
         false => Some(12 + it.path.len() as u32 + routes.cost(it.holds_at.instance)?),
     };
     let rank = 8 + cycle.iter().map(cost).sum::<Option<u32>>()?;
+    if let Some(reentry) = cycle[0].reentry {
+        return Some(reentered(analysis, &cycle[0], reentry, rank));
+    }
     let name = |it: &Nesting| format!("{} {}", kind(it).1, analysis.identities.name(it.thing));
     let names = cycle.iter().map(name).collect_vec();
     let is_among_peers = names.iter().all_equal();
@@ -140,15 +223,17 @@ fn candidate(analysis: &Analysis<'_>, routes: &Routes, cycle: &Cycle) -> Option<
         .collect_vec();
     let holders = cycle
         .iter()
-        .zip(&places)
-        .filter(|it| it.0.held.is_some() || cycle.iter().all(|it| it.held.is_none()));
+        .filter(|it| it.held.is_some() || cycle.iter().all(|it| it.held.is_none()));
     Some(Candidate {
         rank,
         sketch: Some(template::cycle(&links)),
         finding: Finding {
             verdict: Verdict::MayHang,
             message,
-            sites: holders.map(|it| it.1.0.clone()).unique().collect(),
+            sites: holders
+                .flat_map(|it| sites(analysis, it))
+                .unique()
+                .collect(),
             paths: cycle.iter().enumerate().map(path).collect(),
             resource,
             assumes: vec![assumption.into()],

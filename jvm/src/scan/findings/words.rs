@@ -16,7 +16,7 @@ pub fn resource(analysis: &Analysis<'_>, wait: &Wait) -> String {
     let identities = analysis.identities;
     let site = analysis.site(wait.at);
     let noun = match wait.blocked {
-        Blocked::Console => return "the lock of System.out".into(),
+        Blocked::Console => "the lock of",
         Blocked::Log => return "the logging backend".into(),
         Blocked::Database => return "the database, through JDBC".into(),
         // A driver or a client reads and writes its socket in many classes.

@@ -137,6 +137,7 @@ impl Solver<'_> {
                 );
             }
             Flow::Connects => self.connect(&call),
+            Flow::Publishes => self.publish(&call),
         }
         receivers
     }
@@ -419,6 +420,24 @@ impl Solver<'_> {
                     how,
                 },
             );
+        }
+    }
+
+    fn publish(&mut self, call: &Call<'_>) {
+        self.call_functions(call, None, call.result);
+        let handlers = self.code.names.find(jdk::LOG_HANDLER);
+        let handlers = handlers.map(|it| self.flows.hierarchy.concrete_subtypes(it).to_vec());
+        for class in handlers.unwrap_or_default() {
+            let publish = Callback {
+                at: call.at,
+                method: "publish",
+                input: None,
+                output: SetId::VOID,
+                how: How::Callback,
+            };
+            if self.is_fine(class) {
+                self.when_called_back(self.all_of(class), publish);
+            }
         }
     }
 

@@ -13,6 +13,8 @@ mod library;
 mod sets;
 mod solver;
 
+use std::iter;
+
 use index_vec::IndexVec;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -23,7 +25,9 @@ use self::{
     solver::{Listener, Solver},
 };
 use super::{
-    code::{Body, ClassId, Code, Hierarchy, MemberId, MethodId, Name, Op, Step, Value},
+    code::{
+        Body, ClassId, Code, Dispatch, Hierarchy, MemberId, MethodId, Name, Number, Op, Step, Value,
+    },
     jdk::Act,
 };
 
@@ -180,6 +184,46 @@ impl<'a> Flows<'a> {
     pub fn called_name(&self, at: Point) -> &'a str {
         self.called(at)
             .map_or("", |it| self.code.names.reference(it).name)
+    }
+
+    /// A step, and the calls that lead to it on its own thread, as far as each has one caller.
+    pub fn callers(&self, at: Point) -> impl Iterator<Item = Point> {
+        iter::successors(Some(at), |it| {
+            let (caller, how) = self.instances[it.instance].parent?;
+            (!matches!(how, How::Spawn(_))).then_some(caller)
+        })
+    }
+
+    /// An operand of a step, if it is a small literal there or in the calls that lead there.
+    pub fn number(&self, at: Point, operand: usize) -> Option<u8> {
+        match (
+            self.operands(at).get(operand)?.number()?,
+            self.instances[at.instance].parent,
+        ) {
+            (Number::Literal(value), _) => value.map(u8::from),
+            (Number::Passed(parameter), Some((caller, How::Call))) => {
+                self.number(caller, parameter.into())
+            }
+            (Number::Passed(_), _) => None,
+        }
+    }
+
+    /// The permits or the count with which a semaphore or a latch is made, if that is known.
+    pub fn count(&self, object: ObjectId) -> Option<u8> {
+        let made = self.objects[object].made?;
+        let body = self.body(made.instance);
+        let mut later = made.step + 1..body.steps.len() as u32;
+        let constructs = |&step: &u32| {
+            matches!(body.steps[step as usize].op, Op::Call(Dispatch::Exact, _))
+                && body.operands(step).first() == Some(&body.result(made.step))
+        };
+        self.number(
+            Point {
+                step: later.find(constructs)?,
+                ..made
+            },
+            1,
+        )
     }
 
     fn set(&self, instance: InstanceId, value: Value) -> Option<SetId> {

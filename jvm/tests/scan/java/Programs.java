@@ -402,4 +402,216 @@ class Programs {
         }
         public static void main(String[] args) { each(9, new ThreadSubclass()::start, () -> {}); }
     }
+
+    // hangs hangs: TwoPermits.order
+    static class TwoPermits {
+        static final Semaphore pool = new Semaphore(8);
+        static void audit() throws Exception {
+            pool.acquire();
+            try { nap(1); } finally { pool.release(); }
+        }
+        static void order() throws Exception {
+            pool.acquire();
+            try { nap(1); audit(); } finally { pool.release(); }
+        }
+        public static void main(String[] args) { each(60, TwoPermits::order, () -> {}); }
+    }
+
+    // clean clean
+    static class TwoPermitsBehindAGate {
+        static final Semaphore pool = new Semaphore(8), gate = new Semaphore(7);
+        static void audit() throws Exception {
+            pool.acquire();
+            try { nap(1); } finally { pool.release(); }
+        }
+        static void order() throws Exception {
+            pool.acquire();
+            try { nap(1); audit(); } finally { pool.release(); }
+        }
+        public static void main(String[] args) { each(60, () -> { gate.acquire(); order(); gate.release(); }, () -> {}); }
+    }
+
+    // hangs hangs: TwoLeases.order
+    static class TwoLeases {
+        static final BlockingQueue<Object> pool = new LinkedBlockingQueue<>(List.of(1, 2, 3));
+        static void order() throws Exception {
+            Object first = pool.take();
+            nap(1);
+            pool.put(pool.take());
+            pool.put(first);
+        }
+        public static void main(String[] args) { each(60, TwoLeases::order, () -> {}); }
+    }
+
+    // pins clean: OneAtATime.fetch
+    static class OneAtATime {
+        static synchronized void fetch() throws Exception { Thread.startVirtualThread(() -> nap(1)).join(); }
+        static void limitedTo(int permits) {
+            var gate = new Semaphore(permits);
+            each(60, () -> { gate.acquire(); fetch(); gate.release(); }, () -> {});
+        }
+        public static void main(String[] args) { limitedTo(1); }
+    }
+
+    // hangs clean: TwoAtATime.fetch
+    static class TwoAtATime {
+        static synchronized void fetch() throws Exception { Thread.startVirtualThread(() -> nap(1)).join(); }
+        static void limitedTo(int permits) {
+            var gate = new Semaphore(permits);
+            each(60, () -> { gate.acquire(); fetch(); gate.release(); }, () -> {});
+        }
+        public static void main(String[] args) { limitedTo(2); }
+    }
+
+    // hangs hangs: Upgrades.get
+    static class Upgrades {
+        static final ReadWriteLock lock = new ReentrantReadWriteLock();
+        static void put() {
+            lock.writeLock().lock();
+            lock.writeLock().unlock();
+        }
+        static void get() {
+            lock.readLock().lock();
+            try { put(); } finally { lock.readLock().unlock(); }
+        }
+        public static void main(String[] args) { each(9, Upgrades::get, () -> {}); }
+    }
+
+    // clean clean
+    static class GivesUpTheReadLock {
+        static final ReadWriteLock lock = new ReentrantReadWriteLock();
+        static void put() {
+            lock.readLock().unlock();
+            lock.writeLock().lock();
+            lock.readLock().lock();
+            lock.writeLock().unlock();
+        }
+        static void get() {
+            lock.readLock().lock();
+            try { put(); } finally { lock.readLock().unlock(); }
+        }
+        public static void main(String[] args) { each(9, GivesUpTheReadLock::get, () -> {}); }
+    }
+
+    // hangs hangs: OwnPool.report
+    static class OwnPool {
+        static final ExecutorService pool = Executors.newFixedThreadPool(4);
+        static Object report() throws Exception { return pool.submit(() -> nap(1)).get(); }
+        public static void main(String[] args) {
+            each(60, () -> pool.submit(OwnPool::report).get(), () -> {});
+            pool.close();
+        }
+    }
+
+    // clean clean
+    static class PoolThatGrows {
+        static final ExecutorService pool = Executors.newCachedThreadPool();
+        static Object report() throws Exception { return pool.submit(() -> nap(1)).get(); }
+        public static void main(String[] args) {
+            each(60, () -> pool.submit(PoolThatGrows::report).get(), () -> {});
+            pool.close();
+        }
+    }
+
+    // clean clean
+    static class BarrierEachHalf {
+        static final Object left = new Object(), right = new Object();
+        static final CyclicBarrier barrier = new CyclicBarrier(4);
+        static void forward() { synchronized (left) { synchronized (right) {} } }
+        static void backward() { synchronized (right) { synchronized (left) {} } }
+        static void work() throws Exception {
+            for (int round = 0; round < 100_000; round++) { forward(); barrier.await(); backward(); barrier.await(); }
+        }
+        public static void main(String[] args) { each(4, BarrierEachHalf::work, () -> {}); }
+    }
+
+    // hangs hangs: BarrierEachRound.forward
+    static class BarrierEachRound {
+        static final Object left = new Object(), right = new Object();
+        static final CyclicBarrier barrier = new CyclicBarrier(4);
+        static void forward() { synchronized (left) { synchronized (right) {} } }
+        static void backward() { synchronized (right) { synchronized (left) {} } }
+        static void work() throws Exception {
+            for (int round = 0; round < 100_000; round++) { forward(); barrier.await(); backward(); }
+        }
+        public static void main(String[] args) { each(4, BarrierEachRound::work, () -> {}); }
+    }
+
+    // hangs clean: RetriesATimeout.next
+    static class RetriesATimeout {
+        static final BlockingQueue<Integer> ids = new LinkedBlockingQueue<>();
+        static synchronized void next() throws Exception { while (ids.poll(5, TimeUnit.MILLISECONDS) == null) {} }
+        public static void main(String[] args) { each(60, RetriesATimeout::next, () -> { nap(1); ids.add(1); }); }
+    }
+
+    // pins clean: DrainsUntilATimeout.next
+    static class DrainsUntilATimeout {
+        static final BlockingQueue<Integer> ids = new LinkedBlockingQueue<>();
+        static synchronized void next() throws Exception { while (ids.poll(5, TimeUnit.MILLISECONDS) != null) {} }
+        public static void main(String[] args) { each(60, DrainsUntilATimeout::next, () -> { nap(1); ids.add(1); }); }
+    }
+
+    // pins clean: ThreeAttempts.next
+    static class ThreeAttempts {
+        static final BlockingQueue<Integer> ids = new LinkedBlockingQueue<>();
+        static synchronized void next() throws Exception { for (int i = 0; i < 3 && ids.poll(5, TimeUnit.MILLISECONDS) == null; i++) {} }
+        public static void main(String[] args) { each(60, ThreeAttempts::next, () -> { nap(1); ids.add(1); }); }
+    }
+
+    // clean clean
+    static class LeasedWithItsLock {
+        final Lock lock = new ReentrantLock();
+        synchronized void commit() { locked(lock, () -> {}); }
+        public static void main(String[] args) {
+            var pool = new LinkedBlockingQueue<>(List.of(new LeasedWithItsLock(), new LeasedWithItsLock()));
+            each(60, () -> {
+                var it = pool.take();
+                locked(it.lock, () -> nap(1));
+                it.commit();
+                pool.put(it);
+            }, () -> {});
+        }
+    }
+
+    // hangs clean: PushesItBack.borrow
+    static class PushesItBack {
+        static final BlockingDeque<Object> idle = new LinkedBlockingDeque<>(List.of(new Object()));
+        static synchronized Object borrow() throws Exception { return idle.takeFirst(); }
+        public static void main(String[] args) { each(60, () -> { var it = borrow(); nap(1); idle.push(it); }, () -> {}); }
+    }
+
+    // hangs clean: OwnHandler.take
+    static class OwnHandler extends java.util.logging.Handler {
+        static final java.util.logging.Logger log = java.util.logging.Logger.getLogger("stock");
+        final Lock lock = new ReentrantLock();
+        public void publish(java.util.logging.LogRecord record) { locked(lock, () -> nap(1)); }
+        public void flush() {}
+        public void close() {}
+        static synchronized void take() { log.info("inside"); }
+        public static void main(String[] args) { log.addHandler(new OwnHandler()); each(60, OwnHandler::take, () -> log.info("outside")); }
+    }
+
+    // pins clean: RunsItsOwnTask.get
+    static class RunsItsOwnTask {
+        static synchronized void get() throws Exception {
+            var task = new FutureTask<>(() -> nap(1), null);
+            task.run();
+            task.get();
+        }
+        public static void main(String[] args) { each(60, RunsItsOwnTask::get, () -> {}); }
+    }
+
+    // clean clean
+    static class StagesThatAreDone {
+        static synchronized void get() { CompletableFuture.completedFuture(1).thenCompose(CompletableFuture::completedFuture).thenApply(it -> it).join(); }
+        public static void main(String[] args) { each(60, StagesThatAreDone::get, () -> {}); }
+    }
+
+    // hangs hangs: TwiceThroughAWrapper.report
+    static class TwiceThroughAWrapper {
+        static final Semaphore connections = new Semaphore(2);
+        static void query(Work work) throws Exception { connections.acquire(); try { nap(1); work.run(); } finally { connections.release(); } }
+        static void report() throws Exception { query(() -> query(() -> {})); }
+        public static void main(String[] args) { each(60, TwiceThroughAWrapper::report, () -> {}); }
+    }
 }
