@@ -134,6 +134,12 @@ fn never_proves_many_where_a_count_up_to_five_fails() {
 }
 
 #[test]
+fn never_proves_a_thread_that_joins_its_own_array() {
+    let joins_itself = program("virtual t[3] { if (id == 0) { t.join() } }");
+    assert!(!proves(&joins_itself, Profile::Jdk25));
+}
+
+#[test]
 fn never_proves_an_example_that_fails() {
     for example in catalogue::EXAMPLES {
         let program = example.scenario().program(&Overrides::default()).unwrap();

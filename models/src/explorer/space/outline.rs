@@ -83,7 +83,8 @@ fn join_at_once(machine: &mut Machine, array: Range<ThreadId>) {
     let joins = Vec::from_iter(
         (0..machine.code.len()).filter(|&pc| joined(machine, &machine.code[pc]).is_some()),
     );
-    for joiner in &machine.threads {
+    let outsiders = machine.threads.iter().enumerate();
+    for (_, joiner) in outsiders.filter(|it| !array.contains(&it.0)) {
         // A thread that starts during the join may or may not be waited for.
         if starts.iter().any(|pc| !joiner.code.contains(pc)) {
             continue;
