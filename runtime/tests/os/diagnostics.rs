@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use pinproof_runtime::{
-    ClassInit, Config, Misuse, Monitor, Policy, ReadWriteLock, ReentrantLock, Thread,
+    ClassInit, Config, Misuse, Monitor, Policy, ReadWriteLock, ReentrantLock, Semaphore, Thread,
     continuation::Pages,
     event::{Op, PinReason},
     sync::{Fairness, Rejected},
 };
 
-use crate::{AGES, Log, asleep, blocked, fail, one_carrier, runtime, state_of, with};
+use crate::{AGES, Log, asleep, blocked, fail, one_carrier, runtime, state_of, until, with};
 
 #[test]
 fn a_dump_names_each_owner_and_each_pinned_carrier() {
@@ -47,6 +47,30 @@ fn a_dump_names_each_owner_and_each_pinned_carrier() {
         ]
     );
     assert!(dump.contains(&format!("held by request at {}:{line}:", file!())));
+}
+
+#[test]
+fn a_dump_names_the_wait_of_the_moment_and_no_earlier_one() {
+    let runtime = one_carrier();
+    let [a, b] = ["a", "b"].map(|name| Semaphore::with(Some(name), Fairness::Barging, 0));
+    let (turns, passed) = ([a.clone(), a, b], Log::default());
+    let waiter = runtime.spawn(with!(turns, passed => {
+        for turn in &turns {
+            turn.acquire().unwrap();
+            passed.note(0);
+        }
+        Thread::park();
+    }));
+    let waits_for = |after| {
+        until(|| passed.entries().len() == after && state_of(&runtime, waiter.thread()).asleep);
+        let label = state_of(&runtime, waiter.thread()).waits_for;
+        label.map(|it| it.id)
+    };
+    for (after, turn) in turns.iter().enumerate() {
+        assert_eq!(waits_for(after), Some(turn.label().id));
+        turn.release();
+    }
+    assert_eq!(waits_for(turns.len()), None);
 }
 
 #[test]
