@@ -166,3 +166,19 @@ class LeavesACycleBehind {
         Thread.sleep(100);
     }
 }
+
+class LocksBeforeItLoads extends ClassLoader {
+    static final java.util.concurrent.locks.Lock index = new java.util.concurrent.locks.ReentrantLock();
+
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        index.lock();
+        index.unlock();
+        return super.loadClass(name, resolve);
+    }
+
+    public static void main(String[] args) throws Exception {
+        ClassLoader loader = new LocksBeforeItLoads();
+        Load.run(() -> loader.loadClass("java.util.BitSet"), () -> Load.holding(index, Load::pause));
+    }
+}

@@ -495,6 +495,10 @@ fn others(owner: &str, call: Reference<'_>) -> Row {
         "java/util/concurrent/ConcurrentHashMap" | "java/util/concurrent/ConcurrentMap" => {
             call.name.starts_with("compute") || call.name == "merge"
         }
+        "java/util/concurrent/CopyOnWriteArrayList"
+        | "java/util/concurrent/CopyOnWriteArraySet" => {
+            matches!(call.name, "replaceAll" | "removeIf" | "sort")
+        }
         SYNCHRONIZED
         | "java/util/Hashtable"
         | "java/util/Vector"

@@ -157,6 +157,20 @@ impl<'a> Analysis<'a> {
             || (self.has_libraries && self.class(at).role == Role::Application)
     }
 
+    /// The JVM calls a loader that has defined a class, or that it is given to find one with.
+    fn jvm_may_call_loaders(&self) -> bool {
+        let names = [
+            "defineClass",
+            "forName",
+            "setContextClassLoader",
+            "java/net/URLClassLoader",
+        ];
+        self.has_libraries
+            || names
+                .iter()
+                .any(|it| self.flows.code.names.find(it).is_some())
+    }
+
     /// Whether a method's name says that it runs as something starts or stops, and so seldom.
     fn is_lifecycle(&self, instance: InstanceId) -> bool {
         const VERBS: &[&str] = &[

@@ -1,5 +1,6 @@
 //! What a stack says of an event: whose code it is in, and through which part of the JDK.
 
+use itertools::Itertools;
 use pinproof_classfile::calls::{Call, Family};
 use pinproof_core::Site;
 
@@ -122,6 +123,15 @@ impl<'a> Stack<'a> {
             .filter(|it| has_one && !it.is_jdk)
             .last()
             .map(|it| &it.site)
+    }
+
+    /// Whether it is inside the JDK's `loadClass` that takes a monitor, and not only inside the one
+    /// that calls an override of that.
+    pub fn is_under_loader_lock(self) -> bool {
+        self.frames().tuple_windows().any(|(callee, caller)| {
+            let is_override = !callee.is_jdk && callee.site.method == "loadClass";
+            caller.is_jdk && caller.site.method.starts_with("loadClass") && !is_override
+        })
     }
 
     /// The JDK's method that the program called, as in `FutureTask.get`.

@@ -432,6 +432,11 @@ fn finding(
             "It assumes that more load can leave the queue {state}."
         ));
     }
+    if victim.run.ended_starved() {
+        assumes.push(
+            "The run itself hung, and what would have come next may hang any JDK. To see that too, watch a lighter run.".into(),
+        );
+    }
     if victim.is_retried() {
         assumes.push(
             "A loop tries again after each timeout, which the scenario shows as one wait.".into(),

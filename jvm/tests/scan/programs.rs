@@ -1,7 +1,7 @@
 use pinproof_jvm::hazard::Verdict;
 use pinproof_models::{Overrides, Scenario, explorer};
 
-use crate::{classes, fixture, listed, scan, scan_bytes, zip};
+use crate::{classes, fixture, listed, overwrite, scan, scan_bytes, zip};
 
 #[test]
 fn each_program_gets_the_verdicts_and_sites_of_its_comment() {
@@ -71,6 +71,20 @@ fn each_program_gets_the_verdicts_and_sites_of_its_comment() {
             assert!(!finding.assumes.is_empty());
         }
     }
+}
+
+#[test]
+fn a_loader_that_only_java_calls_pins_as_a_monitor_does() {
+    let mut loader = classes("programs.jar", "");
+    loader.retain(|it| !it.0.contains('$') || it.0.contains("$Loader"));
+    let verdicts = |loader: &[_]| {
+        let survey = scan_bytes("loader.jar", &zip(loader)).unwrap();
+        Vec::from_iter(survey.results.iter().map(|it| survey.verdict(it)))
+    };
+    assert_eq!(verdicts(&loader), [Verdict::MayHang; 2]);
+    let caller = loader.iter_mut().find(|it| it.0.ends_with("$Loader.class"));
+    overwrite(&mut caller.unwrap().1, b"forName", b"byLabel");
+    assert_eq!(verdicts(&loader), [Verdict::MayHang, Verdict::NothingFound]);
 }
 
 #[test]

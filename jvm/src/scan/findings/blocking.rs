@@ -241,7 +241,13 @@ impl<'a> Judge<'a> {
         self.routes.cost(hold.at.instance)?;
         Some(match hold.held {
             Held::Initialiser => Region::Initialiser,
-            Held::Loader => Region::Loader,
+            Held::Loader if self.analysis.jvm_may_call_loaders() => Region::Loader,
+            // The JDK calls `findClass` inside a monitor.
+            Held::Loader => {
+                let method = flows.instances[hold.at.instance].method;
+                let pins = self.policy.monitors_pin && flows.code.is_named(method, "findClass");
+                pins.then_some(Region::SharedMonitor)?
+            }
             _ if hold.things.iter().any(|&it| identities.is_single(it)) => Region::SharedMonitor,
             _ => Region::OwnMonitor,
         })

@@ -614,4 +614,29 @@ class Programs {
         static void report() throws Exception { query(() -> query(() -> {})); }
         public static void main(String[] args) { each(60, TwiceThroughAWrapper::report, () -> {}); }
     }
+
+    // pins clean: CopiesOnWrite.refresh
+    static class CopiesOnWrite {
+        static final List<Integer> mirrors = new CopyOnWriteArrayList<>(List.of(1));
+        static void refresh() { mirrors.replaceAll(it -> { nap(1); return it; }); }
+        static void list() { mirrors.forEach(it -> nap(1)); }
+        public static void main(String[] args) { each(60, CopiesOnWrite::refresh, CopiesOnWrite::list); }
+    }
+
+    // clean clean
+    static class HasTheLockAlready {
+        static final Lock lock = new ReentrantLock();
+        synchronized void commit() { locked(lock, () -> {}); }
+        public static void main(String[] args) { each(60, () -> locked(lock, new HasTheLockAlready()::commit), () -> locked(lock, () -> nap(1))); }
+    }
+
+    // pins clean: SwapsWithAPlatformThread.flip
+    static class SwapsWithAPlatformThread {
+        static final Exchanger<Object> pages = new Exchanger<>();
+        static synchronized void flip() throws Exception { pages.exchange(1); }
+        public static void main(String[] args) {
+            Thread.ofPlatform().daemon().start(() -> { try { while (true) pages.exchange(2); } catch (InterruptedException e) {} });
+            each(60, SwapsWithAPlatformThread::flip, () -> {});
+        }
+    }
 }
