@@ -6,6 +6,7 @@
 use std::{
     any::Any,
     cell::RefCell,
+    collections::BTreeMap,
     collections::BTreeSet,
     rc::Rc,
     sync::{
@@ -88,6 +89,8 @@ pub struct Execution {
     pub steps: u64,
     pub memory: Memory,
     pub nodes: Vec<Node>,
+    /// The position of each by its address. A loop that allocates can make a million.
+    pub node_at: BTreeMap<usize, usize>,
     /// Empty under shuttle.
     pub loom: Loom,
     /// shuttle's free choices, and how rarely they have an access miss a write.
@@ -141,6 +144,7 @@ pub fn begin(settings: Rc<Settings>, loom: Loom, mut dice: fastrand::Rng) {
         steps: 0,
         memory: Memory::new(),
         nodes: Vec::new(),
+        node_at: BTreeMap::new(),
         loom,
         odds_against_weak: [1, 1, 3, 7][dice.usize(..4)],
         dice,

@@ -32,6 +32,7 @@ pub unsafe fn adopt<T: 'static>(node: NonNull<T>, site: Site) {
             freed: None,
         };
         it.log.nodes.push(node.addresses());
+        it.node_at.insert(node.addresses().start, it.nodes.len());
         it.nodes.push(node);
     });
 }
@@ -46,11 +47,7 @@ pub fn follow(address: usize, site: Site, frees: bool) {
         if it.phase > Phase::Exploring {
             return true;
         }
-        let Some(index) = it
-            .nodes
-            .iter()
-            .rposition(|it| it.addresses().start == address)
-        else {
+        let Some(index) = it.node_at.get(&address).copied() else {
             return false;
         };
         let fault = it.use_node(index, site, frees);
@@ -84,10 +81,11 @@ impl Execution {
         if let Some(fault) = self.use_stack(address) {
             return Some(fault);
         }
-        let index = self
-            .nodes
-            .iter()
-            .rposition(|it| it.addresses().contains(&address))?;
+        let (_, &index) = self.node_at.range(..=address).next_back()?;
+        self.nodes[index]
+            .addresses()
+            .contains(&address)
+            .then_some(())?;
         self.use_node(index, site, false)
     }
 
@@ -116,6 +114,7 @@ pub fn drop_all() {
         // SAFETY: by `adopt`'s contract nobody has dropped it, and each index comes once.
         tasks::contain(|| unsafe { drop_value(start) });
     }
+    with(|it| it.node_at.clear());
     for node in with(|it| std::mem::take(&mut it.nodes)) {
         // SAFETY: a box of this layout gave it, and its value has been dropped.
         unsafe { alloc::dealloc(node.start.as_ptr(), node.layout) };

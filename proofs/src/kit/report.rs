@@ -77,15 +77,18 @@ impl Report {
         !self.evidence.is_empty() && self.evidence.iter().all(Evidence::passed)
     }
 
-    /// For each verdict and cause, the property that shows it best: `visibility` for a race, if it
-    /// has one, and else the one with the fewest steps.
+    /// For each verdict and cause, the property that shows it best: `visibility` for a race and
+    /// `progress` for a hang, if they have it, and else the one with the fewest steps.
     pub fn failures(&self) -> Vec<(Property, &Outcome)> {
         let mut failed = Vec::new();
         for it in &self.evidence {
             if let Some(finding) = it.outcome.findings().first() {
                 let kind = (finding.verdict, finding.cause);
-                let is_plainest =
-                    (finding.verdict, it.property) == (Verdict::DataRace, Property::Visibility);
+                let is_plainest = matches!(
+                    (finding.verdict, it.property),
+                    (Verdict::DataRace, Property::Visibility)
+                        | (Verdict::Deadlock | Verdict::Livelock, Property::Progress)
+                );
                 let rank = (kind, !is_plainest, finding.trace.len());
                 failed.push((rank, (it.property, &*it.outcome)));
             }

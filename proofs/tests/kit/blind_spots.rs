@@ -359,3 +359,10 @@ fn what_goes_wrong_only_in_a_slow_unlock_is_caught() {
     let report = all.only(&[]).with(Progress, trial).check();
     report.assert_fails(Progress, AssertionFailed);
 }
+
+#[test]
+fn the_headline_says_which_promise_was_broken() {
+    let report = Suite::lock::<Barging<_>>().only(&[BoundedBypass]).check();
+    let shown = report.failures()[0].1.to_string();
+    assert!(shown.contains("times in a row."), "{shown}");
+}

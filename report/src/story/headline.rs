@@ -9,6 +9,13 @@ use super::{
 };
 use crate::{Action, Cause, Fault, InWords, Name, Step, Stuck, Verdict, Wait, ring_in};
 
+fn noted(step: &Step) -> Option<&str> {
+    match &step.action {
+        Action::Note { text } => Some(text),
+        _ => None,
+    }
+}
+
 impl<'a> Story<'a> {
     pub fn headline(&self) -> String {
         match (
@@ -258,7 +265,11 @@ impl<'a> Story<'a> {
                         narrate::readings(reads)
                     )
                 }
-                _ => format!("{thread} finds its assertion false."),
+                // The kit notes which promise was broken, and then fails.
+                _ => match self.finding.trace.iter().rev().take(2).find_map(noted) {
+                    Some(broken) => format!("{thread} {broken}."),
+                    None => format!("{thread} finds its assertion false."),
+                },
             },
             Fault::Panic { message } => format!("{thread} panics: {message}"),
             Fault::FrozenStack { other } => format!(
