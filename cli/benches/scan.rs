@@ -36,10 +36,12 @@ fn main() -> io::Result<()> {
         jdeps
             .args(["--multi-release", "21", "-summary"])
             .args(&jars);
-        let rows = [
-            ("pinproof scan", measure(&mut scan, &[0])?),
-            ("jdeps", measure(&mut jdeps, &[0])?),
-        ];
+        let mut rows = vec![("pinproof scan", measure(&mut scan, &[0])?)];
+        // It refuses jars that lack a module which one of them requires.
+        match measure(&mut jdeps, &[0]) {
+            Ok(figures) => rows.push(("jdeps", figures)),
+            Err(_) => eprintln!("jdeps failed on {folder}"),
+        }
         let survey: serde_json::Value = serde_json::from_slice(&fs::read(&report)?)?;
         let classes = &survey["coverage"]["classes"];
         for (command, (seconds, cpu, memory)) in rows {

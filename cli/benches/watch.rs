@@ -11,7 +11,7 @@ use pinproof_core::Profile;
 use pinproof_jvm::watch::Watch;
 
 const WORKLOADS: [&str; 6] = ["start", "database", "requests", "spans", "queue", "bare"];
-const RUNS: usize = 5;
+const RUNS: usize = 9;
 
 fn main() -> io::Result<()> {
     let variable =

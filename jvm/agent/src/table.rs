@@ -58,6 +58,8 @@ pub(crate) enum Global {
     Unwatched,
     /// Not 0 once the tree or the disk is full.
     Full,
+    /// Not 0 once some thread has had another slot than its first choice.
+    Displaced,
 }
 
 /// The words of a thread's slot.
@@ -151,15 +153,23 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn find(self, thread: u64) -> Option<Slot<'a>> {
-        (self.choices(thread)).find(|it| it.word(Field::Thread).get() == thread)
+        let is_its = |it: &Slot<'_>| it.word(Field::Thread).get() == thread;
+        let mut choices = self.choices(thread);
+        // Each choice misses the caches, and a thread that is starting has none of them yet.
+        let may_be_later = || self.global(Global::Displaced).get() != 0;
+        (choices.next().filter(is_its)).or_else(|| may_be_later().then(|| choices.find(is_its))?)
     }
 
     pub(crate) fn claim(self, thread: u64) -> Option<Slot<'a>> {
         let acquire = std::sync::atomic::Ordering::Acquire;
         (self.choices(thread)).find(|it| {
-            it.0[0]
+            let is_free = it.0[0]
                 .compare_exchange(0, thread, acquire, Relaxed)
-                .is_ok()
+                .is_ok();
+            if !is_free {
+                self.global(Global::Displaced).set(1);
+            }
+            is_free
         })
     }
 
@@ -172,5 +182,22 @@ impl<'a> Table<'a> {
 
     fn slot(self, index: usize) -> Slot<'a> {
         Slot(&self.0[FIRST_SLOT + index * SLOT_WORDS..][..SLOT_WORDS])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_is_found_though_another_had_its_first_slot() {
+        let words = Vec::from_iter((0..WORDS).map(|_| AtomicU64::new(0)));
+        let (table, rival) = (Table::new(&words).unwrap(), 7 + SLOTS as u64);
+        let first = table.claim(7).unwrap();
+        assert!(table.find(rival).is_none());
+        table.claim(rival).unwrap();
+        first.free();
+        let found = [7, rival].map(|it| table.find(it).is_some());
+        assert_eq!(found, [false, true]);
     }
 }

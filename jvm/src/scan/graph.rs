@@ -55,7 +55,7 @@ impl CallGraph {
         }
         drop(edges);
         let mut by_callee = Vec::from_iter(0..links.len() as u32);
-        by_callee.sort_by_key(|&it| links[it as usize].to);
+        by_callee.sort_by_cached_key(|&it| links[it as usize].to);
         let count = flows.instances.len();
         let first_from = offsets(count, links.iter().map(|it| it.from.instance));
         let first_into = offsets(count, links.iter().map(|it| it.to));
