@@ -18,6 +18,8 @@ pub struct FrameId(u32);
 #[derive(Debug, Default)]
 pub struct Frames {
     by_text: IndexMap<Box<[u8]>, Option<Frame>, FxBuildHasher>,
+    /// The number after the last that was asked for. Stacks repeat, so that one often comes next.
+    likely: usize,
     /// The version of `java.base`, which some forms write in its frames.
     pub jdk: Option<Version>,
 }
@@ -25,12 +27,17 @@ pub struct Frames {
 impl Frames {
     /// Only a frame that is new is decoded and parsed.
     pub fn intern(&mut self, raw: &[u8], decode: fn(&[u8]) -> String) -> FrameId {
-        let index = self.by_text.get_index_of(raw).unwrap_or_else(|| {
-            let text = decode(raw);
-            let version = || Version::parse(text.split_once("java.base@")?.1.as_bytes());
-            self.jdk = self.jdk.or_else(version);
-            self.by_text.insert_full(raw.into(), Frame::parse(&text)).0
-        });
+        let is_likely = (self.by_text.get_index(self.likely)).is_some_and(|it| **it.0 == *raw);
+        let known = is_likely.then_some(self.likely);
+        let index = known
+            .or_else(|| self.by_text.get_index_of(raw))
+            .unwrap_or_else(|| {
+                let text = decode(raw);
+                let version = || Version::parse(text.split_once("java.base@")?.1.as_bytes());
+                self.jdk = self.jdk.or_else(version);
+                self.by_text.insert_full(raw.into(), Frame::parse(&text)).0
+            });
+        self.likely = index + 1;
         FrameId(index as u32)
     }
 
