@@ -12,7 +12,7 @@ use crate::{
 /// What a mount reads of a record.
 const MOUNT_LINES: usize = 3;
 /// The stacks of so many threads do not stay in the caches.
-pub const CROWD: usize = 1024;
+pub const CROWD: usize = 8192;
 const DEEP_LINES: usize = 24;
 /// What the calls that follow a wait take, below its frame.
 const BELOW_LINES: usize = 6;
