@@ -38,6 +38,8 @@ pub unsafe trait Platform: Sized + Send + Sync + 'static {
 
     /// How many times an idle carrier looks for work before it sleeps.
     const IDLE_SPINS: u32;
+    /// From so many threads in a carrier's queue on, forks and joins run depth first.
+    const FORK_BACKLOG: u64 = 256;
     /// Whether each runtime has a `std` thread that freezes cold threads and gives memory back.
     const HAS_HOUSEKEEPER: bool = false;
 

@@ -60,6 +60,7 @@ unsafe impl Platform for Checker {
     type AlarmKey = ();
 
     const IDLE_SPINS: u32 = 0;
+    const FORK_BACKLOG: u64 = 0;
 
     #[track_caller]
     fn fence(order: Ordering) {

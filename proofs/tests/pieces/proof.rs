@@ -169,6 +169,16 @@ impl Proof {
         self.broken_by(fault).fails(verdict);
     }
 
+    /// The same, where the fault is that the one call of `method` in `file` is `Relaxed`.
+    #[track_caller]
+    pub fn breaks_if_relaxed(self, file: &str, method: &str, verdict: Verdict) {
+        let listed = self.run(&self.check.clone().list_orderings(), &Search::loom(0));
+        let mut sites = listed.orderings_of_the_runtime().into_iter();
+        let of = sites.find(|it| it.file.ends_with(file) && it.method == method);
+        let of = of.expect("the program reaches that call");
+        self.breaks(Sabotage::Weaken(Weakening { of, to: Relaxed }), verdict);
+    }
+
     fn broken_by(self, fault: Sabotage) -> Self {
         // SAFETY: `unsafe` code relies on the runtime's words only for the right to a cell, such as
         // a thread's stack, and for what a ring's slot holds. The checker refuses a second borrower

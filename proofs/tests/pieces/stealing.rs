@@ -65,6 +65,41 @@ fn twin_a_relaxed_ring_gives_a_thief_a_stale_slot() {
     }
 }
 
+const NEWEST_FIRST: &str = "the newest ran first";
+
+/// A parent that joins makes its carrier take from the back of the ring, while thieves take from the front.
+fn a_parent_that_joins(children: usize) -> Proof {
+    let proof = Proof::of(move |runtime| {
+        let cast = Cast::sharing(());
+        cast.add(runtime, "parent", move |(), cast| {
+            let home = Thread::current_carrier_id();
+            let fork = |index| {
+                cast.spawn(&format!("child[{index}]"), move |(), cast| {
+                    let is_home = Thread::current_carrier_id() == home;
+                    cast.mark_if(!is_home, STOLEN);
+                    cast.mark_if(is_home && index > 0 && !cast.saw(RAN), NEWEST_FIRST);
+                    cast.mark(RAN);
+                })
+            };
+            Vec::from_iter((0..children).map(fork))[0].join().unwrap();
+        });
+        cast.finally(move |(), cast| assert_eq!(cast.count(RAN), children));
+    });
+    proof.queue(Queue::Stealing)
+}
+
+#[test]
+fn the_newest_thread_goes_to_its_carrier_or_to_a_thief() {
+    a_parent_that_joins(1).bound(2).holds(&[STOLEN]);
+    (a_parent_that_joins(2).bound(2)).holds(&[STOLEN, NEWEST_FIRST]);
+    (a_parent_that_joins(8).carriers(3).shuttle_only()).holds(&[STOLEN, NEWEST_FIRST]);
+}
+
+#[test]
+fn twin_a_relaxed_claim_gives_the_newest_thread_to_both() {
+    (a_parent_that_joins(1).bound(2)).breaks_if_relaxed(RING, "fetch_add", DataRace);
+}
+
 #[test]
 fn a_thread_that_yields_is_never_lost() {
     let proof = Proof::of(|runtime| {

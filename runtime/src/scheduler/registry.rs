@@ -2,8 +2,8 @@
 //! each record alive while carriers use it. No virtual thread's entry goes before the thread is gone.
 //!
 //! A thread that ends touches nothing here. A new thread takes over the record of one that is gone,
-//! if it finds one, and the rest go when their list has doubled. So the cost is constant for each
-//! thread, and a list stays within twice the most that were in use.
+//! if it finds one, and a list that has doubled is searched whole for them. So the cost is constant
+//! for each thread, and a list stays within twice the most that were in use.
 //!
 //! Proved by `shutdown::a_thread_that_is_spawned_meanwhile_is_stopped_too`.
 
@@ -78,10 +78,27 @@ impl<P: Platform> Shard<P> {
         Admission::Listed
     }
 
+    /// Moves the unused entries to the end, and the hand to the first of them. The hand alone finds
+    /// few where threads do not end in the order in which they began.
+    #[cold]
+    fn gather_unused(&mut self) {
+        self.hand = 0;
+        for index in 0..self.threads.len() {
+            if !is_unused(&self.threads[index]) {
+                self.threads.swap(self.hand, index);
+                self.hand += 1;
+            }
+        }
+        self.purge_at = FIRST_PURGE.max(2 * self.hand);
+    }
+
     /// The entry under the hand, if nobody has any use for its record.
     #[inline]
     fn next_unused(&mut self) -> Option<&mut Thread<P>> {
         let count = self.threads.len();
+        if count >= self.purge_at && !self.threads.get(self.hand).is_some_and(is_unused) {
+            self.gather_unused();
+        }
         if self.hand >= count {
             self.hand = 0;
         }

@@ -12,11 +12,8 @@ use std::{
 use crate::{
     Platform,
     thread::{Thread, ThreadId},
-    tuning::prefetch,
+    tuning::prefetch::{self, BURST},
 };
-
-/// It prefetches for so many threads at once.
-const BURST: usize = 8;
 
 /// Each thread comes with a `T`. A thread is on at most one list.
 pub(super) struct WaitList<P: Platform, T> {

@@ -137,6 +137,9 @@ impl<P: Platform> Running<P> {
         match self.effect_of(operation) {
             Effect::Unmounts => {
                 self.publish_unmounted(op, resource, site);
+                if op == Op::Join {
+                    self.note_join();
+                }
                 Blocked::unmounted(self, site)
             }
             effect => Blocked::on_os_thread(self, effect, op, site, Some(resource.clone())),

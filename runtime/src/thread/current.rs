@@ -31,7 +31,7 @@ use crate::{
     platform::Parker,
     policy::MonitorOwner,
     scheduler::{Carrier, Scheduler},
-    tuning::prefetch,
+    tuning::{TurnEnd, prefetch},
 };
 
 /// An OS thread that runs threads: a carrier, or a platform thread's own.
@@ -235,6 +235,14 @@ impl<P: Platform> Running<P> {
 
     pub fn carrier(&self) -> Option<usize> {
         self.host().carrier.as_ref().map(Carrier::index)
+    }
+
+    /// Tells its carrier that this turn is about to end in a join.
+    #[inline]
+    pub fn note_join(&self) {
+        if let Some(carrier) = &self.host().carrier {
+            carrier.search.depth_first.note(TurnEnd::Joins);
+        }
     }
 
     pub fn parker(&self) -> Arc<P::Parker> {

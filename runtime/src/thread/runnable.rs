@@ -27,6 +27,7 @@ use crate::{
     event::Event,
     platform::{Cell, Parker},
     scheduler::{Carrier, Scheduler},
+    tuning::TurnEnd,
 };
 
 pub(crate) enum Body<P: Platform> {
@@ -130,6 +131,7 @@ impl<P: Platform> Runnable<P> {
             let was_listed = scheduler.housekeeper.lists(&self.0);
             self.0.end();
             scheduler.housekeeper.note_end(on, was_listed);
+            on.search.depth_first.note(TurnEnd::Ended);
             return None;
         };
         self.record().mount.set(MountState::Unmounted);

@@ -9,6 +9,9 @@ use crate::{
     thread::record::Record,
 };
 
+/// A queue prefetches for so many threads at once, that many turns ahead. A prefetch that misses
+/// the TLB holds up the next atomic instruction, so only those of one burst overlap.
+pub const BURST: usize = 8;
 /// What a mount reads of a record.
 const MOUNT_LINES: usize = 3;
 /// The stacks of so many threads do not stay in the caches.

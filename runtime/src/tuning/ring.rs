@@ -1,14 +1,19 @@
-//! One carrier's queue: first in, first out, pushed by its owner and taken from by anyone.
+//! One carrier's queue, pushed by its owner. Anyone can take the oldest threads, and the owner the newest.
 //!
-//! Positions only grow. Those from `front` up to `back` hold threads, each in the slot at its
-//! position modulo the buffer's length.
+//! The positions from `front` up to `back` hold threads, each in the slot at its position modulo the
+//! buffer's length.
 //!
 //! 1. Only the owner writes slots, `back` and `level`.
-//! 2. A taker reads slots first and owns what it read only if it then moves `front` past them.
-//!    The owner reuses a slot only after `front` has passed it, so such a taker read the right one.
-//! 3. A full buffer is copied to one twice as long, and kept, since a taker may still be reading it.
+//! 2. A taker reads `front`, `back` and slots in that order, and owns what it read only if it then
+//!    moves `front` from that same word. The owner reuses a slot only after changing that word or
+//!    seeing it changed, so such a taker read the right one.
+//! 3. To take the newest, the owner moves `back` below it and then *claims* it, by changing the
+//!    word of `front`. A taker that read the old `back` has either won already, which the claim
+//!    shows, or will fail.
+//! 4. A full buffer is copied to one twice as long, and kept, since a taker may still be reading it.
 //!
-//! Proved by `stealing::no_thread_is_lost_or_run_twice`.
+//! Proved by `stealing::no_thread_is_lost_or_run_twice` and
+//! `stealing::the_newest_thread_goes_to_its_carrier_or_to_a_thief`.
 
 use std::{
     marker::PhantomData,
@@ -29,9 +34,31 @@ use crate::{Platform, platform::Atomic, thread::Runnable};
 
 /// The most threads that one steal takes.
 const BATCH: usize = 32;
-/// The owner prefetches for so many threads at once, that many ticks ahead. A prefetch that misses
-/// the TLB holds up the next atomic instruction, so only those of one burst overlap.
-const BURST: u64 = 8;
+const BURST: u64 = prefetch::BURST as u64;
+
+/// The position of the oldest thread, and below it a count of the claims since that last moved.
+/// The word only grows.
+#[derive(Clone, Copy)]
+struct Front(u64);
+
+impl Front {
+    const CLAIM_BITS: u32 = 7;
+
+    #[inline]
+    fn position(self) -> u64 {
+        self.0 >> Self::CLAIM_BITS
+    }
+
+    #[inline]
+    fn past(self, taken: u64) -> Self {
+        Self((self.position() + taken) << Self::CLAIM_BITS)
+    }
+
+    #[inline]
+    fn has_room_for_a_claim(self) -> bool {
+        Self(self.0 + 1).position() == self.position()
+    }
+}
 
 #[repr(C)]
 pub(super) struct Ring<P: Platform> {
@@ -83,6 +110,32 @@ impl<'a, P: Platform> OwnRing<'a, P> {
     pub fn push(&self, thread: Runnable<P>) {
         self.0.push(thread);
     }
+
+    /// The position after the newest thread. The owner's own write is never stale.
+    #[inline]
+    pub fn back(&self) -> u64 {
+        self.0.back.guess()
+    }
+
+    /// Takes the newest thread, unless the oldest has been passed over too often.
+    pub fn pop_newest(&self) -> Option<Runnable<P>> {
+        let Ring { front, level, .. } = self.0;
+        let newest = self.back().checked_sub(1)?;
+        // Others can only make room, so a stale word will do.
+        if !Front(front.load(Relaxed)).has_room_for_a_claim() {
+            return None;
+        }
+        // Release, like every store to it: a taker that reads this one sees the older slots.
+        self.0.back.store(newest, Release);
+        // Release, paired with the Acquire in `take`: a taker that sees the claim sees that store.
+        if Front(front.fetch_add(1, Release)).position() > newest {
+            self.0.back.store(newest + 1, Release);
+            return None;
+        }
+        let slot = slot(self.buffer(level.load(Relaxed)), newest);
+        // SAFETY: by rule 3 this word is ours alone, and `push` made it.
+        Some(unsafe { Runnable::from_word(slot.record.load(Relaxed)) })
+    }
 }
 
 impl<P: Platform> Deref for OwnRing<'_, P> {
@@ -122,7 +175,7 @@ impl<P: Platform> Ring<P> {
     fn push(&self, thread: Runnable<P>) {
         let (back, level) = (self.back.load(Relaxed), self.level.load(Relaxed));
         // Acquire, paired with the Release in `take`: a taker has read a slot before we reuse it.
-        let front = self.front.load(Acquire);
+        let front = Front(self.front.load(Acquire)).position();
         let mut buffer = self.buffer(level);
         if back - front >= buffer.len() as u64 {
             buffer = self.grow(level, front..back);
@@ -165,9 +218,11 @@ impl<P: Platform> Ring<P> {
 
     #[inline]
     fn take<const MOST: usize>(&self, mut receive: impl FnMut(Runnable<P>)) {
-        let mut front = self.front.load(Relaxed);
+        // Acquire, here and on a failure, paired with a claim: we see the `back` that it moved.
+        let mut seen = Front(self.front.load(Acquire));
         let mut words = [0; MOST];
         let taken = loop {
+            let front = seen.position();
             let queued = self.back.load(Acquire).saturating_sub(front);
             if queued == 0 {
                 return;
@@ -185,9 +240,9 @@ impl<P: Platform> Ring<P> {
             } else if front.is_multiple_of(BURST) && queued > BURST {
                 Self::prefetch(buffer, front + BURST..front + queued.min(2 * BURST), queued);
             }
-            match (self.front).compare_exchange(front, front + count, Release, Relaxed) {
+            match (self.front).compare_exchange(seen.0, seen.past(count).0, Release, Acquire) {
                 Ok(_) => break count as usize,
-                Err(moved) => front = moved,
+                Err(changed) => seen = Front(changed),
             }
         };
         for &word in &words[..taken] {
@@ -210,18 +265,19 @@ impl<P: Platform> Ring<P> {
 
     /// About how many threads it holds.
     pub fn guess_len(&self) -> u64 {
-        let front = self.front.guess();
+        let front = self.guess_taken();
         self.back.guess().saturating_sub(front)
     }
 
-    /// About how many threads have ever been taken.
+    /// About how many threads have ever been taken from the front.
+    #[inline]
     pub fn guess_taken(&self) -> u64 {
-        self.front.guess()
+        Front(self.front.guess()).position()
     }
 
     /// Whether the oldest thread was here at the last call already.
     pub fn keeps_one_waiting(&self) -> bool {
-        self.front.guess() < self.last_seen.back.swap(self.back.guess(), Relaxed)
+        self.guess_taken() < self.last_seen.back.swap(self.back.guess(), Relaxed)
     }
 
     /// Whether nothing has been taken since the last call.
@@ -232,7 +288,7 @@ impl<P: Platform> Ring<P> {
 
     pub fn is_empty(&self) -> bool {
         // `front` first: a ring that is never empty must never look so.
-        let front = self.front.load(Acquire);
+        let front = Front(self.front.load(Acquire)).position();
         self.back.load(Relaxed) <= front
     }
 }

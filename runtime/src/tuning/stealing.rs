@@ -28,6 +28,7 @@ use std::{
 use crossbeam_utils::CachePadded;
 
 use super::{
+    depth_first::DepthFirst,
     idling::{Idling, Steal},
     ring::{OwnRing, Ring},
 };
@@ -71,6 +72,7 @@ pub(crate) struct SearchState {
     helped: Cell<Option<(Instant, u32)>>,
     /// Which carrier it looks at first.
     victim: Cell<usize>,
+    pub depth_first: DepthFirst,
 }
 
 impl SearchState {
@@ -79,6 +81,7 @@ impl SearchState {
             ticks: Cell::new(0),
             helped: Cell::new(None),
             victim: Cell::new(carrier),
+            depth_first: DepthFirst::default(),
         }
     }
 }
@@ -120,15 +123,21 @@ impl<P: Platform> RunQueue<P> for Stealing<P> {
         if let Some(thread) = yielded {
             own.push(thread);
         }
-        let tick = carrier.search.ticks.get().wrapping_add(1);
-        carrier.search.ticks.set(tick);
-        if !tick.is_multiple_of(FAIRNESS_PERIOD)
-            && !self.counts().is_surplus(self.size)
-            && let Some(thread) = own.pop()
-        {
-            return Some(thread);
-        }
-        self.search(carrier)
+        let SearchState {
+            ticks, depth_first, ..
+        } = &carrier.search;
+        ticks.update(|tick| tick.wrapping_add(1));
+        let is_newest_next = depth_first.end_turn(&own);
+        let must_search =
+            ticks.get().is_multiple_of(FAIRNESS_PERIOD) || self.counts().is_surplus(self.size);
+        let thread = match (must_search, is_newest_next) {
+            (true, _) => None,
+            (false, true) => own.pop_newest(),
+            (false, false) => own.pop(),
+        };
+        let thread = thread.or_else(|| self.search(carrier));
+        depth_first.begin_turn(&own);
+        thread
     }
 
     fn adjust<R>(&self, carriers: Carriers<'_, P>, change: impl FnOnce(&mut Pool<P>) -> R) -> R {

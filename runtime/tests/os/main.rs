@@ -9,6 +9,7 @@ mod allocation;
 mod cold;
 mod diagnostics;
 mod exhaustion;
+mod forks;
 mod freeze;
 mod interrupts;
 mod io;
