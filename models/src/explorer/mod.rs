@@ -199,7 +199,8 @@ fn explore_size(program: &Program, policy: Policy, options: &Options<'_>) -> Exp
         Budget::of(options).check_time()?;
         Machine::new(program, policy, options.no_timeouts)
     };
-    if let Some(unordered) = program.unordered().filter(|_| options.reductions.outline)
+    if options.reductions.outline
+        && let Some(unordered) = program.unordered()
         && let Ok(machine) = compile(&unordered)
     {
         let first = Options {

@@ -6,8 +6,7 @@
 use std::{
     any::Any,
     cell::RefCell,
-    collections::BTreeMap,
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     rc::Rc,
     sync::{
         Arc,

@@ -29,7 +29,7 @@ pub(super) use self::net::largest_number;
 use self::recurrence::Recurrence;
 use super::options::Budget;
 use super::space::Space;
-use crate::machine::{Pc, ThreadId};
+use crate::machine::{Machine, Pc, ThreadId};
 
 /// Where counts are rounded. Each is tried in turn, since a low one is cheap and may be enough.
 const THRESHOLDS: [i32; 8] = [2, 3, 5, 9, 17, 33, 65, 129];
@@ -66,23 +66,7 @@ pub(super) fn prove(
     let classes = Classes::of(space, many).ok_or(Unproved::Undecided)?;
     let attempt = || {
         let work = Work::new(work, budget);
-        // To count far past every number in the code has no use but for a class of just that size.
-        let useful = net::largest_number(&space.machine).saturating_mul(2).max(5);
-        let mut thresholds = THRESHOLDS
-            .into_iter()
-            .take_while_inclusive(|&it| it < useful)
-            .collect_vec();
-        // But an int may count the threads, or what each of them does.
-        let threads = space.machine.threads.len() as i32;
-        if many.is_empty() {
-            let (first, last) = (
-                thresholds[thresholds.len() - 1],
-                THRESHOLDS[THRESHOLDS.len() - 1],
-            );
-            let counts = [threads + 1, 4 * threads + 1].map(|it| it.min(last));
-            thresholds.extend(counts.into_iter().filter(|&it| it > first));
-        }
-        for threshold in thresholds.into_iter().dedup() {
+        for threshold in thresholds(&space.machine, !many.is_empty()) {
             let net = Net::new(space, &classes, threshold, &work)?;
             let mut markings = Markings::reach(&net, &work)?;
             match rule_out_alarms(&net, &mut markings) {
@@ -101,6 +85,25 @@ pub(super) fn prove(
         let prover = (builder.spawn_scoped(scope, attempt)).or(Err(Unproved::OutOfWork))?;
         (prover.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// The counts from which the net says "so many or more", in the order in which they are tried.
+fn thresholds(machine: &Machine, has_many: bool) -> Vec<i32> {
+    // To count far past every number in the code has no use but for a class of just that size.
+    let useful = net::largest_number(machine).saturating_mul(2).max(5);
+    let small = THRESHOLDS.into_iter();
+    let mut thresholds = small.take_while_inclusive(|&it| it < useful).collect_vec();
+    // But an int may count the threads, or what each of them does.
+    if !has_many {
+        let threads = machine.threads.len() as i32;
+        let counts = [threads + 1, 4 * threads + 1];
+        for count in counts.map(|it| it.min(THRESHOLDS[THRESHOLDS.len() - 1])) {
+            if thresholds.last().is_none_or(|&last| count > last) {
+                thresholds.push(count);
+            }
+        }
+    }
+    thresholds
 }
 
 fn rule_out_alarms(net: &Net, markings: &mut Markings<'_>) -> Result<(), Unproved> {

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use super::names::{Extent, Symbol, THIS, THREADS};
 use super::statements::Lowering;
 use super::{Checked, Checker, many};
-use crate::language::library;
 use crate::language::source::Span;
 use crate::language::syntax::{self, Declaration, Object, Place};
-use crate::language::{Problem, limits};
+use crate::language::{Problem, library, limits};
 use crate::program::{self, Body, Kind, LibraryObject, Thread};
 
 /// One declaration of a type.
