@@ -5,7 +5,10 @@
 //! search follows who could keep it waiting, and who could keep those, until it comes to a virtual
 //! thread. The explorer then says whether that chain can really be left without a carrier.
 
-use std::{collections::HashSet, ops::ControlFlow};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::ControlFlow,
+};
 
 use itertools::Itertools;
 use pinproof_core::{Cause, Profile, Site};
@@ -22,6 +25,9 @@ use crate::hazard::{Checker, Crowd, Finding, Sketch, Timeout};
 const CHAIN: usize = 4;
 /// How many ways into one monitor are tried.
 const ENTRANTS: usize = 3;
+/// How many platform threads are followed that signal at one spot. One of them may have found
+/// that it need not wait, where the next did wait.
+const SIGNALLERS: usize = 16;
 /// The permits of a pool, and of a semaphore that limits a crowd: as many as the sketch's carriers.
 const PERMITS: (u32, u32) = (1, 2);
 
@@ -40,7 +46,7 @@ pub fn find(run: &Run<'_>, profile: Profile, checker: &mut Checker) -> Starvatio
         ended_starved: run.ended_starved(),
         crowds: Vec::new(),
         chain: Vec::new(),
-        followed: HashSet::new(),
+        followed: HashMap::new(),
         passed: HashSet::new(),
         is_rare: false,
     };
@@ -165,8 +171,8 @@ struct Search<'a, 'c> {
     crowds: Vec<Vec<Part<'a>>>,
     /// The threads that the victim waits for, each of which waits for the next.
     chain: Vec<Part<'a>>,
-    /// The pairs of spots, waiting and waited for, that were tried for this victim.
-    followed: HashSet<(usize, usize)>,
+    /// How often each pair of spots, waiting and waited for, was met for this victim.
+    followed: HashMap<(usize, usize), usize>,
     /// The waits that a chain has gone through.
     passed: HashSet<(usize, Option<Key>)>,
     is_rare: bool,
@@ -192,7 +198,8 @@ impl<'a> Search<'a, '_> {
             self.check(&[Part::one("awaited", Deed::Ends(blocked))])?;
         }
         for signal in signals {
-            if !self.is_new(blocked, signal) {
+            let most = if signal.is_virtual() { 1 } else { SIGNALLERS };
+            if self.meet(blocked, signal) > most {
                 continue;
             }
             let signaller = Part::one("signaller", Deed::Does(signal));
@@ -300,7 +307,14 @@ impl<'a> Search<'a, '_> {
     }
 
     fn is_new(&mut self, from: Event<'_>, to: Event<'_>) -> bool {
-        self.followed.insert((from.spot(), to.spot()))
+        self.meet(from, to) == 1
+    }
+
+    /// Counts one more meeting of two spots, and returns how many there have been.
+    fn meet(&mut self, from: Event<'_>, to: Event<'_>) -> usize {
+        let count = self.followed.entry((from.spot(), to.spot())).or_default();
+        *count += 1;
+        *count
     }
 }
 

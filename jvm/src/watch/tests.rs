@@ -214,6 +214,23 @@ fn a_platform_thread_that_waits_for_a_virtual_one_passes_the_hang_on() {
 }
 
 #[test]
+fn and_so_it_does_if_the_first_such_thread_had_no_need_to_wait() {
+    let verdicts = judge(|stage| {
+        for latch in [10, 11, 12] {
+            let request = stage.start(Virtual).does(Monitor, 1, "load");
+            request.parks_on(latch, Timeout::None).leaves().ends();
+            let helper = stage.start(Platform);
+            if latch == 12 {
+                helper.parks_on(3, Timeout::None);
+            }
+            helper.does(Signal, latch, "relay").ends();
+        }
+        stage.start(Virtual).does(Signal, 3, "open").ends();
+    });
+    assert_eq!(verdicts, "deadlock nothing-found load");
+}
+
+#[test]
 fn opposite_orders_hang_unless_a_join_or_a_third_lock_keeps_them_apart() {
     let orders = |joins, gate| {
         judge(|stage| {
