@@ -77,6 +77,12 @@ pub enum Meaning {
     Housekeeping,
     /// It serves a request or a message, so somebody waits for it to end.
     Request,
+    /// It waits for the shutdown hooks, and the process cannot end before it does.
+    Shutdown,
+    /// `main` waits in it for as long as its server runs.
+    Serves,
+    /// It runs handlers for many connections in turn, so none of them may block.
+    EventLoop,
     /// It runs a task of an executor.
     Task,
     /// It runs one task or request after another on the same thread.
@@ -95,7 +101,7 @@ const LIBRARIES: &str = "brave. ch.qos. com.alibaba. com.amazonaws. com.azure. c
     com.hazelcast. com.lmax. com.mchange. com.microsoft.sqlserver. com.mongodb. com.mysql. \
     com.newrelic. com.rabbitmq. com.zaxxer. datadog. feign. io.agroal. io.github.resilience4j. \
     io.grpc. io.helidon. io.javalin. io.lettuce. io.micrometer. io.micronaut. io.netty. \
-    io.opentelemetry. io.prometheus. io.quarkus. io.smallrye. io.undertow. io.vertx. jakarta. \
+    io.opentelemetry. io.prometheus. io.quarkus. io.reactivex. io.smallrye. io.undertow. io.vertx. jakarta. \
     javax.servlet. kotlin. kotlinx. net.bytebuddy. okhttp3. okio. oracle. org.apache. org.aspectj. \
     org.eclipse. org.ehcache. org.glassfish. org.h2. org.hibernate. org.hsqldb. org.infinispan. \
     org.jboss. org.jooq. org.mariadb. org.postgresql. org.quartz. org.redisson. org.slf4j. \
@@ -155,7 +161,10 @@ const FRAMES: &[(Meaning, &str)] = {
              org.eclipse.jetty.util.thread.ReservedThreadExecutor$ReservedThread.reservedWait
              org.eclipse.jetty.util.thread.ReservedThreadExecutor$ReservedThread.waitForTask",
         ),
-        (Waits(Need::Room), "java.util.concurrent.*Queue. java.util.concurrent.*Deque."),
+        (
+            Waits(Need::Room),
+            "java.util.concurrent.*Queue. java.util.concurrent.*Deque. com.lmax.disruptor.*Sequencer.next",
+        ),
         (
             Pool("Hikari's connection pool"),
             "com.zaxxer.hikari.util.ConcurrentBag.borrow com.zaxxer.hikari.pool.HikariPool.getConnection",
@@ -214,10 +223,14 @@ const FRAMES: &[(Meaning, &str)] = {
              org.glassfish.jersey.server.ServerRuntime.process org.jboss.resteasy.*.InvocationHandler.handle
              org.springframework.*.InvocableHandlerMethod.doInvoke",
         ),
+        (Shutdown, "java.lang.ApplicationShutdownHooks.runHooks"),
+        (Serves, "io.netty.channel.DefaultChannelPromise.sync"),
+        (EventLoop, "io.netty.channel.*EventLoop.run"),
         (
             Worker,
             "java.util.concurrent.ThreadPoolExecutor.runWorker java.util.concurrent.ForkJoinPool.runWorker
              java.util.TimerThread.mainLoop org.apache.tomcat.util.threads.ThreadPoolExecutor.runWorker
+             org.quartz.simpl.SimpleThreadPool$WorkerThread.run
              org.eclipse.jetty.util.thread.QueuedThreadPool org.jboss.threads.EnhancedQueueExecutor$ThreadBody.run
              io.helidon.webserver.ConnectionHandler.run org.springframework.*MessageListenerContainer$",
         ),

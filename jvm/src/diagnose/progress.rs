@@ -13,10 +13,14 @@ use super::{
 pub const LONG_ENOUGH: f64 = 3.0;
 /// A thread that used less of a processor than this many seconds did not run.
 const NO_CPU: f64 = 0.000_05;
+/// An idle carrier uses less than this many seconds, for its own timeouts.
+const IDLE_CARRIER_CPU: f64 = 0.001;
 
 /// What became of the threads of one group.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
+    /// Those that were in the earlier dump.
+    pub old: usize,
     /// Those that stood in the same place in the earlier dump.
     pub stayed: usize,
     /// Those of them that cannot have left and come back: their future or CPU time is the same.
@@ -35,6 +39,13 @@ pub struct Tally {
     pub is_overtaken: bool,
 }
 
+impl Tally {
+    /// Whether threads have stayed there and none has left. Those that arrive are then no sign of progress.
+    fn lets_none_go(self) -> bool {
+        self.stayed > 0 && self.departed == 0
+    }
+}
+
 pub struct Progress<'s, 'a> {
     pub history: &'s History<'a>,
     /// How much older the earlier dump is, if there is one.
@@ -43,7 +54,7 @@ pub struct Progress<'s, 'a> {
     pub tallies: Vec<Tally>,
     /// Whether a thread is at work, and not known to stand still.
     is_working: bool,
-    /// The same, but for threads that only sleep where they slept before.
+    /// The same, but for threads that may be heartbeats.
     is_seen_working: bool,
     /// The id of the oldest virtual thread at work that is new since the earlier dump.
     oldest_newcomer: Option<ThreadId>,
@@ -51,6 +62,8 @@ pub struct Progress<'s, 'a> {
     pub was_working: bool,
     /// Whether requests are being served.
     pub serves_requests: bool,
+    /// Whether the carriers have run, and only a thread that seems not to have moved can be why.
+    pub has_unseen_turns: bool,
 }
 
 impl<'s, 'a> Progress<'s, 'a> {
@@ -64,6 +77,7 @@ impl<'s, 'a> Progress<'s, 'a> {
             oldest_newcomer: None,
             was_working: false,
             serves_requests: false,
+            has_unseen_turns: false,
         };
         let mut has_served = false;
         if let Some((earlier, seconds)) = history.previous() {
@@ -94,6 +108,7 @@ impl<'s, 'a> Progress<'s, 'a> {
         progress.oldest_newcomer = virtual_ids.filter(|&it| Some(it) > youngest_before).min();
         (progress.is_working, progress.serves_requests) = (is_working, serves);
         progress.is_seen_working = is_seen_working;
+        progress.has_unseen_turns = progress.finds_unseen_turns(snapshot);
         progress
     }
 
@@ -111,9 +126,35 @@ impl<'s, 'a> Progress<'s, 'a> {
         !self.is_seen_working
     }
 
-    /// A task that sleeps in a loop looks like one task after another that sleeps.
+    /// A task that sleeps in a loop looks like one task after another that sleeps. A lone thread
+    /// of its own may also call a peer between its sleeps.
     fn may_be_heartbeat(&self, group: &Group<'_>) -> bool {
-        group.activity == Activity::Sleeping && self.tally(group).stayed == group.count
+        let tally = self.tally(group);
+        let is_lone = group.count == 1 && tally.old == 1 && !group.is_request && !group.runs_task();
+        match group.activity {
+            Activity::Sleeping => is_lone || tally.stayed == group.count || tally.lets_none_go(),
+            Activity::Socket => is_lone && tally.stayed == 0,
+            _ => false,
+        }
+    }
+
+    fn finds_unseen_turns(&self, snapshot: &Snapshot<'a>) -> bool {
+        let Some(prints) = self.history.latest_two_prints() else {
+            return false;
+        };
+        let carriers = snapshot
+            .groups
+            .iter()
+            .filter(|it| it.placement.is_carrier());
+        let used = (carriers.flat_map(|it| it.sample)).filter_map(|it| cpu_between(prints, it.id));
+        let explains_it = |it: &Group<'_>| {
+            self.tally(it).stayed < it.count
+                || it.activity.is_busy()
+                || matches!(it.activity, Activity::Sleeping | Activity::TimedWaiting(_))
+        };
+        let mut threads =
+            (snapshot.groups.iter()).filter(|it| it.stack.is_virtual && it.site().is_some());
+        used.sum::<f64>() > IDLE_CARRIER_CPU && !threads.any(explains_it)
     }
 
     /// Whether threads that have left a wait show that it ends. They do not if all work has stopped
@@ -134,7 +175,8 @@ impl<'s, 'a> Progress<'s, 'a> {
 
     /// A pool's worker that is seen twice in one place has most likely begun another task.
     fn stands_still(&self, group: &Group<'_>) -> bool {
-        self.tally(group).stayed == group.count
+        let tally = self.tally(group);
+        (tally.stayed == group.count || group.is_request && tally.lets_none_go())
             && (self.is_proved(group) || !group.is_reused())
             && !group.activity.is_busy()
     }
@@ -191,6 +233,7 @@ impl<'s, 'a> Progress<'s, 'a> {
             let (id, place) = (before.id, places_then[before.group()]);
             if let Some(group) = now.dump.thread(id).map(|it| &now.groups[it.group()]) {
                 let tally = &mut self.tallies[group.id];
+                tally.old += 1;
                 let has_run = prints.and_then(|it| has_run(it, id));
                 let is_same_object = history::wants_the_same(now.dump, then.dump, id);
                 tally.kept_running += usize::from(
@@ -257,6 +300,10 @@ impl<'s, 'a> Progress<'s, 'a> {
     }
 }
 
-fn has_run([then, now]: [&Dump; 2], id: ThreadId) -> Option<bool> {
-    Some(now.clock(id)?.cpu_seconds - then.clock(id)?.cpu_seconds > NO_CPU)
+fn cpu_between([then, now]: [&Dump; 2], id: ThreadId) -> Option<f64> {
+    Some(now.clock(id)?.cpu_seconds - then.clock(id)?.cpu_seconds)
+}
+
+fn has_run(prints: [&Dump; 2], id: ThreadId) -> Option<bool> {
+    Some(cpu_between(prints, id)? > NO_CPU)
 }

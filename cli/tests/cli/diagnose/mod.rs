@@ -6,6 +6,7 @@ mod forms;
 mod lookalikes;
 mod pid;
 mod pins;
+mod progress;
 mod services;
 mod several;
 mod verdicts;

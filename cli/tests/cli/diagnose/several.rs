@@ -95,7 +95,7 @@ fn thread_print_settles_what_the_full_dump_leaves_open() {
         "deadlock carriers-exhausted certain",
     );
     let summary = report("class-init-25.json -", print)["summary"].to_string();
-    assert!(summary.contains("no change in 5 s"), "{summary}");
+    assert!(summary.contains("stayed there for 5 s"), "{summary}");
 }
 
 #[test]

@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::{Confidence, Finding, Kind};
 use crate::diagnose::{
+    dump::GroupId,
     history::Motion,
-    known::Need,
+    known::{Meaning, Need, Origin},
     progress::{LONG_ENOUGH, Progress},
     snapshot::{Group, Placement, Snapshot, activity::Activity, total},
 };
@@ -49,15 +50,14 @@ pub fn judge<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option
         snapshot,
         progress,
         requests: total(work.iter().copied().filter(|it| it.is_request)),
-        all_on_sockets: work
-            .iter()
-            .all(|it| !it.is_request || it.activity == Activity::Socket),
+        all_wait_outside: work.iter().all(|it| !it.is_request || waits_outside(it)),
         all_at_pools: work.iter().all(|it| {
             it.activity.need() == Some(Need::Pooled)
                 || !(it.is_request || it.is_at_work() || it.activity == Activity::Unstarted)
         }),
         nothing_has_left: work.iter().all(|it| progress.tally(it).departed == 0),
-        has_blocked_executor: !snapshot.blocked_executor().is_empty(),
+        blocked_executor: Vec::from_iter(snapshot.blocked_executor().iter().map(|it| it.id)),
+        runs_tasks: snapshot.at_work().any(|it| !it.is_request),
     };
     let standings = work.iter().map(|&it| (it, stalls.standing(it)));
     let piles = snapshot.groups.iter().filter(|it| stalls.is_pile(it));
@@ -95,11 +95,28 @@ struct Stalls<'s, 'a> {
     progress: &'s Progress<'s, 'a>,
     /// How many are in flight.
     requests: usize,
-    all_on_sockets: bool,
+    /// Whether every request waits for a peer, a process or a timer.
+    all_wait_outside: bool,
     /// Whether all work waits for pools, so that nobody is left to give anything back.
     all_at_pools: bool,
     nothing_has_left: bool,
-    has_blocked_executor: bool,
+    /// The workers of executors that have no other.
+    blocked_executor: Vec<GroupId>,
+    /// Whether a thread is at work on something other than a request.
+    runs_tasks: bool,
+}
+
+/// The program itself writes a long poll, with a timeout. A library's wait is for its own lock or result.
+fn may_be_long_poll(group: &Group<'_>) -> bool {
+    matches!(group.activity, Activity::TimedWaiting(need) if need.may_be_work())
+        && group.caller().is_none_or(|it| it.origin == Origin::Own)
+}
+
+fn waits_outside(group: &Group<'_>) -> bool {
+    matches!(
+        group.activity,
+        Activity::Socket | Activity::Native | Activity::Sleeping
+    )
 }
 
 impl<'a> Stalls<'_, 'a> {
@@ -150,7 +167,11 @@ impl<'a> Stalls<'_, 'a> {
     fn stuck_request(&self, group: &Group<'a>) -> Standing {
         let serves = self.progress.serves_requests;
         let is_passed = self.progress.tally(group).departed > 0;
-        match group.activity {
+        // Only CPU time shows that a request has not gone round a loop of its own.
+        let may_loop = group.may_stream()
+            && self.progress.tally(group).proved == 0
+            && (self.requests == 1 || self.progress.has_unseen_turns);
+        let standing = match group.activity {
             // A long poll looks like the first three.
             Activity::Sleeping | Activity::Selecting => Standing::doubtful_if(!serves),
             Activity::TimedWaiting(need) if need.may_be_work() => Standing::doubtful_if(!serves),
@@ -165,6 +186,10 @@ impl<'a> Stalls<'_, 'a> {
                 Standing::stalled_if(!is_passed || need.has_holder())
             }
             _ => Standing::Doubtful,
+        };
+        match may_loop {
+            true => standing.max(Standing::Doubtful),
+            false => standing,
         }
     }
 
@@ -197,14 +222,23 @@ impl<'a> Stalls<'_, 'a> {
                 let is_unseen = roots.iter().any(|it| it.id == group.id);
                 let may_be_any = is_unseen
                     && (!is_standstill || (!group.is_request && snapshot.has_background_threads()));
+                // A standby waits for a leader that works, for as long as that lives.
+                let is_standby = !group.is_request
+                    && !is_unseen
+                    && roots.iter().any(|it| progress.tally(it).ran > 0);
                 Standing::stalled_if(
-                    progress.is_proved(group) || !(may_be_any || roots.iter().any(may_loop)),
+                    (progress.is_proved(group) && !is_standby)
+                        || !(may_be_any || roots.iter().any(may_loop)),
                 )
             }
             Some(Need::Future | Need::Latch)
-                if self.has_blocked_executor && is_standstill && self.nothing_has_left =>
+                if !self.blocked_executor.is_empty() && is_standstill && self.nothing_has_left =>
             {
                 Standing::stalled_if(!may_have_ended)
+            }
+            // Requests are no sign that a pool's own tasks get on.
+            Some(Need::Future) if self.blocked_executor.contains(&group.id) && !self.runs_tasks => {
+                Standing::stalled_if(progress.is_proved(group) && group.count > 1)
             }
             Some(Need::Future) if progress.is_proved(group) && group.count > 1 => {
                 Standing::stalled_if(is_standstill)
@@ -213,9 +247,9 @@ impl<'a> Stalls<'_, 'a> {
                 Standing::stalled_if(!snapshot.has_background_threads() && !may_have_ended)
             }
             // Work that is not a request may be a timer's, caught in the act.
-            Some(need) if group.is_request => Standing::doubtful_if(
+            Some(_) if group.is_request => Standing::doubtful_if(
                 (may_be_standstill || !(progress.serves_requests || progress.was_working))
-                    && (!need.may_be_work() || group.activity == Activity::Waiting(need)),
+                    && !may_be_long_poll(group),
             ),
             Some(Need::Future | Need::Permit | Need::Room) => {
                 Standing::doubtful_if(may_be_standstill)
@@ -224,7 +258,11 @@ impl<'a> Stalls<'_, 'a> {
             Some(_) => Standing::Fine,
             None => Standing::doubtful_if(match group.activity {
                 Activity::Unstarted => true,
-                Activity::Socket => group.is_request,
+                // A thread of its own may listen to a peer for ever, but a task should end.
+                Activity::Socket => {
+                    group.is_request || (group.runs_task() && progress.is_proved(group))
+                }
+                Activity::Native => group.is_request || group.has(Meaning::Process),
                 Activity::Sleeping => {
                     group.is_request && may_be_standstill && !progress.was_working
                 }
@@ -253,10 +291,13 @@ impl<'a> Stalls<'_, 'a> {
                 });
             }
             Activity::Waiting(Need::Pooled) | Activity::TimedWaiting(Need::Pooled) => true,
-            Activity::TimedWaiting(need) => group.is_request && !need.may_be_work(),
+            Activity::TimedWaiting(_) => group.is_request && !may_be_long_poll(group),
             Activity::Waiting(_) => group.is_request,
-            Activity::Socket => {
-                group.is_request && self.all_on_sockets && group.placement != Placement::Mounted
+            _ if waits_outside(group) => {
+                group.is_request
+                    && self.all_wait_outside
+                    && group.placement != Placement::Mounted
+                    && (group.activity == Activity::Socket || progress.seconds.is_none())
             }
             _ => false,
         };
@@ -264,7 +305,12 @@ impl<'a> Stalls<'_, 'a> {
             is_owed
                 && match progress.seconds {
                     None => true,
-                    Some(_) if has_turnover => !progress.trusts_departures(),
+                    // Those that have left a timed wait may have run out of time.
+                    Some(_) if has_turnover => {
+                        !progress.trusts_departures()
+                            || (group.activity == Activity::TimedWaiting(Need::Future)
+                                && !progress.was_working)
+                    }
                     Some(_) => {
                         group.count >= QUEUE && 2 * group.count > self.requests
                             || (progress.is_standstill() && group.count > 1)

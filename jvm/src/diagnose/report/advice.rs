@@ -10,7 +10,7 @@ use crate::diagnose::{
     dump::Form,
     frame::{self, Frame, unqualified},
     judge::{Analysis, Kind},
-    known::{Need, Origin},
+    known::{Meaning, Need, Origin},
     pins::{self, Pin},
     snapshot::{
         Group, Holders, Placement,
@@ -22,6 +22,7 @@ use crate::diagnose::{
 /// How many groups are looked at, and how many pieces of advice of one kind they may give.
 const GROUPS: usize = 8;
 const PIECES: usize = 3;
+const BARRIER: &str = "java.util.concurrent.CyclicBarrier";
 
 impl<'a> Analysis<'a> {
     pub(super) fn advice(&self) -> Vec<String> {
@@ -131,8 +132,9 @@ impl<'a> Analysis<'a> {
     fn for_waits(&self, culprits: &[&Group<'a>]) -> Vec<String> {
         let snapshot = &self.snapshot;
         let executor = snapshot.blocked_executor();
-        let waits_for_task =
-            |it: &Group<'_>| matches!(it.activity.need(), Some(Need::Future | Need::Latch));
+        let waits_for_task = |it: &Group<'_>| {
+            matches!(it.activity.need(), Some(Need::Future | Need::Latch)) && !it.is_in(BARRIER)
+        };
         let roots = culprits
             .iter()
             .take(GROUPS)
@@ -160,6 +162,11 @@ impl<'a> Analysis<'a> {
         let place = group.site()?.short();
         Some(match (group.activity, group.activity.need()) {
             (_, Some(Need::Pooled)) => return self.for_pool(culprits),
+            _ if group.has(Meaning::Shutdown) => "The JVM is shutting down, and waits for its hooks. A hook must not join the thread that called `System.exit`, or wait without a timeout.".into(),
+            _ if group.has(Meaning::Process) => format!("Read or redirect the output and errors of the process that {place} waits for: it stops when either pipe is full. Give the wait a timeout."),
+            (_, Some(Need::Future | Need::Latch | Need::Join)) if group.has(Meaning::EventLoop) => format!("{place} blocks an event loop, which may be the one to bring the answer. Add a listener, or do that work on another executor."),
+            (_, Some(Need::Future | Need::Latch | Need::Join)) if let Some(initialiser) = group.frames.iter().find(|it| it.is_initialiser()) => format!("{} waits for other threads, and any of them that uses its class waits for it. Move that work out of the initialiser.", initialiser.short()),
+            (_, Some(Need::Latch)) if group.is_in(BARRIER) => format!("A party has not come to the barrier in {place}. Reset the barrier when one fails, and give `await` a timeout."),
             (_, Some(need)) if need.has_holder() => "Release the lock in a `finally` block, and hold no lock while waiting for another thread.".into(),
             (_, Some(Need::Permit)) => format!("Release the permits that {place} takes in a `finally` block, and take no second one while holding the first."),
             (_, Some(Need::Room)) => format!("The queue that {place} fills is full. Find its consumer, which has ended or is blocked."),

@@ -136,7 +136,7 @@ pub fn reason(snapshot: &Snapshot<'_>, finding: &Finding<'_>) -> String {
     };
     match finding.motion {
         Motion::Still(seconds) if !matches!(finding.kind, Kind::Healthy { .. }) => {
-            format!("{reason}; the dumps show no change in {seconds:.0} s.")
+            format!("{reason}; threads have stayed there for {seconds:.0} s.")
         }
         _ => reason + ".",
     }

@@ -46,7 +46,7 @@ pub struct Group<'a> {
     pub activity: Activity,
     /// Whether `activity` is inferred from other threads, and not read from a dump.
     pub is_guessed: bool,
-    /// Whether each thread serves a request, so that somebody waits for it.
+    /// Whether each thread serves a request or ends the process, so that somebody waits for it.
     pub is_request: bool,
     pub placement: Placement,
     pub holders: Holders,
@@ -156,6 +156,16 @@ impl<'a> Group<'a> {
         self.has(Meaning::Worker) || (self.is_request && !self.stack.is_virtual)
     }
 
+    pub fn runs_task(&self) -> bool {
+        self.has(Meaning::Task) || self.has(Meaning::Worker)
+    }
+
+    /// Whether it waits as a stream does between two events, so that it may come here again and again.
+    pub fn may_stream(&self) -> bool {
+        self.activity == Activity::Socket
+            || (self.activity.need()).is_some_and(|it| it.may_be_work() || it == Need::Room)
+    }
+
     pub fn serves_one_request(&self) -> bool {
         self.is_request && !self.is_reused()
     }
@@ -164,7 +174,6 @@ impl<'a> Group<'a> {
     /// keeps the process alive. Such a thread releases nobody, and nobody waits for it.
     pub fn is_idle(&self) -> bool {
         let is_own = || self.has_own_frame();
-        let runs_task = || self.has(Meaning::Task) || self.has(Meaning::Worker);
         match self.activity {
             _ if self.is_request => false,
             Activity::Unstarted => false,
@@ -172,10 +181,11 @@ impl<'a> Group<'a> {
             Activity::Selecting => true,
             Activity::Socket => self.has(Meaning::Acceptor),
             Activity::Native => self.is_main() && self.calls("readBytes"),
-            Activity::Sleeping => self.is_main() || !(is_own() || runs_task()),
+            Activity::Sleeping => self.is_main() || !(is_own() || self.runs_task()),
             Activity::Waiting(need) | Activity::TimedWaiting(need) => match need {
                 Need::Item => true,
                 Need::Latch | Need::Join if self.is_main() => true,
+                Need::Future => self.is_main() && self.has(Meaning::Serves),
                 _ => need.may_be_work() && (self.is_main() || !is_own()),
             },
             _ => false,

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     dump::{Dump, Thread},
+    frame::Frame,
     history::History,
     known::{self, Meaning, Need},
     pins::Pin,
@@ -45,7 +46,9 @@ impl<'a> Snapshot<'a> {
             let frames: Vec<_> = dump.frames(stack).collect();
             let seen = activity::classify(&frames, stack);
             let is_named = |start: &&str| dump.name(group.sample[0]).starts_with(start);
-            let is_request = frames.iter().any(|it| it.means(Meaning::Request))
+            let is_awaited =
+                |it: &&Frame| matches!(it.meaning, Some(Meaning::Request | Meaning::Shutdown));
+            let is_request = frames.iter().any(is_awaited)
                 || (stack.is_virtual
                     && !frames.is_empty()
                     && known::REQUEST_THREADS.iter().any(is_named));
