@@ -43,6 +43,9 @@ impl DepthFirst {
     /// Returns whether the newest thread goes next.
     #[inline]
     pub(super) fn end_turn<P: Platform>(&self, own: &OwnRing<'_, P>) -> bool {
+        if self.turn_end.get() == TurnEnd::Other && self.floor.get().is_none() {
+            return false;
+        }
         let floor = match self.turn_end.take() {
             TurnEnd::Other => None,
             TurnEnd::Ended => self.floor.get(),

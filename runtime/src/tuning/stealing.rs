@@ -49,7 +49,7 @@ const BATCH: usize = 32;
 const HELP_INTERVAL: Duration = Duration::from_micros(20);
 const HELP_PERIOD: u32 = 32 * FAIRNESS_PERIOD;
 
-/// A first-in, first-out queue for each carrier, with work stealing.
+/// A queue for each carrier, with work stealing. It is first in, first out, but for forks and joins.
 pub struct Stealing<P: Platform> {
     size: PoolSize,
     /// A carrier's ring is made before the counts counts it as started.
