@@ -68,6 +68,8 @@ pub(super) fn method(written: &str) -> Option<&'static str> {
         "lockInterruptibly" => "there are no interrupts: write `lock()`",
         "acquireUninterruptibly" => "there are no interrupts: write `acquire()`",
         "awaitUninterruptibly" | "awaitNanos" => "write `await()` or `await(MS)`",
+        "isDone" => "write `get(1)`, which gives whether it is done",
+        "size" | "isEmpty" => "count the items in an `int`, or use what `poll()` gives",
         "execute" => "write `submit { ... }`",
         "newCondition" => "declare it as `condition c on l`",
         "setDaemon" => "declare the thread as `daemon virtual t { ... }`",

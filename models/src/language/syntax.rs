@@ -22,12 +22,17 @@ pub(super) enum Declaration {
 }
 
 /// `type name(parameter = default) { ... }`
+/// The monitor of every `synchronized fn`. It needs no declaration. In a type, each object has its own.
+pub(super) const THIS: &str = "this";
+
 #[derive(Clone, Debug)]
 pub(super) struct Type {
     pub name: Span,
     pub parameter: Option<(Span, Option<Expr>)>,
     pub fields: Vec<(Place, Object)>,
     pub methods: Vec<Function>,
+    /// It says `this` or has a `synchronized fn`, so each of its objects is a monitor too.
+    pub has_monitor: bool,
 }
 
 #[derive(Clone, Debug)]

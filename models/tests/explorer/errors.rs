@@ -201,3 +201,18 @@ fn bytes_that_are_not_text_are_named_and_never_printed() {
             .contains("declares no thread")
     );
 }
+
+#[test]
+fn a_lambda_or_a_block_in_the_wrong_place_is_told_where_it_goes() {
+    assert_refused(&[
+        (
+            "executor e = 1  virtual t { e.submit((^) -> { }) }",
+            "a lambda is a block",
+        ),
+        ("fn retry(work^()) { }", "only a method of a `type`"),
+        (
+            "type gate { fn lift() { ^notify() } }  gate g  synchronized fn f() { g.lift() }",
+            "name the monitor",
+        ),
+    ]);
+}

@@ -222,3 +222,25 @@ fn a_pool_is_proved_with_its_tasks_in_any_order_and_fails_only_in_their_own() {
         [SAFE, FAILS]
     );
 }
+
+each_changes! {
+    each_object_of_a_type_is_its_own_this: Jdk25,
+        "type account { fn deposit() { synchronized (this) { } }  synchronized fn withdraw(then()) { then() } }
+        account a  account b
+        platform x { a.withdraw { b.deposit() } }  platform y { ‹b|a›.withdraw { ‹a|b›.deposit() } }",
+        CYCLE => SAFE;
+    and_so_is_each_element_of_an_array: Jdk25,
+        "type shard { synchronized fn run(work()) { work() } }  shard s[2]  int n = 0
+        platform t[2] { s[‹id|0›].run { n++ } }  platform main { t.join() assert (n == 2) }",
+        FAILS => SAFE;
+    a_bare_notify_in_a_type_wakes_a_waiter_of_that_object: Jdk25,
+        "type gate { int open = 0
+            synchronized fn pass() { while (open == 0) { wait() } }
+            synchronized fn lift() { open = 1 notify() } }
+        gate g[2]  platform w[2] { g[id].pass() }  platform main { g[0].lift() g[‹1|0›].lift() }",
+        SAFE => NEVER;
+    this_in_a_block_is_its_writers: Jdk25,
+        "type guard { synchronized fn run(work()) { work() } }  guard g
+        ‹synchronized |›fn tell() { g.run { notify() } }  platform t { tell() }  synchronized fn other() { }",
+        SAFE => MISUSE;
+}

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Checked;
-use super::names::{Symbol, THIS};
+use super::names::Symbol;
 use super::statements::Lowering;
 use crate::language::syntax::{Call, ExprKind, Place};
 use crate::language::{Problem, habits};
@@ -142,7 +142,7 @@ impl Lowering<'_, '_> {
             return Ok(None);
         }
         let built_in = find(None, name).map(|it| (it, None));
-        let on_this = || Some((find(Some(Kind::Monitor), name)?, Some(names.monitor(THIS)?)));
+        let on_this = || Some((find(Some(Kind::Monitor), name)?, Some(self.this()?)));
         if let Some((method, receiver)) = built_in.or_else(on_this).filter(|_| declared.is_none()) {
             let arguments = self.arguments(call, method.signature().takes)?;
             return Ok(self.invoke(method, receiver, arguments, is_used));

@@ -19,7 +19,7 @@ use std::ops::RangeInclusive;
 
 use pinproof_core::Edition;
 
-use self::names::{Names, THIS};
+use self::names::Names;
 use self::objects::Instance;
 use self::sizes::Sizes;
 use self::statements::Lowering;
@@ -27,7 +27,7 @@ use self::tasks::Site;
 use super::source::{Source, Span};
 use super::syntax::{self, Declaration, Function, Object};
 use super::{Overrides, Problem, limits};
-use crate::program::{Action, Block, Body, Kind, Program, Routine, Statement, out_of_range};
+use crate::program::{Body, Kind, Program, Routine, out_of_range};
 
 type Checked<T> = Result<T, Problem>;
 
@@ -196,15 +196,15 @@ impl<'a> Checker<'a> {
         for declaration in declarations {
             match declaration {
                 Declaration::Object(_, Object::Thread { body, .. }) => {
-                    threads.push(Lowering::new(self).body(&[], body)?);
+                    threads.push(Lowering::new(self).finish(body)?);
                 }
                 Declaration::Function(function) => {
                     self.program.functions[functions] = self.function(function)?;
                     functions += 1;
                 }
                 Declaration::Class(name, body) => {
-                    let class = self.routine(*name, &[], body)?;
-                    self.program.classes.push(class);
+                    let (name, body) = (self.text(*name).into(), Lowering::new(self).finish(body)?);
+                    self.program.classes.push(Routine { name, body });
                 }
                 _ => {}
             }
@@ -216,33 +216,10 @@ impl<'a> Checker<'a> {
     }
 
     fn function(&mut self, function: &Function) -> Checked<Routine> {
-        let mut routine = self.routine(function.name, &function.parameters, &function.body)?;
-        if let Some(keyword) = function.synchronized {
-            let this = self.names.monitor(THIS).ok_or_else(|| {
-                Problem::new(
-                    keyword,
-                    "this locks `this`, which the scenario declares as no single monitor",
-                )
-            })?;
-            let (span, end) = (self.source.locate(keyword), routine.body.block.end);
-            let action = Action::Synchronized(this, routine.body.block);
-            routine.body.block = Block {
-                statements: vec![Statement { span, action }],
-                end,
-            };
-        }
-        Ok(routine)
-    }
-
-    fn routine(
-        &mut self,
-        name: Span,
-        parameters: &[Span],
-        body: &syntax::Block,
-    ) -> Checked<Routine> {
-        Ok(Routine {
-            name: self.text(name).to_owned(),
-            body: Lowering::new(self).body(parameters, body)?,
-        })
+        let name = self.text(function.name).to_owned();
+        let mut lowering = Lowering::new(self);
+        lowering.add_parameters(&function.parameters)?;
+        let body = lowering.finish_method(function)?;
+        Ok(Routine { name, body })
     }
 }

@@ -5,12 +5,9 @@ use std::collections::BTreeMap;
 use super::Checked;
 use crate::language::lexer;
 use crate::language::source::{Source, Span};
-use crate::language::syntax::{Declaration, Object, Type};
+use crate::language::syntax::{Declaration, Object, THIS, Type};
 use crate::language::{Problem, habits, limits};
-use crate::program::{Kind, MANY, Method, Ref};
-
-/// The monitor of every `synchronized fn`. It needs no declaration.
-pub(super) const THIS: &str = "this";
+use crate::program::{Kind, MANY, Method};
 
 /// In a type, how many threads the scenario has.
 pub(super) const THREADS: &str = "threads";
@@ -222,13 +219,14 @@ impl<'a> Names<'a> {
         )
     }
 
-    /// The monitor of this name, if there is one that is no array.
-    pub fn monitor(&self, name: &str) -> Option<Ref> {
-        match self.variables.get(name)?.1 {
-            Symbol::Object(Kind::Monitor, extent) if extent.length.is_none() => Some(Ref {
-                declaration: extent.declaration,
-                index: None,
-            }),
+    /// What [`THIS`] means here, if that is a monitor and no array. A type sees only its own.
+    pub fn this(&self) -> Option<Extent> {
+        let symbol = match self.inside {
+            Some(instance) => self.fields[instance].get(THIS),
+            None => self.variables.get(THIS).map(|it| &it.1),
+        };
+        match *symbol? {
+            Symbol::Object(Kind::Monitor, extent) if extent.length.is_none() => Some(extent),
             _ => None,
         }
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::names::{Extent, Symbol, THIS, THREADS};
+use super::names::{Extent, Symbol, THREADS};
 use super::statements::Lowering;
 use super::{Checked, Checker, many};
 use crate::language::source::Span;
-use crate::language::syntax::{self, Declaration, Object, Place};
+use crate::language::syntax::{self, Declaration, Object, Place, THIS};
 use crate::language::{Problem, library, limits};
 use crate::program::{self, Body, Kind, LibraryObject, Thread};
 
@@ -214,6 +214,17 @@ impl<'a> Checker<'a> {
             is_many,
             in_library: None,
         });
+        let declares_this = (definition.fields.iter()).any(|it| self.text(it.0.name) == THIS);
+        if definition.has_monitor && !declares_this {
+            self.count(Kind::Monitor, count, place.name)?;
+            let (objects, name) = (&mut self.program.objects, format!("{name}.{THIS}"));
+            let this = many::declare(objects, &name, count, is_many, program::Object::Monitor);
+            let extent = Extent {
+                is_per_owner: count.is_some(),
+                ..Extent::single(this.declaration)
+            };
+            fields.insert(THIS, Symbol::Object(Kind::Monitor, extent));
+        }
         self.names.add_fields(definition, fields)?;
         let outer = self.names.inside.replace(position);
         let declared =

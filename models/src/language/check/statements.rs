@@ -56,11 +56,6 @@ impl<'c, 'a> Lowering<'c, 'a> {
         }
     }
 
-    pub fn body(mut self, parameters: &[Span], block: &syntax::Block) -> Checked<Body> {
-        self.add_parameters(parameters)?;
-        self.finish(block)
-    }
-
     pub fn add_parameters(&mut self, names: &[Span]) -> Checked<()> {
         names.iter().try_for_each(|&name| {
             let slot = self.new_slot(self.text(name));
@@ -74,6 +69,29 @@ impl<'c, 'a> Lowering<'c, 'a> {
             parameters: self.locals.len(),
             block: self.block(block)?,
             locals: mem::take(&mut self.locals),
+        })
+    }
+
+    /// The same for the body of `method`, inside its monitor if it is `synchronized`.
+    pub fn finish_method(&mut self, method: &syntax::Function) -> Checked<Body> {
+        let mut body = self.finish(&method.body)?;
+        if let Some(keyword) = method.synchronized {
+            let message = "this locks `this`, which the scenario declares as no single monitor";
+            let this = self.this().ok_or_else(|| Problem::new(keyword, message))?;
+            let (span, end) = (self.locate(keyword), body.block.end);
+            let action = Action::Synchronized(this, body.block);
+            let statements = vec![Statement { span, action }];
+            body.block = Block { statements, end };
+        }
+        Ok(body)
+    }
+
+    /// The monitor of the object whose method this is, or else the scenario's own.
+    pub fn this(&self) -> Option<program::Ref> {
+        let extent = self.checker.names.this()?;
+        Some(program::Ref {
+            declaration: extent.declaration,
+            index: self.owner().filter(|_| extent.is_per_owner).map(Box::new),
         })
     }
 

@@ -165,7 +165,7 @@ impl<'a> Lowering<'_, 'a> {
             depth: self.surroundings.depth + 1,
             ..inner.surroundings
         };
-        let body = inner.finish(&method.body);
+        let body = inner.finish_method(method);
         let site = inner.returned_task;
         self.checker.names.inside = outer;
         let body = body.map_err(|problem| self.checker.at_use(problem, call.name))?;

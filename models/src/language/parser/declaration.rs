@@ -187,7 +187,11 @@ impl Parser<'_> {
                 self.advance();
             }
             parameters.push(self.name("a parameter")?);
-            if in_type && self.eat(Token::OpenParen) {
+            if !in_type && self.peek() == Token::OpenParen {
+                let help = "only a method of a `type` takes a block";
+                return Err(self.unexpected("`)`").help(help));
+            }
+            if self.eat(Token::OpenParen) {
                 block = parameters.pop();
                 self.expect(Token::CloseParen, "`)`")?;
                 self.expect(Token::CloseParen, "`)`")?;

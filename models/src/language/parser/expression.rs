@@ -54,6 +54,9 @@ impl Parser<'_> {
     fn unlimited_operand(&mut self) -> Parsed<Expr> {
         let start = self.span();
         let kind = if self.eat(Token::OpenParen) {
+            if self.peek() == Token::CloseParen {
+                return Err(self.unexpected("a value").or_help(habits::symbol("->")));
+            }
             let inner = self.expression()?;
             let span = start.to(self.expect(Token::CloseParen, "`)`")?);
             return Ok(Expr { span, ..inner });

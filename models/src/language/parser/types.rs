@@ -3,7 +3,7 @@
 use super::{Parsed, Parser};
 use crate::language::Problem;
 use crate::language::lexer::Token;
-use crate::language::syntax::{Declaration, Object, Type};
+use crate::language::syntax::{Declaration, Object, THIS, Type};
 
 impl Parser<'_> {
     /// What follows `type`.
@@ -13,7 +13,9 @@ impl Parser<'_> {
             parameter: None,
             fields: Vec::new(),
             methods: Vec::new(),
+            has_monitor: false,
         };
+        let first = self.position;
         if self.eat(Token::OpenParen) {
             let name = self.name("a parameter")?;
             let default = self.eat(Token::Assign).then(|| self.expression());
@@ -24,19 +26,20 @@ impl Parser<'_> {
         let open = self.expect(Token::OpenBrace, "`{`")?;
         while !self.eat(Token::CloseBrace) {
             let start = self.span();
-            let refused = || Problem::new(start, "a type holds only objects and plain methods");
+            let refused = || Problem::new(start, "a type holds only objects and methods");
             match self.written() {
                 _ if self.peek() == Token::End => {
                     return Err(Problem::new(open, "this `{` is never closed"));
                 }
                 ";" => _ = self.advance(),
                 "type" => return Err(refused()),
-                "private" | "fn" => {
-                    let is_private = self.eat_word("private");
+                "private" | "synchronized" | "fn" => {
+                    let (is_private, keyword) = (self.eat_word("private"), self.span());
+                    let synchronized = self.eat_word("synchronized").then_some(keyword);
                     if !self.eat_word("fn") {
                         return Err(self.unexpected("`fn`"));
                     }
-                    let mut method = self.function(None, true)?;
+                    let mut method = self.function(synchronized, true)?;
                     method.is_private = is_private;
                     defined.methods.push(method);
                 }
@@ -47,6 +50,9 @@ impl Parser<'_> {
                 },
             }
         }
+        let mut words = self.tokens[first..self.position].iter();
+        defined.has_monitor = words.any(|it| it.1.of(self.text) == THIS)
+            || defined.methods.iter().any(|it| it.synchronized.is_some());
         Ok(Declaration::Type(defined))
     }
 
