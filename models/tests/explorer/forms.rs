@@ -160,3 +160,16 @@ mod conditions {
         each_read_is_a_step: Jdk25, "int x = 0  virtual a { x = 1 }  virtual b { assert (x ‹<=|==› x) }", SAFE => FAILS;
     }
 }
+
+each_changes! {
+    a_local_can_count_the_laps_of_a_loop_that_ends_at_run_time: Jdk25,
+        "queue q = 12  virtual t { repeat (11) { q.put() } int n = 0 while (q.poll()) { n++ } assert (n == ‹11|10›) }",
+        SAFE => FAILS;
+    and_so_can_those_of_loops_inside_each_other: Jdk25,
+        "int size = 10  virtual t { int n = 0
+            for (int i = 0; i < size; i++) { for (int j = 0; j < size; j++) { n++ } } assert (n == ‹100|99›) }",
+        SAFE => FAILS;
+    a_loop_with_known_ends_counts_past_the_range_of_an_int: Jdk25,
+        "virtual t { int n = 0 for (int i = 0; i < 200; i++) { n += 3 } assert (n == ‹600|599›) }",
+        SAFE => FAILS;
+}

@@ -1,5 +1,5 @@
 //! Locals. One whose value is known is part of the program counter: the code after it is compiled
-//! once for each value. Only one that came from a shared int is stored.
+//! once for each value. Only one that came from a shared int, or is a [counter](super::counters), is stored.
 
 use std::collections::HashMap;
 use std::ptr;

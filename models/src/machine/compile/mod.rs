@@ -1,5 +1,6 @@
 //! From a [`Program`] to each thread's instructions.
 
+mod counters;
 mod library;
 mod locals;
 mod objects;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 
 use pinproof_core::policy::{Blocking, Frames, Operation, Policy};
 
+use self::counters::Decisions;
 use self::locals::{Activation, Liveness, Locals, Paths};
 use self::objects::Objects;
 use super::{
@@ -60,6 +62,7 @@ impl Machine {
                         liveness: &outermost,
                     },
                     locals: Locals::new(),
+                    decisions: Decisions::default(),
                     bare_waits: &mut bare_waits,
                     span: Span::default(),
                     emitted: 0,
@@ -161,6 +164,7 @@ struct Compiler<'a, 'p> {
     activation: Activation<'a>,
     /// As they are at the end of the code so far.
     locals: Locals,
+    decisions: Decisions,
     bare_waits: &'a mut BTreeSet<Span>,
     span: Span,
     /// How many instructions, other than jumps.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 
+use super::counters::Counters;
 use super::locals::{Activation, Paths, merged};
 use super::objects::Key;
 use super::{Compiler, Scope};
@@ -111,6 +112,9 @@ impl<'p> Compiler<'_, 'p> {
         let mut fails = Paths::new();
         let holds = self.with_term(test, |this, term| {
             let fault = term.constant().and_then(Result::err);
+            if matches!(term, Term::Number(_)) {
+                this.note_decision(test);
+            }
             let otherwise = match term {
                 _ if test.reads_ints() => this.emit(Op::Test(term.into()), &[]),
                 Term::Number(0) => {
@@ -274,6 +278,7 @@ impl<'p> Compiler<'_, 'p> {
         let serves = self.program.serves(&statement.action, self.id);
         self.scopes.push(Scope::new_loop(!serves));
         let (mut tops, mut pending, mut done) = (HashMap::new(), paths, Paths::new());
+        let mut counters = Counters::default();
         while !pending.is_empty() {
             for (locals, holes) in merged(mem::take(&mut pending)) {
                 self.land(holes);
@@ -283,16 +288,19 @@ impl<'p> Compiler<'_, 'p> {
                     continue;
                 }
                 (self.locals, self.span) = (locals.clone(), statement.span);
-                tops.insert(locals, self.jump());
+                tops.insert(locals.clone(), self.jump());
                 if !self.spend(1) {
                     continue;
                 }
+                let before = self.decisions;
                 let (holds, mut fails) = self.test(test);
                 done.append(&mut fails);
                 let again = self.lap(body, holds);
+                counters.note(locals, self.decisions.since(before));
                 self.span = statement.span;
                 let again = self.forget_before(statement, again);
                 pending.append(&mut self.resume(again, |this| {
+                    this.store_counters(&counters);
                     if serves {
                         this.emit(Op::Round, &[]);
                     }
