@@ -119,9 +119,12 @@ impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
     fn rewrites(&mut self, finding: &Finding, culprits: &Culprits) -> Vec<Remedy> {
         let (program, monitors) = (self.program.clone(), self.own(&culprits.monitors));
         let moved = rewrites::outside_monitors(&program, &monitors);
-        let lines = &culprits.lines;
-        let timed = rewrites::with_timeouts(&program, lines);
-        let on_platform = (culprits.starved.iter().take(STARVED_THREADS))
+        let can_time_out = |line: &u32| rewrites::with_timeouts(&program, &[*line]).is_some();
+        let lines = Vec::from_iter(culprits.lines.iter().copied().filter(can_time_out));
+        let timed = rewrites::with_timeouts(&program, &lines);
+        // To move the thread that others wait for keeps the crowd virtual.
+        let starved = (culprits.starved.iter()).sorted_by_key(|it| culprits.threads.contains(it));
+        let on_platform = (starved.take(STARVED_THREADS))
             .chain(culprits.threads.first())
             .unique()
             .map(|thread| {
@@ -142,7 +145,6 @@ impl<Check: FnMut(&Program, Profile) -> CheckResult> Trial<'_, Check> {
             let threads = culprits.threads.clone();
             (Change::Semaphore { threads, permits }, changed)
         });
-        let lines = lines.clone();
         let cures = [
             self.first_cure([(Change::OutsideMonitor { monitors }, moved)]),
             self.first_cure([(Change::InitialiseFirst { classes }, initialised)]),

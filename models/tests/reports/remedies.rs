@@ -281,3 +281,25 @@ fn a_change_that_breaks_the_scenario_is_not_offered() {
     };
     assert_eq!([offers(""), offers("assert (x == 1)")], [true, false]);
 }
+
+#[test]
+fn a_timeout_is_offered_only_on_lines_that_can_have_one() {
+    let text =
+        "carriers 2  future ready\n class Config { ready.get() }\n virtual r[2] { init(Config) }
+        virtual loader { ready.complete() }";
+    assert_says(
+        &advised(text, Profile::Jdk25),
+        &["give up within 1 s on line 2 "],
+    );
+}
+
+#[test]
+fn the_thread_that_a_crowd_waits_for_is_moved_before_the_crowd() {
+    let text = "carriers 2  queue events = 1  monitor session[4]
+        virtual r[4] { synchronized (session[id]) { events.put() } }
+        daemon virtual appender { while (true) { events.take() socketIo() } }";
+    assert_says(
+        &advised(text, Profile::Jdk21),
+        &["run appender on a platform thread"],
+    );
+}
