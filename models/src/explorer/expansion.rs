@@ -12,6 +12,8 @@ pub(super) struct Expansion {
     /// Each state expanded, and how many of `found` leave it.
     pub sources: Vec<(StateId, u32)>,
     pub found: Vec<Found>,
+    /// How many edges it has followed, whether or not they were news.
+    pub followed: usize,
     /// The state of each [`Target::Packed`], in order.
     pub packed: Vec<u8>,
     pub candidates: Candidates,
@@ -89,6 +91,7 @@ impl Expansion {
             walker.distinct_edges(&state, |edge| {
                 let (length, sureness) = (distance + edge.moves.len() as u32, edge.sureness);
                 goes_on.0 |= sureness.0;
+                self.followed += 1;
                 let target = match edge.halt {
                     None => self.look_up(search, |bytes| packer.pack(edge.state, bytes)),
                     Some(Halt::Limit(limit)) => {

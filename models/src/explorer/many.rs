@@ -22,7 +22,7 @@ const MOST_WORK: u64 = 1 << 24;
 const WORK_TO_SET_UP: u64 = 2_000;
 
 /// A failure that needs more threads than this needs a large pool, semaphore or queue.
-const USUAL_COUNTS: usize = 16;
+const USUAL_COUNTS: usize = 64;
 
 pub(super) fn explore(program: &Program, policy: Policy, options: &Options<'_>) -> Exploration {
     let asked = options

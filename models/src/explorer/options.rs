@@ -18,7 +18,7 @@ pub struct Options<'a> {
     pub verdict_only: bool,
     /// When to give up.
     pub deadline: Option<Instant>,
-    /// Give up once a search has stored more states than this.
+    /// Give up once a search has stored more states than this, or followed as many edges as they would have.
     pub max_states: Option<u64>,
     /// Give up before a search takes more memory than this. The default is half of what the
     /// machine or its container has, and at most a third of the process's address space.

@@ -3,6 +3,7 @@
 //! A hang that needs every one of 64 carriers lies too deep to reach nearest first. But it needs
 //! only that threads at one line keep going before those at another. So each walk ranks the
 //! (declaration, instruction) pairs at random, and always takes the edge of highest rank.
+//! Every other walk ranks odd and even threads apart, so that alike threads can go two ways.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -87,6 +88,9 @@ fn highest(space: &Space, walker: &mut Walker<'_>, state: &State, seed: usize) -
         let offset = |state: &State| state.threads[id].pc as usize - thread.code.start;
         let mut hasher = DefaultHasher::new();
         (seed, thread.declaration, offset(state), offset(edge.state)).hash(&mut hasher);
+        if seed % 2 == 1 {
+            (id % 2).hash(&mut hasher);
+        }
         let rank = if edge.halt.is_some() {
             u64::MAX
         } else {

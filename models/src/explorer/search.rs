@@ -19,6 +19,10 @@ use pinproof_core::graph::components::{self, Graph, OUTSIDE};
 /// A batch smaller than this is not worth a thread.
 const LEAST_SHARE: usize = 128;
 
+/// A state has about one edge for each thread. Where it has far more, as when many favoured threads
+/// can each lose their favour, so many of them count against a budget as a state does.
+const EDGES_PER_THREAD: usize = 4;
+
 /// The shortest known way to a state.
 #[derive(Clone, Copy)]
 pub(super) struct Way {
@@ -37,6 +41,7 @@ pub(super) struct Search<'a> {
     /// The states still to expand, by distance. One that has since come nearer is skipped.
     waiting: BTreeMap<u32, Vec<StateId>>,
     expanded: usize,
+    followed: usize,
     /// Kept only if the space can have cycles.
     edges: Option<Edges>,
     expansions: Vec<Expansion>,
@@ -65,6 +70,7 @@ impl<'a> Search<'a> {
             pinned: vec![false; space.machine.code.len()],
             waiting: BTreeMap::from([(0, vec![0])]),
             expanded: 0,
+            followed: 0,
             edges: space.machine.has_loops().then(Edges::default),
             expansions: (0..workers).map(|_| Expansion::default()).collect(),
         }
@@ -115,9 +121,9 @@ impl<'a> Search<'a> {
 
     /// Expands one batch of the nearest states, and says what it saw.
     pub fn advance(&mut self) -> Result<Candidates, Limit> {
-        self.budget
-            .capped((OUTSIDE / 2).into())
-            .check(self.store.len(), self.bytes())?;
+        let edges_per_state = EDGES_PER_THREAD * self.space.machine.threads.len().max(1);
+        let states = self.store.len().max(self.followed / edges_per_state);
+        (self.budget.capped((OUTSIDE / 2).into())).check(states, self.bytes())?;
         let batch = self.next_batch();
         let mut expansions = std::mem::take(&mut self.expansions);
         let share = batch.len().div_ceil(expansions.len()).max(LEAST_SHARE);
@@ -161,6 +167,7 @@ impl<'a> Search<'a> {
         candidates: &mut Candidates,
     ) -> Result<(), Limit> {
         expansion.limit.take().map_or(Ok(()), Err)?;
+        self.followed += std::mem::take(&mut expansion.followed);
         let width = self.store.get(0).len();
         let (mut found, mut packed) = (
             expansion.found.drain(..),

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use pinproof_models::explorer::{self, MAX_THREADS, Options};
+use pinproof_models::explorer::{self, MAX_THREADS, Options, Reductions};
 use pinproof_models::language::limits;
 use pinproof_models::report::{Limit, Profile, Verdict};
 use pinproof_models::{Overrides, Scenario};
@@ -215,4 +215,21 @@ fn progress_is_reported_until_the_search_is_stopped() {
         ..Options::default()
     };
     assert_eq!(limit(HUGE, &options), Limit::Interrupted);
+}
+
+#[test]
+fn a_state_with_very_many_edges_takes_more_of_a_budget() {
+    let polls =
+        "future done  virtual a { done.complete() }  virtual b[12] { while (!done.get(100)) { } }";
+    let options = Options {
+        max_states: Some(5_000),
+        reductions: Reductions {
+            counting: false,
+            ..Reductions::ALL
+        },
+        ..Options::default()
+    };
+    let coverage = explorer::check(&program(polls), Profile::Jdk25, &options).coverage;
+    assert_eq!(coverage.limit, Some(Limit::Budget));
+    assert!(coverage.explored < 5_000, "{}", coverage.explored);
 }

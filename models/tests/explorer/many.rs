@@ -241,3 +241,22 @@ fn a_scenario_that_is_written_for_its_size_raises_no_alarm() {
         assert_eq!(with_more(Profile::Jdk25, text), None, "{text}");
     }
 }
+
+#[test]
+fn a_probe_lets_alike_threads_go_two_ways() {
+    let pools = "carriers 4  semaphore db = 12  semaphore http = 14  virtual r[many] {
+        if (maybe()) { db.acquire() socketIo() http.acquire() } else { http.acquire() socketIo() db.acquire() }
+        db.release() http.release() }";
+    let (verdict, count, _) = answer(Profile::Jdk25, pools);
+    assert!(
+        verdict == NEVER && count >= Some(26),
+        "{verdict} at {count:?}"
+    );
+}
+
+#[test]
+fn a_probe_goes_past_a_number_that_only_a_repeat_shows() {
+    let takers = "queue q  virtual c[many] { q.take() }  platform p { repeat (20) { q.put() } }";
+    let (verdict, count, _) = answer(Profile::Jdk25, takers);
+    assert_eq!((&*verdict, count), (NEVER, Some(21)));
+}

@@ -118,6 +118,8 @@ pub(super) struct Builder<'a> {
     pub places: IndexSet<Local>,
     pub transitions: Vec<Transition>,
     pub alarms: Vec<Guard>,
+    /// How many effects those two have room for.
+    pub effects: usize,
 }
 
 impl Net {
@@ -133,6 +135,7 @@ impl Net {
             let known = builder.places.len();
             builder.transitions.clear();
             builder.alarms.clear();
+            builder.effects = 0;
             let mut place = 0;
             while place < builder.places.len() {
                 builder.add_transitions(place, work)?;
@@ -178,6 +181,7 @@ impl<'a> Builder<'a> {
             places: IndexSet::new(),
             transitions: Vec::new(),
             alarms: Vec::new(),
+            effects: 0,
         };
         for (class, spec) in classes.all.iter().enumerate() {
             let phase = match machine.threads[spec.members[0]].unstarted {

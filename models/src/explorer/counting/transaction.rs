@@ -16,6 +16,9 @@ use crate::machine::{Instruction, Kind, Mode, ObjectId, Op, Operand, Pc, Phase, 
 /// The most steps in one transaction.
 const LONGEST: usize = 256;
 
+/// The most steps in one transaction that can go several ways, since each multiplies the transitions.
+const MOST_FORKS: usize = 8;
+
 /// What one step of a [`Run`] counts as, beside an operation on one node of a diagram.
 const WORK_OF_A_STEP: usize = 8;
 
@@ -29,6 +32,7 @@ pub(super) struct Run {
     /// The tops of loops that it has passed.
     tops: Vec<Pc>,
     steps: usize,
+    forks: usize,
     /// It has taken a step that cannot wait, so the rest must be able to come sooner.
     is_committed: bool,
     is_partial: bool,
@@ -57,8 +61,12 @@ impl Builder<'_> {
             run.tops.extend(at.starts_loop.then_some(run.me.pc));
             (run.steps, run.me.is_mounted) = (run.steps + 1, true);
             run.is_committed |= !self.can_wait(run.me.pc, at);
-            let (next, places) = (self.step(run, at), self.places.len());
-            let bytes = || (self.transitions.len() + pending.len()) * 256 + places * 256;
+            let (mut next, places) = (self.step(run, at), self.places.len());
+            let is_fork = next.len() > 1;
+            next.iter_mut()
+                .for_each(|it| it.forks += usize::from(is_fork));
+            let runs = self.transitions.len() + self.alarms.len() + pending.len();
+            let bytes = || (runs + places) * 256 + self.effects * size_of::<Effect>();
             work.spend(WORK_OF_A_STEP * (1 + next.len()) + places / 64, bytes)?;
             pending.extend(next);
         }
@@ -79,6 +87,7 @@ impl Builder<'_> {
             moved: Vec::new(),
             tops: Vec::new(),
             steps: 0,
+            forks: 0,
             is_committed: false,
             is_partial: false,
             went_round: false,
@@ -88,6 +97,7 @@ impl Builder<'_> {
     fn end(&mut self, mut run: Run) {
         let to = self.places.insert_full(run.me.clone()).0;
         self.effect(&mut run, self.variable_of(to)).change += 1;
+        self.effects += run.effects.capacity();
         self.transitions.push(Transition {
             effects: run.effects,
             from: run.from,
@@ -134,6 +144,7 @@ impl Builder<'_> {
             && run.me.phase == Phase::Ready
             && run.me.is_mounted
             && run.steps < LONGEST
+            && run.forks < MOST_FORKS
             && !run.tops.contains(&run.me.pc)
     }
 
@@ -415,6 +426,7 @@ impl Builder<'_> {
 
     /// No run goes on from here, and there is no proof if a marking gets here.
     fn alarm(&mut self, run: Run) -> Vec<Run> {
+        self.effects += run.effects.capacity();
         self.alarms.push(run.effects);
         Vec::new()
     }
