@@ -101,12 +101,12 @@ const LIBRARIES: &str = "brave. ch.qos. com.alibaba. com.amazonaws. com.azure. c
     com.hazelcast. com.lmax. com.mchange. com.microsoft.sqlserver. com.mongodb. com.mysql. \
     com.newrelic. com.rabbitmq. com.zaxxer. datadog. feign. io.agroal. io.github.resilience4j. \
     io.grpc. io.helidon. io.javalin. io.lettuce. io.micrometer. io.micronaut. io.netty. \
-    io.opentelemetry. io.prometheus. io.quarkus. io.reactivex. io.smallrye. io.undertow. io.vertx. jakarta. \
-    javax.servlet. kotlin. kotlinx. net.bytebuddy. okhttp3. okio. oracle. org.apache. org.aspectj. \
-    org.eclipse. org.ehcache. org.glassfish. org.h2. org.hibernate. org.hsqldb. org.infinispan. \
-    org.jboss. org.jooq. org.mariadb. org.postgresql. org.quartz. org.redisson. org.slf4j. \
-    org.springframework. org.sqlite. org.xnio. reactor. redis.clients. scala. software.amazon. \
-    zipkin2.";
+    io.opentelemetry. io.prometheus. io.quarkus. io.reactivex. io.smallrye. io.undertow. io.vertx. \
+    jakarta. javax.servlet. kotlin. kotlinx. net.bytebuddy. okhttp3. okio. oracle. org.apache. \
+    org.aspectj. org.eclipse. org.ehcache. org.glassfish. org.h2. org.hibernate. org.hsqldb. \
+    org.infinispan. org.jboss. org.jooq. org.mariadb. org.postgresql. org.quartz. org.redisson. \
+    org.slf4j. org.springframework. org.sqlite. org.xnio. reactor. redis.clients. scala. \
+    software.amazon. zipkin2.";
 
 const LOAD_OUTSIDE: &str = "It runs the loader inside `synchronized`: keep a future in the map or \
     cache, and do the wait outside the loader.";

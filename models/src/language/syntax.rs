@@ -21,10 +21,10 @@ pub(super) enum Declaration {
     Type(Type),
 }
 
-/// `type name(parameter = default) { ... }`
 /// The monitor of every `synchronized fn`. It needs no declaration. In a type, each object has its own.
 pub(super) const THIS: &str = "this";
 
+/// `type name(parameter = default) { ... }`
 #[derive(Clone, Debug)]
 pub(super) struct Type {
     pub name: Span,
