@@ -37,7 +37,7 @@ impl DepthFirst {
 
     #[inline]
     pub(super) fn begin_turn<P: Platform>(&self, own: &OwnRing<'_, P>) {
-        self.began.set(own.back());
+        self.began.set(own.guess_back());
     }
 
     /// Returns whether the newest thread goes next.
@@ -54,7 +54,8 @@ impl DepthFirst {
                 (began >= own.guess_taken() + P::FORK_BACKLOG).then_some(began)
             }),
         };
-        self.floor.set(floor.filter(|&floor| floor < own.back()));
+        self.floor
+            .set(floor.filter(|&floor| floor < own.guess_back()));
         self.floor.get().is_some()
     }
 }

@@ -111,25 +111,27 @@ impl<'a, P: Platform> OwnRing<'a, P> {
         self.0.push(thread);
     }
 
-    /// The position after the newest thread. The owner's own write is never stale.
+    /// About the position after the newest thread.
     #[inline]
-    pub fn back(&self) -> u64 {
+    pub fn guess_back(&self) -> u64 {
         self.0.back.guess()
     }
 
     /// Takes the newest thread, unless the oldest has been passed over too often.
     pub fn pop_newest(&self) -> Option<Runnable<P>> {
-        let Ring { front, level, .. } = self.0;
-        let newest = self.back().checked_sub(1)?;
+        let Ring {
+            front, back, level, ..
+        } = self.0;
+        let newest = back.load(Relaxed).checked_sub(1)?;
         // Others can only make room, so a stale word will do.
         if !Front(front.load(Relaxed)).has_room_for_a_claim() {
             return None;
         }
         // Release, like every store to it: a taker that reads this one sees the older slots.
-        self.0.back.store(newest, Release);
+        back.store(newest, Release);
         // Release, paired with the Acquire in `take`: a taker that sees the claim sees that store.
         if Front(front.fetch_add(1, Release)).position() > newest {
-            self.0.back.store(newest + 1, Release);
+            back.store(newest + 1, Release);
             return None;
         }
         let slot = slot(self.buffer(level.load(Relaxed)), newest);
