@@ -169,6 +169,9 @@ each_changes! {
         "int size = 10  virtual t { int n = 0
             for (int i = 0; i < size; i++) { for (int j = 0; j < size; j++) { n++ } } assert (n == ‹100|99›) }",
         SAFE => FAILS;
+    the_ways_through_one_lap_are_no_laps: Jdk25,
+        "virtual t { int n = 0 for (int i = 0; i < 20; i++) { if (maybe()) { n += 10 } } assert (n < ‹201|200›) }",
+        SAFE => FAILS;
     a_loop_with_known_ends_counts_past_the_range_of_an_int: Jdk25,
         "virtual t { int n = 0 for (int i = 0; i < 200; i++) { n += 3 } assert (n == ‹600|599›) }",
         SAFE => FAILS;

@@ -239,6 +239,9 @@ each_changes! {
             synchronized fn lift() { open = 1 notify() } }
         gate g[2]  platform w[2] { g[id].pass() }  platform main { g[0].lift() g[‹1|0›].lift() }",
         SAFE => NEVER;
+    a_parameter_may_be_named_this: Jdk25,
+        "type pool(this) { semaphore s = this  fn take() { s.acquire() } }  pool p = ‹2|1›  platform t[2] { p.take() }",
+        SAFE => NEVER;
     this_in_a_block_is_its_writers: Jdk25,
         "type guard { synchronized fn run(work()) { work() } }  guard g
         ‹synchronized |›fn tell() { g.run { notify() } }  platform t { tell() }  synchronized fn other() { }",

@@ -214,7 +214,8 @@ impl<'a> Checker<'a> {
             is_many,
             in_library: None,
         });
-        let declares_this = (definition.fields.iter()).any(|it| self.text(it.0.name) == THIS);
+        let declares_this = fields.contains_key(THIS)
+            || (definition.fields.iter()).any(|it| self.text(it.0.name) == THIS);
         if definition.has_monitor && !declares_this {
             self.count(Kind::Monitor, count, place.name)?;
             let (objects, name) = (&mut self.program.objects, format!("{name}.{THIS}"));

@@ -27,17 +27,19 @@ impl Decisions {
 /// Those of one loop.
 #[derive(Default)]
 pub(super) struct Counters {
-    /// For the decisions of a lap: the locals of the first lap that made them, and how many have.
-    laps: HashMap<Decisions, (Locals, usize)>,
+    /// For the decisions of a lap: the locals of the first lap that made them, and the numbers of
+    /// those that have.
+    laps: HashMap<Decisions, (Locals, BTreeSet<usize>)>,
     positions: BTreeSet<usize>,
 }
 
 impl Counters {
-    /// Notes a lap that started from `locals`.
-    pub fn note(&mut self, locals: Locals, decisions: Decisions) {
-        let (first, count) = self.laps.entry(decisions).or_insert((locals.clone(), 0));
-        *count += 1;
-        if *count >= LAPS {
+    /// Notes one way through the lap of this `number`, which started from `locals`.
+    pub fn note(&mut self, number: usize, locals: Locals, decisions: Decisions) {
+        let (first, numbers) =
+            (self.laps.entry(decisions)).or_insert_with(|| (locals.clone(), BTreeSet::new()));
+        numbers.insert(number);
+        if numbers.len() >= LAPS {
             let differs = |&at: &usize| locals.get(at) != first.get(at);
             self.positions.extend((0..locals.len()).filter(differs));
         }

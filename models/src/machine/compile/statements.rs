@@ -278,8 +278,9 @@ impl<'p> Compiler<'_, 'p> {
         let serves = self.program.serves(&statement.action, self.id);
         self.scopes.push(Scope::new_loop(!serves));
         let (mut tops, mut pending, mut done) = (HashMap::new(), paths, Paths::new());
-        let mut counters = Counters::default();
+        let (mut counters, mut lap) = (Counters::default(), 0);
         while !pending.is_empty() {
+            lap += 1;
             for (locals, holes) in merged(mem::take(&mut pending)) {
                 self.land(holes);
                 if let Some(&top) = tops.get(&locals) {
@@ -296,7 +297,7 @@ impl<'p> Compiler<'_, 'p> {
                 let (holds, mut fails) = self.test(test);
                 done.append(&mut fails);
                 let again = self.lap(body, holds);
-                counters.note(locals, self.decisions.since(before));
+                counters.note(lap, locals, self.decisions.since(before));
                 self.span = statement.span;
                 let again = self.forget_before(statement, again);
                 pending.append(&mut self.resume(again, |this| {
