@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{
     dump::{Dump, Form, Thread, ThreadId},
-    known::{Need, Origin},
+    known::{self, Need, Origin},
     progress::LONG_ENOUGH,
     snapshot::{
         Group, Placement,
@@ -151,9 +151,15 @@ impl<'a> History<'a> {
         Some([latest_until(time - LONG_ENOUGH)?.0, now])
     }
 
-    /// Settles [`Activity::Unclear`], and tells a class waiter from a thread that runs, by what
-    /// `Thread.print` says of the same threads or of their carriers.
+    /// Settles [`Activity::Unclear`], and tells a class waiter from a thread that runs and a close from
+    /// a result, by what `Thread.print` says of the same threads or of their carriers.
     pub fn clarify(&self, seen: Activity, threads: &[Thread]) -> Activity {
+        if seen == Activity::Waiting(Need::Future)
+            && threads.iter().all(|&it| self.awaits_close(it))
+        {
+            // It is no result that somebody owes.
+            return Activity::Waiting(Need::Latch);
+        }
         if !matches!(seen, Activity::Unclear | Activity::Running) {
             return seen;
         }
@@ -164,6 +170,11 @@ impl<'a> History<'a> {
             Some(first) if answers.all(|it| it == Some(first)) => first,
             _ => seen,
         }
+    }
+
+    fn awaits_close(&self, thread: Thread) -> bool {
+        let mut classes = (self.all()).filter_map(|it| Some(it.class(it.wanted_by(thread.id)?)));
+        (classes.next()).is_some_and(|it| known::CLOSE_FUTURES.contains(&it.as_str()))
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'a Dump> {

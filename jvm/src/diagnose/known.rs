@@ -79,8 +79,6 @@ pub enum Meaning {
     Request,
     /// It waits for the shutdown hooks, and the process cannot end before it does.
     Shutdown,
-    /// `main` waits in it for as long as its server runs.
-    Serves,
     /// It runs handlers for many connections in turn, so none of them may block.
     EventLoop,
     /// It runs a task of an executor.
@@ -91,6 +89,8 @@ pub enum Meaning {
     ClassLoader,
     /// It holds a monitor while it calls on, and this is the way round that.
     Synchronized(&'static str),
+    /// If a wait inside it does not end, this is what to do.
+    Advice(&'static str),
 }
 
 const JDK: &str = "java. javax. jdk. sun. com.sun.";
@@ -224,7 +224,6 @@ const FRAMES: &[(Meaning, &str)] = {
              org.springframework.*.InvocableHandlerMethod.doInvoke",
         ),
         (Shutdown, "java.lang.ApplicationShutdownHooks.runHooks"),
-        (Serves, "io.netty.channel.DefaultChannelPromise.sync"),
         (EventLoop, "io.netty.channel.*EventLoop.run"),
         (
             Worker,
@@ -265,11 +264,29 @@ const FRAMES: &[(Meaning, &str)] = {
              com.mysql.cj.jdbc.StatementImpl.execute org.postgresql.core.v3.QueryExecutorImpl.execute
              org.postgresql.core.v3.QueryExecutorImpl.fetch",
         ),
+        (
+            Advice("That is a row's lock. Find the transaction that has neither committed nor rolled back."),
+            "org.h2.mvstore.tx.Transaction.waitFor",
+        ),
+        (
+            Advice("Another thread is in the cache's loader for that key. Give the loader a timeout."),
+            "com.google.common.cache.LocalCache$Segment.waitForLoadingValue",
+        ),
+        (
+            Advice("An asynchronous logger's queue is full. Look at where its appender writes, or let it drop events."),
+            "ch.qos.logback.core.AsyncAppenderBase.put org.apache.logging.log4j.core.async.EventRoute$*.logMessage",
+        ),
+        (
+            Advice("Close each response, or read its entity to the end."),
+            "org.apache.*.PoolingHttpClientConnectionManager$",
+        ),
     ]
 };
 
 /// The starts of the names of virtual threads that serve one request. They tell when a stack is cut.
 pub const REQUEST_THREADS: [&str; 1] = ["tomcat-handler-"];
+/// The classes of futures that are done only when a server or a connection closes.
+pub const CLOSE_FUTURES: [&str; 1] = ["io.netty.channel.AbstractChannel$CloseFuture"];
 /// The platform thread that polls the pollers where those are virtual threads, before and from JDK 27.
 pub const MASTER_POLLERS: [&str; 2] = ["MasterPoller", "Master-Poller"];
 /// The starts of the names of platform threads that run no Java code.

@@ -58,7 +58,7 @@ pub struct Progress<'s, 'a> {
     is_seen_working: bool,
     /// The id of the oldest virtual thread at work that is new since the earlier dump.
     oldest_newcomer: Option<ThreadId>,
-    /// Whether a thread that was at work in the earlier dump has gone on.
+    /// Whether a thread that was at work in the earlier dump has gone on, other than a heartbeat.
     pub was_working: bool,
     /// Whether requests are being served.
     pub serves_requests: bool,
@@ -83,10 +83,20 @@ impl<'s, 'a> Progress<'s, 'a> {
         if let Some((earlier, seconds)) = history.previous() {
             let then = Snapshot::of(&History::around(earlier, &[]));
             let departed = progress.compare(snapshot, &then);
-            let mut gone = then.at_work().filter(|it| departed[it.id] > 0).peekable();
+            let beats = |group: &Group<'_>| {
+                let now = snapshot.dump.thread(group.sample[0].id);
+                let now = now.map(|it| &snapshot.groups[it.group()]);
+                is_lone(group)
+                    && matches!(group.activity, Activity::Sleeping | Activity::Socket)
+                    && now.is_some_and(|it| progress.may_be_heartbeat(it))
+            };
+            let gone = then
+                .at_work()
+                .filter(|it| departed[it.id] > 0 && !beats(it));
+            let gone = Vec::from_iter(gone);
             progress.seconds = Some(seconds);
-            progress.was_working = gone.peek().is_some();
-            has_served = gone.any(|it| it.is_request);
+            progress.was_working = !gone.is_empty();
+            has_served = gone.iter().any(|it| it.is_request);
         }
         let workers = || snapshot.at_work().filter(|it| !progress.stands_still(it));
         let piles_up = snapshot.groups.iter().any(|it| {
@@ -130,7 +140,7 @@ impl<'s, 'a> Progress<'s, 'a> {
     /// of its own may also call a peer between its sleeps.
     fn may_be_heartbeat(&self, group: &Group<'_>) -> bool {
         let tally = self.tally(group);
-        let is_lone = group.count == 1 && tally.old == 1 && !group.is_request && !group.runs_task();
+        let is_lone = is_lone(group) && tally.old == 1;
         match group.activity {
             Activity::Sleeping => is_lone || tally.stayed == group.count || tally.lets_none_go(),
             Activity::Socket => is_lone && tally.stayed == 0,
@@ -208,7 +218,7 @@ impl<'s, 'a> Progress<'s, 'a> {
     pub fn is_at_busy_lock(&self, group: &Group<'_>) -> bool {
         let tally = self.tally(group);
         let may_have_left = tally.stayed == 0 || (group.count == 1 && !self.is_proved(group));
-        tally.has_lock_moved && may_have_left && self.is_working
+        tally.has_lock_moved && may_have_left && self.is_seen_working
     }
 
     /// Fills the tallies, and gives for each group of `then` how many of its threads have gone on.
@@ -298,6 +308,11 @@ impl<'s, 'a> Progress<'s, 'a> {
                     })
             })
     }
+}
+
+/// Whether it is one thread with a job of its own.
+fn is_lone(group: &Group<'_>) -> bool {
+    group.count == 1 && !group.is_request && !group.runs_task()
 }
 
 fn cpu_between([then, now]: [&Dump; 2], id: ThreadId) -> Option<f64> {

@@ -31,6 +31,8 @@ struct Threads {
     methods: String,
     /// The milliseconds of CPU time that each has used.
     cpu: u32,
+    /// The class of what they wait on. Only a print names it.
+    waits_on: Option<&'static str>,
 }
 
 fn threads(ids: Range<u64>, name: &'static str, methods: &[&str]) -> Threads {
@@ -40,6 +42,7 @@ fn threads(ids: Range<u64>, name: &'static str, methods: &[&str]) -> Threads {
         name,
         methods,
         cpu: 1,
+        waits_on: None,
     }
 }
 
@@ -90,7 +93,11 @@ fn print(second: u32, all: &[Threads]) -> String {
         "7:\n2026-03-01 10:00:{second:02}\nFull thread dump OpenJDK 64-Bit Server VM (21.0.10+7 mixed mode):\n\n"
     );
     for it in all.iter().filter(|it| !it.methods.ends_with(VIRTUAL)) {
-        let (name, cpu, frames) = (it.name, it.cpu, it.frames().join("\n\tat "));
+        let mut frames = it.frames();
+        if let Some(class) = it.waits_on {
+            frames[0] += &format!("\n\t- waiting on <0x1> (a {class})");
+        }
+        let (name, cpu, frames) = (it.name, it.cpu, frames.join("\n\tat "));
         let state = if it.methods.starts_with(READ) {
             "RUNNABLE"
         } else {
@@ -188,9 +195,53 @@ fn requests_that_time_out_are_no_sign_that_their_pool_works() {
 }
 
 #[test]
+fn every_timed_wait_may_end_in_a_timeout_whatever_a_heartbeat_does() {
+    let calling = threads(10..11, "beat", &[VIRTUAL_PARK, POLL, "Shop.beat", VIRTUAL]);
+    let sleeping = threads(10..11, "beat", &[VIRTUAL_SLEEP, "Shop.beat", VIRTUAL]);
+    let served = threads(12..14, "web", &[VIRTUAL_PARK, POLL, REQUEST, VIRTUAL]);
+    for wait in [
+        GET,
+        "java.util.concurrent.Semaphore.tryAcquire",
+        "java.util.concurrent.CountDownLatch.await",
+        "java.util.concurrent.locks.ReentrantLock.tryLock",
+        "java.util.concurrent.ArrayBlockingQueue.offer",
+    ] {
+        let first = threads(20..40, "web", &[VIRTUAL_TIMED, wait, REQUEST, VIRTUAL]);
+        let later = first.with_ids(60..80);
+        for (then, now, verdict) in [
+            (&calling, &sleeping, "inconclusive"),
+            (&sleeping, &calling, "inconclusive"),
+            (&served, &served.with_ids(50..52), "healthy"),
+        ] {
+            let (then, now) = ([first.clone(), then.clone()], [later.clone(), now.clone()]);
+            assert_verdicts(&then, &now, [verdict; 2]);
+        }
+    }
+}
+
+#[test]
+fn a_pool_whose_tasks_wait_for_futures_of_another_kind_is_only_doubted() {
+    let requests = threads(20..24, "web", &[VIRTUAL_SLEEP, REQUEST, VIRTUAL]);
+    let join = "java.util.concurrent.CompletableFuture.join Shop.subscribe";
+    let supplies = "java.util.concurrent.CompletableFuture$AsyncSupply.run \
+        java.util.concurrent.ThreadPoolExecutor.runWorker";
+    for (task, verdict) in [(TASK, "inconclusive"), (supplies, "stalled")] {
+        let pool = threads(10..12, "pool", &[PARK, join, task]);
+        let then = [requests.clone(), pool.clone()];
+        let now = [requests.with_ids(40..44), pool];
+        assert_verdicts(&then, &now, ["inconclusive", verdict]);
+    }
+}
+
+#[test]
 fn a_task_that_has_not_run_is_doubted_and_a_listener_is_not() {
     let task = [threads(10..11, "pool", &[READ, "Shop.refresh", TASK])];
-    assert_verdicts(&task, &task, ["healthy", "inconclusive"]);
+    assert_verdicts(&task, &task, ["inconclusive"; 2]);
+    assert_verdicts(
+        &task,
+        &[task[0].after_running()],
+        ["inconclusive", "healthy"],
+    );
     let listener = [threads(
         10..11,
         "feed",
@@ -242,6 +293,16 @@ fn a_shutdown_or_a_child_process_that_does_not_end_is_not_healthy() {
     )];
     assert_verdicts(&exits, &exits, ["inconclusive", "stalled"]);
     assert_advises(&exits, "A hook must not join");
+    let flushes = threads(11..12, "hook", &[READ, "Shop.flush java.lang.Thread.run"]);
+    let drains = threads(11..12, "hook", &[SLEEP, "Shop.drain java.lang.Thread.run"]);
+    for (then, now, verdict) in [
+        (&flushes, &flushes, "stalled"),
+        (&flushes, &flushes.after_running(), "inconclusive"),
+        (&drains, &drains, "inconclusive"),
+    ] {
+        let [then, now] = [then, now].map(|it| [exits[0].clone(), it.clone()]);
+        assert_verdicts(&then, &now, ["inconclusive", verdict]);
+    }
 
     let child = "java.lang.ProcessImpl.waitFor";
     for caller in ["Shop.main".into(), format!("{REQUEST} {TASK}")] {
@@ -258,13 +319,53 @@ fn a_timed_wait_is_a_long_poll_only_in_the_programs_own_code() {
         ("org.h2.Rows.lock", "inconclusive"),
         ("Shop.news", "healthy"),
     ] {
-        let requests = [threads(10..14, "web", &[wait, caller, REQUEST, TASK])];
-        assert_eq!(
-            reports(&requests, &requests)[0]["verdict"],
-            verdict,
-            "{caller}"
-        );
+        let first = threads(10..14, "web", &[wait, caller, REQUEST, TASK]);
+        let later = first.with_ids(20..24);
+        assert_verdicts(&[first], &[later], [verdict; 2]);
     }
+}
+
+#[test]
+fn requests_that_poll_and_never_leave_are_doubted_while_others_are_served() {
+    let served = threads(20..22, "web", &[VIRTUAL_PARK, POLL, REQUEST, VIRTUAL]);
+    let condition = "java.util.concurrent.locks.AbstractQueuedSynchronizer$ConditionObject.await";
+    for wait in [VIRTUAL_SLEEP.into(), format!("{VIRTUAL_TIMED} {condition}")] {
+        let polls = threads(10..14, "web", &[&wait, "Shop.poll", REQUEST, VIRTUAL]);
+        let then = [polls.clone(), served.clone()];
+        for (ids, verdict) in [(10..14, "inconclusive"), (11..15, "healthy")] {
+            let now = [polls.with_ids(ids), served.with_ids(40..42)];
+            assert_verdicts(&then, &now, [verdict; 2]);
+        }
+    }
+
+    let wait = "java.lang.Object.wait0! java.lang.Object.wait Shop.borrow";
+    let pooled = [threads(10..14, "web", &[wait, REQUEST, TASK])];
+    assert_verdicts(&pooled, &[pooled[0].after_running()], ["inconclusive"; 2]);
+}
+
+#[test]
+fn a_timed_wait_for_a_future_is_a_long_poll_unless_requests_gather_there() {
+    let polls = [threads(
+        10..15,
+        "web",
+        &[VIRTUAL_TIMED, GET, REQUEST, VIRTUAL],
+    )];
+    assert_verdicts(&polls, &polls, ["inconclusive"; 2]);
+    assert_verdicts(&polls, &[polls[0].with_ids(10..30)], ["stalled"; 2]);
+}
+
+#[test]
+fn an_event_loop_may_have_answered_the_workers_that_wait_again() {
+    let pool = threads(10..14, "pool", &[PARK, GET, "Shop.call", TASK]);
+    let select = "sun.nio.ch.EPoll.wait! sun.nio.ch.SelectorImpl.lockAndDoSelect";
+    let event_loop = threads(
+        5..6,
+        "loop",
+        &[select, "io.netty.channel.nio.NioEventLoop.run"],
+    );
+    let (alone, both) = ([pool.clone()], [pool, event_loop]);
+    assert_verdicts(&alone, &alone, ["stalled"; 2]);
+    assert_verdicts(&both, &both, ["inconclusive", "stalled"]);
 }
 
 #[test]
@@ -274,6 +375,7 @@ fn a_request_that_may_be_streaming_is_not_stalled() {
         let streams = threads(10..14, "web", &[VIRTUAL_PARK, wait, REQUEST, VIRTUAL]);
         let (lone, still) = ([streams.with_ids(10..11)], [streams.clone(), carrier()]);
         assert_verdicts(&lone, &lone, ["inconclusive"; 2]);
+        assert_verdicts(&lone, &[streams.with_ids(10..12)], ["inconclusive"; 2]);
         assert_verdicts(&still, &still, ["stalled"; 2]);
         assert_verdicts(
             &still,
@@ -305,11 +407,19 @@ fn a_standby_is_not_stalled_while_its_leader_works() {
 }
 
 #[test]
-fn a_main_that_waits_for_its_server_to_close_is_idle() {
+fn a_main_is_idle_if_it_waits_for_a_close_and_not_for_a_write() {
     let promise = "io.netty.util.concurrent.DefaultPromise.await";
     let sync = "io.netty.channel.DefaultChannelPromise.sync";
-    let main = [threads(1..2, "main", &[PARK, promise, sync, "Shop.main"])];
-    assert_verdicts(&main, &main, ["healthy"; 2]);
+    for (class, verdict) in [
+        ("io.netty.channel.AbstractChannel$CloseFuture", "healthy"),
+        ("io.netty.channel.DefaultChannelPromise", "inconclusive"),
+    ] {
+        let main = [Threads {
+            waits_on: Some(class),
+            ..threads(1..2, "main", &[PARK, promise, sync, "Shop.main"])
+        }];
+        assert_verdicts(&main, &main, ["inconclusive", verdict]);
+    }
 }
 
 #[test]
@@ -323,4 +433,9 @@ fn the_advice_for_a_wait_depends_on_where_it_is() {
     );
     let barrier = "java.util.concurrent.CyclicBarrier.await Shop.step";
     assert_advises(&stuck(&[barrier, TASK]), "A party has not come");
+    let row = "org.h2.mvstore.tx.Transaction.waitFor";
+    assert_advises(&stuck(&[row, REQUEST]), "a row's lock");
+    let lease = "org.apache.http.pool.AbstractConnPool.getPoolEntryBlocking \
+        org.apache.http.impl.conn.PoolingHttpClientConnectionManager$1.get";
+    assert_advises(&stuck(&[lease, REQUEST]), "Close each response");
 }

@@ -46,18 +46,30 @@ pub fn judge<'a>(snapshot: &Snapshot<'a>, progress: &Progress<'_, 'a>) -> Option
         .iter()
         .filter(|it| !it.is_idle() && !it.placement.is_carrier())
         .collect_vec();
+    let requests = work.iter().copied().filter(|it| it.is_request);
     let stalls = Stalls {
         snapshot,
         progress,
-        requests: total(work.iter().copied().filter(|it| it.is_request)),
+        requests: total(requests.clone()),
+        staying_requests: requests.map(|it| progress.tally(it).stayed).sum(),
         all_wait_outside: work.iter().all(|it| !it.is_request || waits_outside(it)),
         all_at_pools: work.iter().all(|it| {
             it.activity.need() == Some(Need::Pooled)
                 || !(it.is_request || it.is_at_work() || it.activity == Activity::Unstarted)
         }),
         nothing_has_left: work.iter().all(|it| progress.tally(it).departed == 0),
+        is_all_blocked: work.iter().all(|it| {
+            let tally = progress.tally(it);
+            (tally.stayed, tally.ran) == (it.count, 0)
+                && matches!(
+                    it.activity,
+                    Activity::Waiting(_) | Activity::Socket | Activity::Native
+                )
+        }),
         blocked_executor: Vec::from_iter(snapshot.blocked_executor().iter().map(|it| it.id)),
         runs_tasks: snapshot.at_work().any(|it| !it.is_request),
+        has_free_event_loop: (snapshot.groups.iter())
+            .any(|it| it.has(Meaning::EventLoop) && it.is_idle()),
     };
     let standings = work.iter().map(|&it| (it, stalls.standing(it)));
     let piles = snapshot.groups.iter().filter(|it| stalls.is_pile(it));
@@ -95,21 +107,36 @@ struct Stalls<'s, 'a> {
     progress: &'s Progress<'s, 'a>,
     /// How many are in flight.
     requests: usize,
+    /// How many of those are where they were.
+    staying_requests: usize,
     /// Whether every request waits for a peer, a process or a timer.
     all_wait_outside: bool,
     /// Whether all work waits for pools, so that nobody is left to give anything back.
     all_at_pools: bool,
     nothing_has_left: bool,
+    /// Whether all work is where it was, has not run, and has no timeout to wait for.
+    is_all_blocked: bool,
     /// The workers of executors that have no other.
     blocked_executor: Vec<GroupId>,
     /// Whether a thread is at work on something other than a request.
     runs_tasks: bool,
+    has_free_event_loop: bool,
 }
 
 /// The program itself writes a long poll, with a timeout. A library's wait is for its own lock or result.
 fn may_be_long_poll(group: &Group<'_>) -> bool {
     matches!(group.activity, Activity::TimedWaiting(need) if need.may_be_work())
-        && group.caller().is_none_or(|it| it.origin == Origin::Own)
+        && is_called_by_program(group)
+}
+
+fn is_called_by_program(group: &Group<'_>) -> bool {
+    group.caller().is_none_or(|it| it.origin == Origin::Own)
+}
+
+/// Anyone may complete a `CompletableFuture`, so it is taken for a pool's task only in one of those.
+fn may_await_own_pool(group: &Group<'_>) -> bool {
+    !group.is_in("java.util.concurrent.CompletableFuture")
+        || group.is_in("java.util.concurrent.CompletableFuture$Async")
 }
 
 fn waits_outside(group: &Group<'_>) -> bool {
@@ -170,13 +197,21 @@ impl<'a> Stalls<'_, 'a> {
         // Only CPU time shows that a request has not gone round a loop of its own.
         let may_loop = group.may_stream()
             && self.progress.tally(group).proved == 0
-            && (self.requests == 1 || self.progress.has_unseen_turns);
+            && (self.staying_requests == 1 || self.progress.has_unseen_turns);
+        let may_end = group.has(Meaning::Shutdown) && !self.is_all_blocked;
         let standing = match group.activity {
-            // A long poll looks like the first three.
-            Activity::Sleeping | Activity::Selecting => Standing::doubtful_if(!serves),
-            Activity::TimedWaiting(need) if need.may_be_work() => Standing::doubtful_if(!serves),
+            // A long poll looks like the first five. But so does a loop whose flag is never set.
+            Activity::Sleeping | Activity::Selecting => {
+                Standing::doubtful_if(!serves || !is_passed)
+            }
+            Activity::TimedWaiting(need) if need.may_be_work() => {
+                Standing::doubtful_if(!serves || (!is_passed && need != Need::Item))
+            }
             Activity::Waiting(need) if need.may_be_work() && self.snapshot.waits_apart(group) => {
                 Standing::doubtful_if(!serves)
+            }
+            Activity::TimedWaiting(Need::Future | Need::Latch) if is_called_by_program(group) => {
+                Standing::stalled_if(!serves && group.count > self.progress.tally(group).stayed)
             }
             Activity::Waiting(need) if need.may_be_work() => Standing::stalled_if(!serves),
             Activity::TimedWaiting(Need::Future | Need::Latch)
@@ -187,7 +222,7 @@ impl<'a> Stalls<'_, 'a> {
             }
             _ => Standing::Doubtful,
         };
-        match may_loop {
+        match may_loop || may_end {
             true => standing.max(Standing::Doubtful),
             false => standing,
         }
@@ -201,9 +236,10 @@ impl<'a> Stalls<'_, 'a> {
         }
         let (is_standstill, may_be_standstill) =
             (progress.is_standstill(), progress.may_be_standstill());
-        // Timers are idle, and yet it may be one that ends such a wait, again and again.
-        let may_have_ended =
-            matches!(group.activity, Activity::TimedWaiting(_)) && !progress.is_proved(group);
+        // Timers and event loops are idle, and yet it may be one that ends such a wait, again and again.
+        let may_have_ended = !progress.is_proved(group)
+            && (matches!(group.activity, Activity::TimedWaiting(_))
+                || (group.waits_for_future() && self.has_free_event_loop));
         match group.activity.need() {
             Some(Need::Pooled) => {
                 Standing::stalled_if(self.is_pool_drained(group) || progress.is_proved(group))
@@ -238,7 +274,8 @@ impl<'a> Stalls<'_, 'a> {
             }
             // Requests are no sign that a pool's own tasks get on.
             Some(Need::Future) if self.blocked_executor.contains(&group.id) && !self.runs_tasks => {
-                Standing::stalled_if(progress.is_proved(group) && group.count > 1)
+                let is_proved = progress.is_proved(group) && group.count > 1;
+                Standing::stalled_if(is_proved && may_await_own_pool(group))
             }
             Some(Need::Future) if progress.is_proved(group) && group.count > 1 => {
                 Standing::stalled_if(is_standstill)
@@ -248,8 +285,7 @@ impl<'a> Stalls<'_, 'a> {
             }
             // Work that is not a request may be a timer's, caught in the act.
             Some(_) if group.is_request => Standing::doubtful_if(
-                (may_be_standstill || !(progress.serves_requests || progress.was_working))
-                    && !may_be_long_poll(group),
+                may_be_standstill || !(progress.serves_requests || progress.was_working),
             ),
             Some(Need::Future | Need::Permit | Need::Room) => {
                 Standing::doubtful_if(may_be_standstill)
@@ -259,9 +295,7 @@ impl<'a> Stalls<'_, 'a> {
             None => Standing::doubtful_if(match group.activity {
                 Activity::Unstarted => true,
                 // A thread of its own may listen to a peer for ever, but a task should end.
-                Activity::Socket => {
-                    group.is_request || (group.runs_task() && progress.is_proved(group))
-                }
+                Activity::Socket => group.is_request || group.runs_task(),
                 Activity::Native => group.is_request || group.has(Meaning::Process),
                 Activity::Sleeping => {
                     group.is_request && may_be_standstill && !progress.was_working
@@ -308,7 +342,7 @@ impl<'a> Stalls<'_, 'a> {
                     // Those that have left a timed wait may have run out of time.
                     Some(_) if has_turnover => {
                         !progress.trusts_departures()
-                            || (group.activity == Activity::TimedWaiting(Need::Future)
+                            || (matches!(group.activity, Activity::TimedWaiting(_))
                                 && !progress.was_working)
                     }
                     Some(_) => {

@@ -162,6 +162,7 @@ impl<'a> Analysis<'a> {
         let place = group.site()?.short();
         Some(match (group.activity, group.activity.need()) {
             (_, Some(Need::Pooled)) => return self.for_pool(culprits),
+            (_, Some(_)) if let Some(advice) = group.advice() => format!("{place} waits inside a library. {advice}"),
             _ if group.has(Meaning::Shutdown) => "The JVM is shutting down, and waits for its hooks. A hook must not join the thread that called `System.exit`, or wait without a timeout.".into(),
             _ if group.has(Meaning::Process) => format!("Read or redirect the output and errors of the process that {place} waits for: it stops when either pipe is full. Give the wait a timeout."),
             (_, Some(Need::Future | Need::Latch | Need::Join)) if group.has(Meaning::EventLoop) => format!("{place} blocks an event loop, which may be the one to bring the answer. Add a listener, or do that work on another executor."),
@@ -171,6 +172,7 @@ impl<'a> Analysis<'a> {
             (_, Some(Need::Permit)) => format!("Release the permits that {place} takes in a `finally` block, and take no second one while holding the first."),
             (_, Some(Need::Room)) => format!("The queue that {place} fills is full. Find its consumer, which has ended or is blocked."),
             (_, Some(Need::Item)) => format!("If the queue that {place} takes from is a pool, put each item back in a `finally` block. If not, find its producer."),
+            (Activity::TimedWaiting(Need::Future), _) => format!("Unless it is a long poll, complete the future that {place} waits for on every path, failures too."),
             (_, Some(Need::Future)) => format!("Complete the future that {place} waits for on every path, failures too, and give the wait a timeout."),
             (_, Some(_)) => format!("Find the signal that {place} missed, or the thread that ended without giving it. Wait in a loop on a condition, and signal in a `finally` block."),
             (Activity::Socket, _) => format!("Look at the peer that {place} waits for, and give the call a timeout."),
@@ -207,11 +209,14 @@ impl<'a> Analysis<'a> {
             (None, None) if snapshot.gap.is_some() => {
                 "What it has lent is with threads that are not shown, or has leaked.".into()
             }
-            (None, None) => format!(
-                "No thread is seen to use what it has lent, so that has leaked, or is with the threads that wait in {} for more. \
-                 Borrow in try-with-resources, one at a time, and turn on the pool's leak detection.",
-                waiters.next()?.site()?.short()
-            ),
+            (None, None) => {
+                let waiter = waiters.next()?;
+                format!(
+                    "No thread is seen to use what it has lent, so that has leaked, or is with the threads that wait in {} for more. {}",
+                    waiter.site()?.short(),
+                    waiter.advice().unwrap_or("Borrow in try-with-resources, one at a time, and turn on the pool's leak detection.")
+                )
+            }
         };
         let not_pinning = if snapshot.is_saturated() {
             ""

@@ -96,6 +96,14 @@ impl<'a> Group<'a> {
         self.frames.iter().any(|it| it.means(meaning))
     }
 
+    /// What is known to help with a wait in the library that it is in.
+    pub fn advice(&self) -> Option<&'static str> {
+        self.frames.iter().find_map(|it| match it.meaning {
+            Some(Meaning::Advice(advice)) => Some(advice),
+            _ => None,
+        })
+    }
+
     pub fn has_own_frame(&self) -> bool {
         self.frames.iter().any(|it| it.origin == Origin::Own)
     }
@@ -185,7 +193,6 @@ impl<'a> Group<'a> {
             Activity::Waiting(need) | Activity::TimedWaiting(need) => match need {
                 Need::Item => true,
                 Need::Latch | Need::Join if self.is_main() => true,
-                Need::Future => self.is_main() && self.has(Meaning::Serves),
                 _ => need.may_be_work() && (self.is_main() || !is_own()),
             },
             _ => false,
