@@ -2,8 +2,6 @@
 
 use std::{cell::Cell, env, sync::Arc};
 
-use pinproof_core::Limit;
-
 use crate::{
     Check, Outcome, Runtime, Search,
     checker::state::{Backend, Loops},
@@ -139,9 +137,7 @@ impl Session {
             };
             let seen = search::run(&self.check, Search::Loom { bound }, &self.subject, budget);
             growth.set(last.map(|last| seen.work as f64 / last.work as f64));
-            let lacks_threads =
-                matches!(seen.stopped_by, Some(Limit::Threads { .. })) && seen.findings.is_empty();
-            (!lacks_threads || last.is_none() && effort.schedules == 0).then_some(seen)
+            (!seen.lacked_threads() || last.is_none() && effort.schedules == 0).then_some(seen)
         });
         if let Some((bound, seen)) =
             deepest.filter(|(_, it)| effort.schedules == 0 || !it.was_too_large())

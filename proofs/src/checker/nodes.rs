@@ -21,6 +21,7 @@ use crate::trace::node_name;
 ///
 /// It is from `Box::into_raw`, is not of size 0, and nobody else drops it.
 pub unsafe fn adopt<T: 'static>(node: NonNull<T>, site: Site) {
+    spin::made_node();
     with(|it| {
         let origin = it.origin(Some(site));
         let node = Node {

@@ -104,6 +104,10 @@ fn sleep(site: Site) {
     tasks::sleep();
 }
 
+pub fn made_node() {
+    with(|it| it.spinning().map(|(spins, me)| spins.of(me).0.made_node()));
+}
+
 /// The caller's latest move missed a write, or failed for no reason.
 pub fn read_stale() {
     with(|it| it.spinning().map(|(spins, me)| spins.of(me).0.read_stale()));

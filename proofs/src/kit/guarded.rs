@@ -298,11 +298,20 @@ impl Guarded {
 impl Guarded {
     /// Takes a permit, waiting for at most `timeout` if there is one.
     pub fn acquire(&self, timeout: Option<Duration>) -> bool {
+        self.take_permit(timeout.map_or(Call::Lock, Call::TryLockFor))
+    }
+
+    /// Takes a permit, unless that would mean waiting.
+    pub fn try_acquire(&self) -> bool {
+        self.take_permit(Call::TryLock)
+    }
+
+    fn take_permit(&self, call: Call) -> bool {
         assert!(
             self.0.subject.kind == Kind::Semaphore,
             "this trial is for a semaphore: check it with `Suite::semaphore`"
         );
-        let taken = self.call(timeout.map_or(Call::Lock, Call::TryLockFor));
+        let taken = self.call(call);
         if taken {
             let before = self.0.permits.fetch_sub(1, Relaxed);
             require(before > 0, "has taken a permit, but there was none");

@@ -219,8 +219,9 @@ impl Runner {
             Session::new(&check, self.loops.clone(), set_up).explore(effort)
         };
         let outcome = explore(self.buy(trial.shares));
-        // A long design can be too much for loom even with one preemption.
-        match outcome.passes.iter().any(|(_, it)| it.was_too_large()) {
+        // A long design can be too much for loom even with one preemption, and so can a crowd.
+        let mut passes = outcome.passes.iter();
+        match passes.any(|(_, it)| it.was_too_large() || it.lacked_threads()) {
             true => explore(self.buy(INSTEAD_OF_LOOM)),
             false => outcome,
         }

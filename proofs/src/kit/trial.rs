@@ -121,8 +121,8 @@ impl Trial {
         self
     }
 
-    /// Gives loom and shuttle so many shares of the effort. Unless set, loom has one. loom can run
-    /// at most four OS threads.
+    /// Gives loom and shuttle so many shares of the effort. Unless set, loom has one. A trial with
+    /// more threads than loom can run goes to shuttle.
     pub fn shares(mut self, loom: u32, shuttle: u32) -> Self {
         self.shares = Shares { loom, shuttle };
         self

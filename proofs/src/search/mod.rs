@@ -145,6 +145,10 @@ impl PassResult {
     pub fn was_too_large(&self) -> bool {
         self.stopped_by == Some(Limit::Budget) && self.findings.is_empty() && self.limit.is_none()
     }
+
+    pub fn lacked_threads(&self) -> bool {
+        matches!(self.stopped_by, Some(Limit::Threads { .. })) && self.findings.is_empty()
+    }
 }
 
 /// A pass under way. Both checkers want a `'static` closure, so it lives in a thread-local.

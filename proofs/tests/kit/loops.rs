@@ -3,7 +3,7 @@
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::*},
+        atomic::{AtomicBool, AtomicU32, Ordering::*},
     },
     time::Duration,
 };
@@ -11,7 +11,7 @@ use std::{
 use pinproof_models::report::Action;
 use pinproof_proofs::{
     Atomic, Cause, Check, Checker, Outcome, Policy, ReentrantLock, Search, Thread, Verdict,
-    kit::{Atomic as _, Mutex, Platform},
+    kit::{Atomic as _, Mutex, Platform, primitives::Node},
 };
 
 /// One thread runs `waiter`, and another raises the flag and unparks it if it has said that it sleeps.
@@ -171,6 +171,19 @@ fn on_one_carrier(main: fn()) -> Outcome {
     Check::new(Policy::JDK25)
         .carriers(1)
         .run(&Search::loom(2), main)
+}
+
+#[test]
+fn a_loop_that_makes_a_node_in_each_turn_is_soon_known_to_be_endless() {
+    static NODES: AtomicU32 = AtomicU32::new(0);
+    let outcome = on_one_carrier(|| {
+        let flag = Atomic::new(0);
+        for made in (1..).take_while(|_| flag.load(Relaxed) == 0) {
+            Node::<Checker, _>::new(NODES.fetch_max(made, Relaxed));
+        }
+    });
+    assert_eq!(outcome.verdict(), Verdict::Livelock);
+    assert!(NODES.load(Relaxed) < 50_000, "{NODES:?}");
 }
 
 fn waits_on_a_mutex<const YIELDS: bool>() {

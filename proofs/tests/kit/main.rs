@@ -8,3 +8,4 @@ mod netflix;
 mod other_kinds;
 mod properties;
 mod suites;
+mod twins;

@@ -21,6 +21,7 @@ const WRITER: u64 = u64::MAX;
 const NONE: u8 = 0;
 const READER_LOOKS_AND_THEN_COUNTS: u8 = 1;
 const READER_DOES_NOT_RELEASE: u8 = 2;
+const TRY_GIVES_WAY_TO_A_READER: u8 = 3;
 
 fn until(done: impl Fn() -> bool) {
     while !done() {
@@ -34,7 +35,11 @@ impl<const FLAW: u8> Lock<Checker> for Counting<FLAW> {
     }
 
     fn lock(&self) {
-        until(|| (self.0.compare_exchange(0, WRITER, Acquire, Relaxed)).is_ok());
+        until(|| self.try_lock());
+    }
+
+    fn try_lock(&self) -> bool {
+        (self.0.compare_exchange(0, WRITER, Acquire, Relaxed)).is_ok()
     }
 
     fn unlock(&self) {
@@ -48,13 +53,17 @@ impl<const FLAW: u8> SharedLock<Checker> for Counting<FLAW> {
             until(|| self.0.load(Acquire) != WRITER);
             self.0.fetch_add(1, Acquire);
         } else {
-            until(|| {
-                (self
-                    .0
-                    .fetch_update(Acquire, Relaxed, |it| it.checked_add(1)))
-                .is_ok()
-            });
+            until(|| self.try_lock_shared());
         }
+    }
+
+    fn try_lock_shared(&self) -> bool {
+        let seen = (FLAW == TRY_GIVES_WAY_TO_A_READER).then(|| self.0.load(Relaxed));
+        let joins = |now: u64| {
+            now.checked_add(1)
+                .filter(|_| seen.is_none_or(|it| it == now))
+        };
+        self.0.fetch_update(Acquire, Relaxed, joins).is_ok()
     }
 
     fn unlock_shared(&self) {
@@ -82,9 +91,19 @@ fn a_write_that_is_not_ordered_after_a_read_is_caught() {
 }
 
 #[test]
+fn a_try_to_read_that_another_reader_defeats_is_caught() {
+    let suite = Suite::shared::<Counting<TRY_GIVES_WAY_TO_A_READER>>();
+    fails(suite, TryLock, AssertionFailed);
+}
+
+#[test]
 fn a_right_read_write_lock_fails_only_the_claims_that_it_does_not_keep() {
     let suite = Suite::shared::<Counting<NONE>>();
-    (suite.clone().only(&[ReadWrite, ReadersShare]).check()).assert_passed();
+    (suite
+        .clone()
+        .only(&[TryLock, ReadWrite, ReadersShare])
+        .check())
+    .assert_passed();
     fails(suite.clone(), WritersFirst, AssertionFailed);
     fails(suite, Downgrade, ExclusionBroken);
 }

@@ -31,6 +31,15 @@ fn the_report_says_which_trials_were_exhausted() {
 }
 
 #[test]
+fn a_trial_with_too_many_threads_for_loom_goes_to_shuttle() {
+    let crowd = Trial::on_os_threads("6 at once").threads(6, "worker", Guarded::pass);
+    let suite = Suite::lock::<Futex<_>>().only(&[]).with(Progress, crowd);
+    let report = suite.check();
+    report.assert_passed();
+    assert!(report.table().contains("shuttle 300"), "{report}");
+}
+
+#[test]
 fn a_trial_of_ones_own_counts_against_its_property() {
     let inverts = |outer: &Guarded| {
         let inner = outer.another("inner");

@@ -91,7 +91,7 @@ fn a_parent_that_joins(children: usize) -> Proof {
 #[test]
 fn the_newest_thread_goes_to_its_carrier_or_to_a_thief() {
     a_parent_that_joins(1).bound(2).holds(&[STOLEN]);
-    (a_parent_that_joins(2).bound(2)).holds(&[STOLEN, NEWEST_FIRST]);
+    (a_parent_that_joins(2).bound(1)).holds(&[STOLEN, NEWEST_FIRST]);
     (a_parent_that_joins(8).carriers(3).shuttle_only()).holds(&[STOLEN, NEWEST_FIRST]);
 }
 

@@ -59,7 +59,7 @@ fn examine_all(numbers: Range<u64>, workers: usize) -> Tally {
 
 #[test]
 fn every_property_holds_and_every_verdict_is_reached() {
-    let tally = examine_all(SEEDED, 1);
+    let tally = examine_all(SEEDED, 2);
     tally.print();
     let labels = [
         "assertion-failed",

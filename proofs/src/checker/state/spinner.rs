@@ -56,6 +56,8 @@ const COUNTED_TURNS: u32 = 32;
 /// What moves cost, roughly in proportion to their time.
 const HINT: u32 = 1;
 const SKIPPED: u32 = 16;
+/// A node is kept until its execution ends, so a loop that makes one in each turn must end sooner.
+const NODE: u32 = 64 * SKIPPED;
 const SEEN: u32 = 1024 * SKIPPED;
 
 /// What a loop may spend before it is endless; before it sleeps, once that is known; and in its
@@ -240,6 +242,10 @@ impl Spinner {
             polls.extend((!is_known).then_some((site, atomic)));
             is_known
         })
+    }
+
+    pub fn made_node(&mut self) {
+        self.spent = (self.spent + NODE).min(TO_LEARN).max(self.spent);
     }
 
     pub fn read_stale(&mut self) {

@@ -34,6 +34,9 @@ pub fn trials() -> Vec<Trial> {
         Trial::on_os_threads("3 wait, and one is woken for no reason")
             .thread("holder", wakes_waiters::<3>)
             .sampled(2),
+        Trial::on_os_threads("all 3 are, as the holder leaves")
+            .thread("holder", wakes_every_waiter)
+            .sampled(2),
         Trial::on_os_threads("waiters are overtaken, and then 2 arrive")
             .thread("holder", leaves_starving_waiters)
             .sampled(2),
@@ -67,6 +70,14 @@ fn wakes_waiters<const WAITERS: usize>(lock: &Guarded) {
         waiters[choose(WAITERS)].unpark();
     });
     lock.pass();
+}
+
+/// Where waiters may barge, they then leave the queue in any order.
+fn wakes_every_waiter(lock: &Guarded) {
+    lock.lock();
+    let waiters = queue_up(lock, 3, "waiter", Guarded::pass);
+    lock.unlock();
+    waiters.iter().for_each(Thread::unpark);
 }
 
 fn leaves_a_queue<const WAITERS: usize, const NEWCOMERS: usize>(lock: &Guarded) {

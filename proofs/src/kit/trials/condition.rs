@@ -98,9 +98,9 @@ fn takes_turns(lock: &Guarded) {
     plays(lock, &[0, 2]);
 }
 
-pub fn timed_wait() -> Vec<Trial> {
+pub fn timed_wait(subject: Subject) -> Vec<Trial> {
     let times_out = |lock: &Guarded| lock.hold(|| _ = waits_a_while(lock));
-    vec![
+    let mut trials = vec![
         Trial::on_carriers(2, "nobody notifies")
             .thread("waiter", times_out)
             .thread("worker", Guarded::pass),
@@ -116,7 +116,17 @@ pub fn timed_wait() -> Vec<Trial> {
             .threads(2, "consumer", consumes)
             .threads(2, "producer", produces)
             .sampled(4),
-    ]
+        Trial::on_os_threads("a timeout races notify_all, with 1 more waiting")
+            .thread("impatient", times_out)
+            .thread("consumer", consumes)
+            .thread("producer", produces_for_all::<1>)
+            .shares(1, 2),
+    ];
+    if subject.claims(Property::Reentrant) {
+        let trial = Trial::on_os_threads("the waiter is 2 deep").thread("producer", produces);
+        trials.push(trial.thread("waiter", move |it| it.hold(|| times_out(it))));
+    }
+    trials
 }
 
 fn waits_a_while(lock: &Guarded) -> bool {

@@ -31,6 +31,11 @@ pub fn timeouts() -> Vec<Trial> {
         Trial::on_os_threads("2 triers and 1 other do")
             .thread("holder", leaves_triers::<2>)
             .sampled(6),
+        Trial::on_os_threads("1 gives up as 1 arrives, and later 1 more queues")
+            .thread("holder", move |lock| {
+                outlasts_a_quitter(lock, trier, |_| ())
+            })
+            .sampled(4),
     ]);
     trials
 }
@@ -136,6 +141,18 @@ fn leaves_triers<const TRIERS: usize>(lock: &Guarded) {
     });
 }
 
+/// A queue that was left wrong may serve those who are in it, and strand only the next to come.
+fn outlasts_a_quitter(lock: &Guarded, quitter: fn(&Guarded), prompt: fn(&Thread)) {
+    lock.lock();
+    let quitter = lock.spawn("quitter", quitter);
+    let waiter = lock.spawn("waiter", Guarded::pass);
+    prompt(&quitter);
+    join(&quitter);
+    lock.unlock();
+    join(&waiter);
+    lock.hold(|| drop(queue_up(lock, 1, "latecomer", Guarded::pass)));
+}
+
 /// An interrupted thread's `park` returns at once, so a design that does not clear the flag spins.
 /// That is allowed here, and each thread has an OS thread to spin on.
 pub fn interrupts() -> Vec<Trial> {
@@ -184,6 +201,11 @@ pub fn interruptible() -> Vec<Trial> {
             .shares(2, 2),
         Trial::on_os_threads("some of 4 are")
             .thread("holder", interrupts_some::<4>)
+            .sampled(4),
+        Trial::on_os_threads("1 is as 1 arrives, and later 1 more queues")
+            .thread("holder", |lock| {
+                outlasts_a_quitter(lock, waits_interruptibly, Thread::interrupt)
+            })
             .sampled(4),
     ]
 }

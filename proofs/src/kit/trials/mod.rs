@@ -61,11 +61,12 @@ pub fn of(property: Property, subject: Subject) -> Vec<Trial> {
         Property::WritersFirst => shared::writers_first(),
         Property::Downgrade => shared::downgrade(),
         Property::Notify => condition::notify(subject),
-        Property::TimedWait => condition::timed_wait(),
+        Property::TimedWait => condition::timed_wait(subject),
         Property::Permits => semaphore::permits(),
     };
     trials.extend(match (property, subject.kind) {
         (Property::TryLock, Kind::Shared) => shared::try_lock(),
+        (Property::TryLock, Kind::Semaphore) => semaphore::try_lock(),
         (Property::Timeouts, Kind::Shared) => shared::timeouts(),
         (Property::Timeouts, Kind::Semaphore) => semaphore::timeouts(),
         _ => Vec::new(),

@@ -23,6 +23,9 @@ pub fn several_locks() -> Vec<Trial> {
         Trial::on_os_threads("1 holds 10, and 1 waits for any")
             .thread("holder", holds::<PAST_A_LOCK_STACK>)
             .sampled(1),
+        Trial::on_os_threads("1 holds 2, and 4 wait for either")
+            .thread("holder", has_mixed_waiters)
+            .sampled(1),
         Trial::on_carriers(3, "4 on 3 carriers take either or both")
             .thread("first", all_take_both::<3>)
             .sampled(2),
@@ -45,6 +48,17 @@ fn holds<const LOCKS: usize>(lock: &Guarded) {
     }
     locks.iter().for_each(Guarded::unlock);
     locks.iter().for_each(Guarded::pass);
+}
+
+/// A design may keep the waiters for all its locks in one queue.
+fn has_mixed_waiters(outer: &Guarded) {
+    let locks = [outer.clone(), outer.another("inner")];
+    locks.iter().for_each(Guarded::lock);
+    for index in 0..4 {
+        let name = numbered("waiter", index, 4);
+        queue_up(&locks[choose(2)], 1, &name, Guarded::pass);
+    }
+    locks.iter().rev().for_each(Guarded::unlock);
 }
 
 fn all_take_both<const OTHERS: usize>(outer: &Guarded) {

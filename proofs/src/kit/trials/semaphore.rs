@@ -3,7 +3,7 @@
 use super::{A_WHILE, GAVE_UP, queue_up};
 use crate::{
     Latch, Plain, Thread, choose,
-    kit::trial::{Guarded, Trial},
+    kit::trial::{Guarded, Trial, require},
     witness,
 };
 
@@ -80,6 +80,12 @@ fn meets_another(semaphore: &Guarded) {
 fn releases_for_queue<const WAITERS: usize>(semaphore: &Guarded) {
     queue_up(semaphore, WAITERS, "taker", |it| _ = it.acquire(None));
     (0..WAITERS).for_each(|_| semaphore.release());
+}
+
+pub fn try_lock() -> Vec<Trial> {
+    let trier = |it: &Guarded| require(it.try_acquire(), "was refused a permit that nobody wants");
+    let trial = Trial::on_os_threads("1 tries and 1 borrows, with 2 permits").permits(2);
+    vec![trial.thread("trier", trier).thread("worker", borrows)]
 }
 
 pub fn timeouts() -> Vec<Trial> {

@@ -133,13 +133,16 @@ pub fn try_lock() -> Vec<Trial> {
         require(taken, "was refused a lock that no writer wants");
         lock.unlock_shared();
     };
-    let beside_reader = move |lock: &Guarded| {
-        lock.hold_shared(|| join(&lock.spawn("trier", tries_to_write)));
-        lock.hold_shared(|| join(&lock.spawn("reader", take_as_reader)));
-        lock.hold(|| join(&lock.spawn("trier", tries_to_read)));
+    let stays_held = move |lock: &Guarded| match choose(3) {
+        0 => lock.hold_shared(|| join(&lock.spawn("trier", tries_to_write))),
+        1 => lock.hold_shared(|| join(&lock.spawn("reader", take_as_reader))),
+        _ => lock.hold(|| join(&lock.spawn("trier", tries_to_read))),
     };
     vec![
-        Trial::on_os_threads("tries on a lock that stays held").thread("holder", beside_reader),
+        Trial::on_os_threads("tries on a lock that stays held").thread("holder", stays_held),
+        Trial::on_os_threads("1 tries to read, and 1 reads")
+            .thread("trier", take_as_reader)
+            .thread("reader", reads),
         Trial::on_os_threads("1 tries to read, and 1 writes")
             .thread("trier", tries_to_read)
             .thread("writer", twice)
