@@ -280,6 +280,7 @@ mod jvm {
         let report = report(&folder);
         assert_eq!(report["coverage"]["exit_status"], 0, "{}", ran.out);
         assert_eq!(report["coverage"]["jdks"], serde_json::json!([21, 25]));
+        assert_eq!(report["coverage"]["build_tool_jvms"], 1);
         assert_eq!(row(&report), "deadlock\tnothing-found\tCounterTest.next");
         let measured = fs::read(project.join("jacoco.exec")).unwrap();
         assert!(String::from_utf8_lossy(&measured).contains("CounterTest"));

@@ -25,6 +25,8 @@ pub struct Coverage {
     old_jvms: usize,
     /// Those in which the agent could not start.
     unwatched_jvms: usize,
+    /// Those that are a build tool's own, and so were not judged.
+    build_tool_jvms: usize,
     /// Those that were stopped or killed.
     cut_short_jvms: usize,
     jdks: BTreeSet<u32>,
@@ -60,6 +62,7 @@ impl Coverage {
             let is_old = jvm.jdk < OLDEST_JDK;
             all.old_jvms += usize::from(is_old);
             all.unwatched_jvms += usize::from(!is_old && jvm.main.is_none());
+            all.build_tool_jvms += usize::from(jvm.is_only_a_build_tool());
             all.cut_short_jvms += usize::from(jvm.main.is_some() && jvm.is_cut_short());
             all.jdks.insert(jvm.jdk);
             all.virtual_threads = all.virtual_threads.saturating_add(jvm.virtual_threads);
@@ -153,6 +156,12 @@ impl Coverage {
                 format!(
                     "{} did not run to the end, so no verdict covers what would have come next.",
                     count(self.cut_short_jvms, "JVM")
+                )
+            }),
+            (self.build_tool_jvms > 0).then(|| {
+                format!(
+                    "Not judged: {} of the build tool itself, in which no virtual thread ran.",
+                    count(self.build_tool_jvms, "JVM")
                 )
             }),
             (self.old_jvms > 0).then(|| {

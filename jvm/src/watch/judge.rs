@@ -21,7 +21,7 @@ impl Record {
         let mut checker = Checker::default();
         let mut found = vec![Vec::new(); profiles.len()];
         let mut unexplained = Vec::new();
-        for run in &runs {
+        for run in runs.iter().filter(|it| !it.jvm.is_only_a_build_tool()) {
             let (locks, classes) = (cycles::Cycles::of(run), initialisers::Cycles::of(run));
             let mut find = |profile| {
                 let starvation = starvation::find(run, profile, &mut checker);

@@ -5,6 +5,7 @@
 //! `tasks` and `initialisers` look for threads that could keep each other waiting, and `cast` makes
 //! a sketch of each such group, which the explorer confirms or clears. `pins` lists the rest.
 
+mod build_tool;
 mod cast;
 mod coverage;
 mod cycles;

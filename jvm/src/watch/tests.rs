@@ -255,6 +255,26 @@ fn opposite_orders_hang_unless_a_join_or_a_third_lock_keeps_them_apart() {
 }
 
 #[test]
+fn a_build_tool_s_own_jvm_is_judged_only_if_it_runs_virtual_threads() {
+    let cycle_in = |class: &str, threads| {
+        judge(|stage| {
+            stage.recorder.log(&Entry::Class {
+                name: class.into(),
+                time: 0,
+                by_initialiser: Vec::new(),
+                by_others: Vec::new(),
+            });
+            stage.start(threads).nests(1, 2, "in").ends();
+            stage.start(threads).nests(2, 1, "out").ends();
+        })
+    };
+    let (hangs, gradle) = ("deadlock deadlock in out", "org/gradle/launcher/GradleMain");
+    assert_eq!(cycle_in(gradle, Platform), "inconclusive inconclusive");
+    assert_eq!(cycle_in(gradle, Virtual), hangs);
+    assert_eq!(cycle_in("org/gradle/api/Action", Platform), hangs);
+}
+
+#[test]
 fn two_permits_of_a_pool_hang_unless_fewer_threads_are_let_in() {
     let copies = |let_in| {
         judge(|stage| {
